@@ -1,0 +1,46 @@
+"""Names for the array types that pass between modules, and the index idioms they share."""
+
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Vector: TypeAlias = tuple[float, float, float]
+
+_ArrayT = TypeVar("_ArrayT", bound=Array)
+
+
+def read_only(array: _ArrayT) -> _ArrayT:
+    """Lock an array that nobody else holds, and return a view that cannot be unlocked."""
+    if isinstance(array.base, np.ndarray):
+        array.base.flags.writeable = False
+    array.flags.writeable = False
+    return array.view()
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """Join `arange(start, start + count)` for each pair."""
+    ends = np.cumsum(counts)
+    total = int(ends[-1]) if len(ends) else 0
+    joined: Array = np.repeat(starts - ends + counts, counts) + np.arange(total)
+    return joined
+
+
+def run_starts(*columns: Array) -> Array:
+    """Indices at which any of the equally long, non-empty columns takes a new value."""
+    changed = np.zeros(len(columns[0]), bool)
+    changed[0] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changed)
+
+
+def grown(array: Array, length: int, fill: float = 0) -> Array:
+    """A copy of `array` whose last axis is padded to `length`."""
+    larger = np.full((*array.shape[:-1], length), fill, array.dtype)
+    larger[..., : array.shape[-1]] = array
+    return larger

@@ -1,0 +1,336 @@
+"""The object that a frame loop draws into."""
+
+import os
+from struct import error as PackError
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from stillmesh.recording import overlay, strokes
+from stillmesh.recording.content import Bulk, Immediate
+from stillmesh.recording.culling import Culling
+from stillmesh.recording.passes import PassRecorder
+from stillmesh.recording.picking import Hit, pick
+from stillmesh.recording.sealed import Recording, Transparency
+from stillmesh.world.camera import Camera
+from stillmesh.world.checks import as_size, as_tuple, require_choice, require_type
+from stillmesh.world.color import ColorLike, Rgba, parse_color
+from stillmesh.world.geometry import Geometry
+from stillmesh.world.lighting import Lighting
+from stillmesh.world.material import Material
+from stillmesh.world.mesh import Mesh
+from stillmesh.world.part import Part
+from stillmesh.world.placements import read_columns, to_rows
+from stillmesh.world.row_recorder import ORIGIN, pack_row
+from stillmesh.world.snapshots import Drawable, freeze
+
+_LIGHTING, _CULLING = Lighting(), Culling()
+_ONE = 1
+
+
+class Frame:
+    """A recording of what to draw. It holds no GPU state, and later edits do not alter it.
+
+    Any screen may show it any number of times.
+
+    Args:
+        camera: With None, a viewer gets its own orbit camera and an image frames the content.
+        transparency: "sorted" draws blended things last, far to near. "recorded" keeps their order.
+    """
+
+    def __init__(
+        self,
+        camera: Camera | None = None,
+        *,
+        lighting: Lighting = _LIGHTING,
+        background: ColorLike = "#1e222b",
+        culling: Culling = _CULLING,
+        transparency: Transparency = "sorted",
+    ) -> None:
+        self._passes: list[PassRecorder] = []
+        self._overlays: list[overlay.Overlay] = []
+        self._start_pass(PassRecorder(None, None, None))
+        self.camera = camera
+        self.lighting = lighting
+        self.background = background
+        self.culling = culling
+        self.transparency = transparency
+
+    @property
+    def camera(self) -> Camera | None:
+        """The camera of the first pass, and of later ones that name none. Assignable."""
+        return self._passes[0].camera
+
+    @camera.setter
+    def camera(self, camera: Camera | None) -> None:
+        require_type(camera, "camera", Camera, optional=True)
+        self._passes[0].camera = camera
+
+    @property
+    def lighting(self) -> Lighting:
+        """The lighting of every pass that names none. Assignable."""
+        return self._lighting
+
+    @lighting.setter
+    def lighting(self, lighting: Lighting) -> None:
+        require_type(lighting, "lighting", Lighting)
+        self._lighting = lighting
+
+    @property
+    def background(self) -> Rgba:
+        """The colour behind everything; "transparent" gives images an alpha of 0 there. Assignable."""
+        return self._background
+
+    @background.setter
+    def background(self, background: ColorLike) -> None:
+        self._background = parse_color(background, "background")
+
+    @property
+    def culling(self) -> Culling:
+        """Assignable."""
+        return self._culling
+
+    @culling.setter
+    def culling(self, culling: Culling) -> None:
+        require_type(culling, "culling", Culling)
+        self._culling = culling
+
+    @property
+    def transparency(self) -> Transparency:
+        """Assignable."""
+        return self._transparency
+
+    @transparency.setter
+    def transparency(self, transparency: Transparency) -> None:
+        require_choice(transparency, "transparency", ("sorted", "recorded"))
+        self._transparency = transparency
+
+    def draw(
+        self,
+        what: Drawable,
+        position: ArrayLike = ORIGIN,
+        rotation: ArrayLike | None = None,
+        scale: ArrayLike = 1,
+        matrix: ArrayLike | None = None,
+        color: ColorLike | None = None,
+        material: Material | None = None,
+        id: int = 0,
+    ) -> bool:
+        """Draw a mesh, geometry, LOD chain, model, pose or scene.
+
+        Args:
+            rotation: An (x, y, z, w) quaternion.
+            scale: A number or (x, y, z).
+            matrix: A 4x4 transform, in place of position, rotation and scale.
+            color: Multiplies the surface's own. An alpha below 1 makes the draw blended.
+            material: Replaces the materials of `what`.
+            id: What id images and `pick` report, from 1 to 2**32 - 1.
+
+        Returns:
+            False, with nothing drawn, if the transform is not finite, singular or not affine.
+        """
+        try:
+            if material is None:
+                kind = self._numbers[what._frozen]
+            else:
+                kind = self._numbers[what._frozen, material._frozen.key]  # type: ignore[union-attr]
+        except (KeyError, AttributeError):
+            kind = self._new_kind(what, material)
+        if rotation is None and color is None and matrix is None and scale is _ONE:
+            # The commonest call, spared a function call. Anything odd takes the full path.
+            try:
+                x, y, z = position.tolist() if type(position) is ndarray else position  # type: ignore[misc, str-unpack]
+                if -1e30 < x < 1e30 and -1e30 < y < 1e30 and -1e30 < z < 1e30:  # type: ignore[operator]
+                    self._rows += pack_row(kind, id, x, y, z)
+                    return True
+            except (TypeError, ValueError, PackError):
+                pass
+        if self._recorder.record(kind, position, rotation, scale, matrix, color, id):
+            return True
+        self._pass.rejected += 1
+        return False
+
+    def draw_many(
+        self,
+        what: Drawable,
+        positions: ArrayLike | None = None,
+        *,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        matrices: ArrayLike | None = None,
+        colors: ColorLike | None = None,
+        material: Material | None = None,
+        ids: ArrayLike | None = None,
+    ) -> int:
+        """Draw one instance for each row of the arrays, and return how many had good transforms.
+
+        A single value applies to all. `scales` is (N,) or (N, 3); write one (x, y, z) scale for
+        all as `[[x, y, z]]`.
+        """
+        frozen = freeze(what, material)
+        columns = read_columns(positions, rotations, scales, matrices, colors, ids)
+        rows, good = to_rows(columns.spread(1 if columns.count is None else columns.count))
+        if good is not None:
+            self._pass.rejected += len(rows) - int(good.sum())
+            rows = rows.take(np.flatnonzero(good))
+        if len(rows):
+            self._pass.record_unplaced(Bulk(frozen, rows))
+        return len(rows)
+
+    def draw_immediate(
+        self,
+        mesh: Mesh | Geometry,
+        position: ArrayLike = ORIGIN,
+        rotation: ArrayLike | None = None,
+        scale: ArrayLike = 1,
+        matrix: ArrayLike | None = None,
+        color: ColorLike | None = None,
+        material: Material | None = None,
+        id: int = 0,
+    ) -> bool:
+        """Like `draw`, but the vertices are streamed with each frame, and no draw passes this one."""
+        part = freeze(mesh, material)
+        if not isinstance(part, Part):
+            raise TypeError(f"mesh is {mesh!r:.60}, expected a Mesh or Geometry. Use draw for it.")
+        kind = self._numbers.get(("immediate", part.key))
+        if kind is None:
+            kind = self._numbers["immediate", part.key] = self._pass.add_kind(Immediate(part))
+        good = self._recorder.record(kind, position, rotation, scale, matrix, color, id)
+        self._pass.rejected += not good
+        return good
+
+    def lines(
+        self,
+        points: ArrayLike,
+        color: ColorLike = "white",
+        width: float = 1,
+        *,
+        strip: bool = False,
+    ) -> None:
+        """Draw unlit segments in the world, `width` logical pixels wide.
+
+        Args:
+            points: (N, 2, 3) or (2N, 3) ends; with `strip`, the (N, 3) points of one joined line.
+            color: One for all, for each segment or for each point.
+        """
+        self._add_stroke(*strokes.line_part(points, color, width, strip))
+
+    def points(self, positions: ArrayLike, color: ColorLike = "white", size: float = 4) -> None:
+        """Draw unlit round dots at (N, 3) positions, `size` logical pixels across."""
+        self._add_stroke(*strokes.point_part(positions, color, size))
+
+    def text(
+        self,
+        string: str,
+        position: ArrayLike,
+        *,
+        size: float = 16,
+        color: ColorLike = "white",
+        anchor: str = "top-left",
+        font: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Draw text over the picture, in logical pixels from the top left.
+
+        Args:
+            anchor: The point of the text that lies at `position`: "top-left", "top", "top-right",
+                "left", "center", "right", "bottom-left", "bottom" or "bottom-right".
+            font: The path of a .ttf or .otf file. The default is DejaVu Sans.
+        """
+        self._overlays.append(overlay.text(string, position, size, color, anchor, font))
+
+    def rect(
+        self, position: ArrayLike, size: ArrayLike, color: ColorLike = "white", *, radius: float = 0
+    ) -> None:
+        """Fill a rectangle over the picture, from its top left corner. `radius` rounds it."""
+        self._overlays.append(overlay.rect(position, size, color, radius))
+
+    def circle(self, center: ArrayLike, radius: float, color: ColorLike = "white") -> None:
+        """Fill a circle over the picture."""
+        self._overlays.append(overlay.circle(center, radius, color))
+
+    def image(
+        self,
+        image: Any,
+        position: ArrayLike,
+        size: ArrayLike | None = None,
+        *,
+        color: ColorLike = "white",
+    ) -> None:
+        """Draw a `Texture`, or anything that one is made from, over the picture.
+
+        Only a `Texture` is uploaded just once.
+        """
+        self._overlays.append(overlay.image(image, position, size, color))
+
+    def begin_pass(
+        self,
+        *,
+        camera: Camera | None = None,
+        lighting: Lighting | None = None,
+        viewport: ArrayLike | None = None,
+    ) -> None:
+        """Send the following draws to a new pass, which clears the depth of its viewport.
+
+        Args:
+            viewport: (x, y, width, height) in logical pixels from the top left; the default is all.
+        """
+        require_type(camera, "camera", Camera, optional=True)
+        require_type(lighting, "lighting", Lighting, optional=True)
+        area: Any = None if viewport is None else as_tuple(viewport, "viewport", 4)
+        if area and min(area[2:]) < 1:
+            raise ValueError(f"viewport is {area}, expected (x, y, width, height) in pixels.")
+        self._start_pass(PassRecorder(camera, lighting, area))
+
+    def pick(
+        self, pixel: ArrayLike, size: tuple[int, int], camera: Camera | None = None
+    ) -> Hit | None:
+        """The `id`, `point` and `distance` of the surface under a pixel, or None if there is none.
+
+        Args:
+            pixel: (x, y) from the top left, in a picture of `size`.
+            camera: Replaces the first pass's, as it does in `show`.
+        """
+        require_type(camera, "camera", Camera, optional=True)
+        x, y = as_tuple(pixel, "pixel", 2)
+        return pick(self._seal(), (x, y), as_size(size), camera)
+
+    def _seal(self) -> Recording:
+        passes = [recorder.seal(self._lighting) for recorder in self._passes]
+        overlays = tuple(self._overlays)
+        return Recording(
+            tuple(passes), overlays, self._background, self._culling, self._transparency
+        )
+
+    def _start_pass(self, recorder: PassRecorder) -> None:
+        self._passes.append(recorder)
+        self._aim_at(recorder)
+
+    def _aim_at(self, recorder: PassRecorder) -> None:
+        self._pass = recorder
+        self._numbers, self._recorder = recorder.numbers, recorder.recorder
+        self._rows = recorder.recorder.rows
+
+    def _new_kind(self, what: Drawable, material: Material | None) -> int:
+        frozen = freeze(what, material)
+        own = what._frozen
+        key = own if material is None else (own, material._freeze().key)
+        kind = self._numbers.get(key)
+        if kind is None:
+            kind = self._pass.add_kind(frozen)
+            if own is not None:  # None only if another thread has just changed it
+                self._numbers[key] = kind
+        return kind
+
+    def _add_stroke(self, part: Part, rejected: int) -> None:
+        self._pass.rejected += rejected
+        if len(part.geometry.indices):
+            self._pass.record_unplaced(Immediate(part))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_numbers": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._aim_at(self._passes[-1])

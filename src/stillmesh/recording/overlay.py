@@ -1,0 +1,86 @@
+"""The 2D calls of a frame, checked. Lengths are logical pixels from the top left."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from stillmesh.errors import LoadError
+from stillmesh.world.checks import as_number, as_positive, as_tuple, require_choice
+from stillmesh.world.color import Rgba, parse_color
+from stillmesh.world.texture import Pixels, Sampling, Texture, TextureSnapshot, read_image
+
+MAX_TEXT_SIZE = 512
+# Where the named point lies across and down the text's box.
+ANCHORS = {
+    "top-left": (0.0, 0.0),
+    "top": (0.5, 0.0),
+    "top-right": (1.0, 0.0),
+    "left": (0.0, 0.5),
+    "center": (0.5, 0.5),
+    "right": (1.0, 0.5),
+    "bottom-left": (0.0, 1.0),
+    "bottom": (0.5, 1.0),
+    "bottom-right": (1.0, 1.0),
+}
+
+
+class Box(NamedTuple):
+    """A rectangle with round corners, which a circle is too; perhaps filled with an image."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    radius: float
+    color: Rgba
+    image: TextureSnapshot | None = None
+
+
+class Text(NamedTuple):
+    string: str
+    x: float
+    y: float
+    size: float
+    color: Rgba
+    anchor: tuple[float, float]
+    font: str | None
+
+
+Overlay: TypeAlias = Box | Text
+
+
+def text(string: str, position: Any, size: float, color: Any, anchor: str, font: Any) -> Text:
+    if not isinstance(string, str):
+        raise TypeError(f"string is {string!r:.60}, expected text. Convert it with str().")
+    require_choice(anchor, "anchor", ANCHORS)
+    x, y = as_tuple(position, "position", 2)
+    size = as_number(as_positive(size, "size"), "size", 0, MAX_TEXT_SIZE)
+    if font is not None:
+        font = os.path.abspath(font)
+        if not Path(font).is_file():
+            raise LoadError(f"{font}: there is no such font. Give the path of a .ttf or .otf file.")
+    return Text(string, x, y, size, parse_color(color), ANCHORS[anchor], font)
+
+
+def rect(position: Any, size: Any, color: Any, radius: float) -> Box:
+    x, y = as_tuple(position, "position", 2)
+    width, height = as_tuple(size, "size", 2)
+    x, y, width, height = min(x, x + width), min(y, y + height), abs(width), abs(height)
+    radius = min(as_number(radius, "radius", 0), width / 2, height / 2)
+    return Box(x, y, width, height, radius, parse_color(color))
+
+
+def circle(center: Any, radius: float, color: Any) -> Box:
+    x, y = as_tuple(center, "center", 2)
+    radius = as_number(radius, "radius", 0)
+    return Box(x - radius, y - radius, 2 * radius, 2 * radius, radius, parse_color(color))
+
+
+def image(source: Any, position: Any, size: Any, color: Any) -> Box:
+    if isinstance(source, Texture):
+        pixels, sampling = source._freeze()
+    else:
+        pixels, sampling = Pixels(read_image(source)), Sampling()
+    box = rect(position, pixels.array.shape[1::-1] if size is None else size, color, 0)
+    clamped = sampling._replace(wrap_u="clamp", wrap_v="clamp")
+    return box._replace(image=TextureSnapshot(pixels, clamped))

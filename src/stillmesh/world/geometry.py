@@ -1,0 +1,204 @@
+"""Immutable vertex data, checked once."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.processing.arrays import Array, Vector, read_only
+from stillmesh.world.checks import as_numbers, require_finite
+from stillmesh.world.color import check_colors
+from stillmesh.world.live import Lease, new_id
+
+Topology = Literal["triangles", "lines", "points"]
+_CORNERS = {"triangles": 3, "lines": 2, "points": 1}
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Extras:
+    """What files and the renderer add to a mesh. Whoever fills it in checks the values."""
+
+    topology: Topology = "triangles"
+    second_uvs: Array | None = None  # (V, 2)
+    joints: Array | None = None  # (V, 4) indices into a pose's joint matrices
+    weights: Array | None = None  # (V, 4), each row summing to 1
+    morph_positions: Array | None = None  # (targets, V, 3) offsets
+    morph_normals: Array | None = None
+    origin: Vector | None = None  # overrides the choice of `Geometry._origin`
+
+    @property
+    def deforms(self) -> bool:
+        return self.joints is not None or self.morph_positions is not None
+
+
+NO_EXTRAS = Extras()
+
+
+class Geometry:
+    """The immutable arrays of a mesh at one moment, from `mesh.geometry`. It is drawable.
+
+    Attributes:
+        id: A number that no other geometry of this process has had or will have.
+        positions: (V, 3), float64 if given so and else float32.
+        indices: (T, 3) uint32.
+        normals: (V, 3), or None for flat shading.
+        colors: (V, 3) or (V, 4) sRGB, uint8 if given so and else float32; or None.
+        uvs: (V, 2) with (0, 0) at a texture's top left, or None.
+    """
+
+    __slots__ = (
+        *("id", "positions", "indices", "normals", "colors", "uvs"),
+        *("_extras", "_box", "_origin", "_lease", "__weakref__"),
+    )
+    id: int
+    positions: Array
+    indices: Array
+    normals: Array | None
+    colors: Array | None
+    uvs: Array | None
+    _extras: Extras
+    _box: tuple[float, ...]  # minima, then maxima
+    _origin: Vector  # subtracted before float32, for vertices far from (0, 0, 0)
+    _lease: Lease
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        _extras: Extras = NO_EXTRAS,
+    ) -> None:
+        points, box = _check_positions(positions)
+        count = len(points)
+        put = super().__setattr__
+        put("positions", read_only(points))
+        put("indices", read_only(_check_indices(indices, count, _CORNERS[_extras.topology])))
+        put("normals", _check_attribute(normals, "normals", count, 3))
+        put("colors", _check_vertex_colors(colors, count))
+        put("uvs", _check_attribute(uvs, "uvs", count, 2))
+        put("_extras", _extras)
+        put("_box", box)
+        put("_origin", _extras.origin or ((0.0,) * 3 if _extras.deforms else _nearby_origin(box)))
+        put("_lease", Lease())
+        put("id", new_id())
+
+    @property
+    def bounds(self) -> Array:
+        """The (2, 3) minimum and maximum of the positions."""
+        return np.reshape(self._box, (2, 3))
+
+    @property
+    def triangle_count(self) -> int:
+        """How many triangles there are."""
+        return len(self.indices) if self._extras.topology == "triangles" else 0
+
+    @property
+    def _frozen(self) -> "Geometry":
+        return self
+
+    def _release(self) -> None:
+        super().__setattr__("_lease", Lease())
+
+    def _arrays(self) -> tuple[Array, Array, Array | None, Array | None, Array | None]:
+        return self.positions, self.indices, self.normals, self.colors, self.uvs
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"Geometry is immutable. Change {name} inside `with mesh.edit()`.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Geometry, (*self._arrays(), self._extras)
+
+    def __repr__(self) -> str:
+        kind = self._extras.topology
+        return f"<Geometry {self.id}: {len(self.positions)} vertices, {len(self.indices)} {kind}>"
+
+
+def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
+    given = as_numbers(positions, "positions")
+    if given.size == 0:
+        return np.empty((0, 3), np.float32), (0.0,) * 6
+    if given.ndim != 2 or given.shape[1] != 3:
+        raise ValueError(
+            f"positions has shape {given.shape}, expected (V, 3). "
+            "For flat or nested coordinates, pass np.reshape(positions, (-1, 3))."
+        )
+    points = given.astype(np.float64 if given.itemsize == 8 else np.float32, order="C")
+    columns = np.ascontiguousarray(points.T)
+    box = (*columns.min(axis=1).tolist(), *columns.max(axis=1).tolist())
+    if not sum(map(abs, box)) < _LARGEST:
+        require_finite(points, "positions")
+        raise ValueError(f"positions reach {max(map(abs, box)):g}, past float32. Scale them down.")
+    return points, box
+
+
+def _check_indices(indices: ArrayLike | None, vertex_count: int, corners: int) -> Array:
+    if indices is None:
+        if vertex_count % corners:
+            raise ValueError(
+                f"positions has {vertex_count} rows, which is no multiple of {corners}. "
+                f"Pass indices, or give {corners} vertices for each primitive."
+            )
+        return np.arange(vertex_count, dtype=np.uint32).reshape(-1, corners)
+    given = as_numbers(indices, "indices")
+    if given.size == 0:
+        return np.empty((0, corners), np.uint32)
+    if given.dtype.kind not in "iu":
+        raise TypeError(
+            f"indices has dtype {given.dtype}, expected integers. "
+            "If they are whole numbers, convert with .astype(int)."
+        )
+    if given.shape[1:] != (corners,) and (given.ndim != 1 or given.size % corners):
+        raise ValueError(
+            f"indices has shape {given.shape}, expected (T, {corners}) or a flat multiple of "
+            f"{corners}. Split quads and polygons into triangles first."
+        )
+    if given.max() >= vertex_count or (given.dtype.kind == "i" and given.min() < 0):
+        where = np.argwhere((given < 0) | (given >= vertex_count))[0].tolist()
+        raise ValueError(
+            f"indices{where} is {given[tuple(where)]}, but the mesh has {vertex_count} vertices. "
+            f"Use 0 to {vertex_count - 1}; subtract 1 if your source counts from 1."
+        )
+    return given.astype(np.uint32, order="C").reshape(-1, corners)
+
+
+def _check_attribute(values: ArrayLike | None, name: str, count: int, width: int) -> Array | None:
+    if values is None:
+        return None
+    given = as_numbers(values, name)
+    if given.shape != (count, width) and (count or given.size):
+        raise ValueError(
+            f"{name} has shape {given.shape}, expected ({count}, {width}). "
+            "Give one row for each position, or None."
+        )
+    copy = given.astype(np.float32, order="C").reshape(count, width)
+    require_finite(copy, name)
+    return read_only(copy)
+
+
+def _check_vertex_colors(colors: ArrayLike | None, count: int) -> Array | None:
+    if colors is None:
+        return None
+    checked = check_colors(colors, "colors")
+    if checked.ndim == 1:
+        checked = np.tile(checked, (count, 1))
+    if checked.shape[:-1] != (count,):
+        raise ValueError(
+            f"colors has shape {checked.shape}, expected ({count}, 3) or ({count}, 4). "
+            "Give one row for each position, a single colour, or None."
+        )
+    return read_only(checked)
+
+
+def _nearby_origin(box: tuple[float, ...]) -> Vector:
+    size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2])
+    away = max(map(abs, box))
+    if away <= min(4096 * size, max(16 * size, 1024)):
+        return 0.0, 0.0, 0.0
+    step = 2.0 ** math.ceil(math.log2(max(size, away * 1e-15)))  # so subtracting rounds nothing
+    x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))
+    return x, y, z

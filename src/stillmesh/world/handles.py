@@ -1,0 +1,251 @@
+"""Handles to what was added to a scene."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.errors import Error
+from stillmesh.processing.arrays import Array
+from stillmesh.processing.boxes import morton_codes
+from stillmesh.world.color import ColorLike
+from stillmesh.world.material import Material
+from stillmesh.world.pages import EMPTY, REJECTED
+from stillmesh.world.placement_table import PlacementTable
+from stillmesh.world.placements import Columns, read_columns
+from stillmesh.world.row_recorder import ORIGIN, RowRecorder
+from stillmesh.world.rows import Rows
+from stillmesh.world.scene_store import SHOWN, Kind
+from stillmesh.world.snapshots import Drawable
+
+if TYPE_CHECKING:
+    from stillmesh.world.scene import Scene
+
+KEEP: Any = ...
+_RESORT_EVERY = 64
+
+
+class _Placed:
+    __slots__ = ("_kind", "_order", "_place", "_places", "_scene", "_visible")
+
+    def __init__(self, scene: "Scene", what: Drawable, material: Material | None, count: int):
+        self._kind: Kind = scene._acquire(what, material)
+        self._scene: Scene | None = scene
+        self._visible = True
+        self._place = -1  # of a lone row, which spares most handles an array
+        self._places: Any = None
+        self._order = scene._store.next_order
+        scene._store.next_order += count * self._kind.size
+
+    @property
+    def visible(self) -> bool:
+        """Whether it is drawn. A hidden object keeps its place and can still be updated."""
+        self._owner()
+        return self._visible
+
+    @visible.setter
+    def visible(self, visible: bool) -> None:
+        self._owner()
+        if bool(visible) != self._visible:
+            self._visible = bool(visible)
+            self._rewrite()
+
+    def remove(self) -> None:
+        """Take it out of the scene. Any later use of the handle raises."""
+        scene = self._owner()
+        store = scene._store
+        store.queue.pop(self, None)  # type: ignore[call-overload]
+        scene._nested.pop(self, None)
+        if self._place >= 0 or self._places is not None:
+            store.rows.release(np.ravel(self._place if self._places is None else self._places))
+        store.release(self._kind)
+        del self._kind  # or a forgotten handle would keep the mesh alive
+        self._scene = None
+        scene._changed()
+
+    def _owner(self) -> "Scene":
+        if self._scene is None:
+            raise Error("This object was removed from its scene. Add it again for a new handle.")
+        return self._scene
+
+    def _restyle(self, material: Material | None) -> None:
+        scene, old = self._owner(), self._kind
+        self._kind = scene._acquire(old.what, material)
+        scene._store.release(old)
+
+    def _rewrite(self) -> None:
+        raise NotImplementedError
+
+    def _good_rows(self) -> tuple[Rows, int]:
+        """The placements that can be drawn, and how many cannot."""
+        raise NotImplementedError
+
+
+class Handle(_Placed):
+    """One object in a scene, from `Scene.add`."""
+
+    __slots__ = ("_values",)
+
+    def __init__(
+        self, scene: "Scene", what: Drawable, material: Material | None, values: tuple[Any, ...]
+    ) -> None:
+        self._values = tuple(map(_own, values))
+        recorded = _record(scene._store.recorder, self._values)
+        super().__init__(scene, what, material, 1)
+        self._commit(*recorded)
+
+    def update(
+        self,
+        position: ArrayLike = KEEP,
+        rotation: ArrayLike | None = KEEP,
+        scale: ArrayLike = KEEP,
+        matrix: ArrayLike | None = KEEP,
+        color: ColorLike | None = KEEP,
+        material: Material | None = KEEP,
+        id: int = KEEP,
+    ) -> bool:
+        """Change what is named and keep the rest. Returns False while the transform is bad.
+
+        An object placed by `matrix` keeps its translation until `position` is given, and its
+        rotation and scale until either of those is.
+        """
+        scene = self._owner()
+        old = self._values
+        if matrix is not KEEP and matrix is not None:
+            old = (ORIGIN, None, 1, *old[3:])
+        elif old[3] is not None:
+            placed = np.array(old[3], np.float64)
+            if rotation is not KEEP or scale is not KEEP or matrix is None:
+                old = (placed[:3, 3], None, 1, None, *old[4:])
+            elif position is not KEEP:
+                _record(RowRecorder(), (position, None, 1, None, None, 0))
+                placed[:3, 3] = position
+                position, matrix = KEEP, placed
+        given = (position, rotation, scale, matrix, color, id)
+        values = tuple([o if g is KEEP else _own(g) for o, g in zip(old, given, strict=True)])
+        row, good = _record(scene._store.recorder, values)
+        if material is not KEEP:
+            self._restyle(material)
+        self._values = values
+        self._commit(row, good)
+        return good
+
+    def _rewrite(self) -> None:
+        self._commit(*_record(self._owner()._store.recorder, self._values))
+
+    def _commit(self, row: int, good: bool) -> None:
+        scene = self._owner()
+        if not scene._nest(self):
+            state = EMPTY if not self._visible else SHOWN if good else REJECTED
+            scene._store.enqueue(self, row, state)
+        if scene._frozen is not None:
+            scene._changed()
+
+    def _good_rows(self) -> tuple[Rows, int]:
+        recorder = RowRecorder()
+        good = recorder.record(0, *self._values)
+        return recorder.to_rows(), int(not good)
+
+
+def _own(value: Any) -> Any:
+    """A copy that the caller cannot change later."""
+    if value is None or type(value) in (int, float, str):
+        return value
+    if type(value) is tuple and value and type(value[0]) in (int, float):
+        return value
+    try:
+        return np.array(value)
+    except ValueError:  # ragged: the recorder names the argument
+        return value
+
+
+def _record(recorder: RowRecorder, values: tuple[Any, ...]) -> tuple[int, bool]:
+    """Record a row, or a stand-in for one with a bad transform."""
+    row, good = len(recorder), recorder.record(0, *values)
+    if not good:
+        recorder.record(0, ORIGIN, None, 1, None, None, 0)
+    return row, good
+
+
+class ManyHandle(_Placed):
+    """Many instances in a scene, from `Scene.add_many`. `len()` says how many."""
+
+    __slots__ = ("_moves", "_table")
+
+    def __init__(
+        self, scene: "Scene", what: Drawable, material: Material | None, columns: Columns
+    ) -> None:
+        self._table = PlacementTable(columns)
+        self._moves = 0
+        super().__init__(scene, what, material, len(self._table))
+        self._rewrite()
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def update(
+        self,
+        positions: ArrayLike | None = None,
+        *,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        matrices: ArrayLike | None = None,
+        colors: ColorLike | None = None,
+        material: Material | None = KEEP,
+        ids: ArrayLike | None = None,
+        rows: ArrayLike | slice | None = None,
+    ) -> int:
+        """Change what is named and keep the rest. Returns how many of the rows have good transforms.
+
+        Args:
+            rows: An index, a slice, indices or a mask that picks instances; the default is all.
+                The other arrays have one row for each picked instance, or a single value.
+        """
+        self._owner()
+        picked = None if rows is None else self._table.pick(rows)
+        columns = read_columns(positions, rotations, scales, matrices, colors, ids)
+        count = len(self) if picked is None else len(picked)
+        if columns.count not in (None, count):
+            raise ValueError(
+                f"The arrays have {columns.count} rows, but {count} instances are being updated. "
+                "Pick them with rows=, or remove the handle and add again to change the number."
+            )
+        if material is not KEEP:
+            if picked is not None:
+                raise ValueError("material applies to all rows of a handle. Leave out rows=.")
+            self._restyle(material)
+        self._table.assign(columns.spread(count), picked)
+        if picked is None and (positions is not None or matrices is not None):
+            if self._moves % _RESORT_EVERY == 0:
+                self._resort()
+            self._moves += 1
+        return self._write(picked)
+
+    def _resort(self) -> None:
+        """Share out the same places anew, so that neighbours stay together as they wander."""
+        if self._places is not None and len(self):
+            order = np.argsort(morton_codes(self._table.rows(None)[0].translation))
+            self._places[order] = np.sort(self._places, axis=0)
+
+    def _rewrite(self) -> None:
+        self._write(None)
+
+    def _write(self, picked: Array | None) -> int:
+        scene = self._owner()
+        rows, good = self._table.rows(picked)
+        if len(rows) and not scene._nest(self):
+            size = self._kind.size
+            which = np.arange(len(self)) if picked is None else picked
+            states = np.where(good, SHOWN, REJECTED) if self._visible else np.full(len(rows), EMPTY)
+            known = None if self._places is None else self._places[which].ravel()
+            places = scene._store.write(
+                [self._kind], rows, states, self._order + which * size, known
+            )
+            if known is None:
+                self._places = places.reshape(len(self), size)
+        scene._changed()
+        return int(good.sum())
+
+    def _good_rows(self) -> tuple[Rows, int]:
+        rows, good = self._table.rows(None)
+        return rows.take(np.flatnonzero(good)), int((~good).sum())

@@ -1,0 +1,167 @@
+"""Lights and fog."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.world.checks import (
+    as_direction,
+    as_number,
+    as_positive,
+    as_vector,
+    require_choice,
+    require_type,
+    store,
+)
+from stillmesh.world.color import ColorLike, parse_color
+
+MAX_LOCAL_LIGHTS = 4096
+MAX_SUNS = 4
+
+
+def _check_light(light: "Sun | PointLight | SpotLight") -> None:
+    store(
+        light, color=parse_color(light.color), intensity=as_number(light.intensity, "intensity", 0)
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Sun:
+    """Parallel light. `direction` is the way it travels, and `shadows=True` is all shadows need."""
+
+    direction: ArrayLike
+    _: KW_ONLY
+    color: ColorLike = "white"
+    intensity: float = 1.0
+    shadows: bool = False
+
+    def __post_init__(self) -> None:
+        _check_light(self)
+        store(self, direction=as_direction(self.direction, "direction"))
+
+
+@dataclass(frozen=True, slots=True)
+class PointLight:
+    """Light from a point. At distance d it has `intensity * (1 - (d / range) ** 2) ** 2`."""
+
+    position: ArrayLike
+    _: KW_ONLY
+    color: ColorLike = "white"
+    intensity: float = 1.0
+    range: float = 10.0
+
+    def __post_init__(self) -> None:
+        _check_light(self)
+        position = as_vector(self.position, "position")
+        store(self, position=position, range=as_positive(self.range, "range"))
+
+
+@dataclass(frozen=True, slots=True)
+class SpotLight:
+    """A point light that shines in a cone.
+
+    Attributes:
+        angle: Degrees from `direction` to the edge of the cone.
+        softness: The outer share of that angle over which the light fades.
+    """
+
+    position: ArrayLike
+    direction: ArrayLike
+    _: KW_ONLY
+    color: ColorLike = "white"
+    intensity: float = 1.0
+    range: float = 10.0
+    angle: float = 30.0
+    softness: float = 0.25
+
+    def __post_init__(self) -> None:
+        _check_light(self)
+        store(
+            self,
+            position=as_vector(self.position, "position"),
+            direction=as_direction(self.direction, "direction"),
+            range=as_positive(self.range, "range"),
+            angle=as_number(self.angle, "angle", 0, 90),
+            softness=as_number(self.softness, "softness", 0, 1),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Fog:
+    """Surfaces fade evenly into `color` between two distances from the camera."""
+
+    color: ColorLike = "lightgray"
+    start: float = 0.0
+    end: float = 100.0
+
+    def __post_init__(self) -> None:
+        start, end = as_number(self.start, "start", 0), as_number(self.end, "end")
+        if end <= start:
+            raise ValueError(f"start is {start} and end is {end}. Make end the larger.")
+        store(self, color=parse_color(self.color), start=start, end=end)
+
+
+_DEFAULT_SUN = Sun((-0.35, -0.8, -0.55), intensity=0.8)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Lighting:
+    """The light of a pass. A plain surface shows `color * (ambient + intensity * max(n.l, 0))`.
+
+    Attributes:
+        sun: The main light, and the only one that can cast shadows; or None.
+        ambient: Light from all around: a linear number, or a colour.
+        lights: Up to 4,096 point and spot lights, and further suns up to four in all. The first
+            sun among them replaces the default one, so `lights=model.lights` is the file's own.
+        fog: A `Fog`, or None.
+        exposure: Multiplies the light that leaves every lit surface.
+        tone_mapping: Which lit surfaces roll off softly into white: those with a "physical"
+            material, "all" or "none".
+        quality: "low", "medium" or "high": trades shadow detail and overlapping lights for speed.
+        lit: False shows base colours, as `sm.UNLIT` does. Fog still applies.
+    """
+
+    sun: Sun | None = _DEFAULT_SUN
+    ambient: float | ColorLike = 0.3
+    lights: Iterable[Sun | PointLight | SpotLight] = ()
+    fog: Fog | None = None
+    exposure: float = 1.0
+    tone_mapping: Literal["physical", "all", "none"] = "physical"
+    quality: Literal["low", "medium", "high"] = "medium"
+    lit: bool = True
+
+    def __post_init__(self) -> None:
+        require_type(self.sun, "sun", Sun, optional=True)
+        require_type(self.fog, "fog", Fog, optional=True)
+        require_choice(self.tone_mapping, "tone_mapping", ("physical", "all", "none"))
+        require_choice(self.quality, "quality", ("low", "medium", "high"))
+        lights = list(self.lights)
+        for light in lights:
+            if not isinstance(light, Sun | PointLight | SpotLight):
+                raise TypeError(f"lights holds {light!r:.60}, expected PointLight or SpotLight.")
+        suns = [light for light in lights if isinstance(light, Sun)]
+        local = len(lights) - len(suns)
+        if suns and self.sun in (None, _DEFAULT_SUN):
+            lights.remove(suns[0])
+            store(self, sun=suns.pop(0))
+        if len(suns) >= MAX_SUNS or local > MAX_LOCAL_LIGHTS:
+            raise ValueError(
+                f"There are {len(suns) + 1} suns and {local} other lights; the limits are "
+                f"{MAX_SUNS} and {MAX_LOCAL_LIGHTS}. Leave out those that matter least."
+            )
+        is_color = isinstance(self.ambient, str) or np.ndim(self.ambient) > 0
+        store(
+            self,
+            lights=tuple(lights),
+            exposure=as_number(self.exposure, "exposure", 0),
+            ambient=parse_color(self.ambient, "ambient")
+            if is_color
+            else as_number(self.ambient, "ambient", 0),
+        )
+
+
+UNLIT = Lighting(sun=None, ambient=1.0, lit=False)
+"""Lighting that shows every surface's base colour."""

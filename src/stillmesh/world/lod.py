@@ -1,0 +1,92 @@
+"""Levels of detail."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.processing.arrays import Array
+from stillmesh.world.checks import as_number, as_numbers
+from stillmesh.world.geometry import Geometry
+from stillmesh.world.live import Live
+from stillmesh.world.mesh import Mesh
+from stillmesh.world.part import Chain, Part, Switching
+
+MAX_LEVELS = 16
+
+
+class Lod(Live[Chain]):
+    """Meshes that stand in for one another, chosen for each instance by its distance.
+
+    Args:
+        meshes: Up to 16 levels, finest first.
+        distances: Where each level gives way to the next, measured from the camera to the centre
+            of the bounds: one fewer than the meshes, or as many with 0 first.
+        hysteresis: An instance keeps its level until it is this fraction past the distance, so
+            that it does not flicker there.
+    """
+
+    def __init__(
+        self, meshes: Iterable[Mesh | Geometry], distances: ArrayLike, *, hysteresis: float = 0.1
+    ) -> None:
+        self._meshes = tuple(Mesh._of(m) if isinstance(m, Geometry) else m for m in meshes)
+        for mesh in self._meshes:
+            if not isinstance(mesh, Mesh):
+                raise TypeError(f"meshes holds {mesh!r:.60}, expected sm.Mesh.")
+            self._follow(mesh)
+        count = len(self._meshes)
+        if not 1 <= count <= MAX_LEVELS:
+            raise ValueError(f"meshes has {count} levels, expected 1 to {MAX_LEVELS}.")
+        steps = as_numbers(distances, "distances").astype(np.float64).ravel().tolist()
+        if len(steps) == count and steps[0] == 0:
+            del steps[0]
+        if len(steps) != count - 1:
+            raise ValueError(
+                f"distances is {steps}, but {count} meshes need {count - 1}: one for each switch. "
+                "To stop drawing far away, use Culling(max_distance=...)."
+            )
+        if not all(near < far < np.inf for near, far in pairwise([0, *steps])):
+            raise ValueError(
+                f"distances is {steps}, expected finite numbers that rise from above 0."
+            )
+        self._switching = Switching(tuple(steps), as_number(hysteresis, "hysteresis", 0, 0.99))
+        self._moved: dict[int, Geometry] = {}
+
+    @property
+    def meshes(self) -> tuple[Mesh, ...]:
+        """The levels, finest first."""
+        return self._meshes
+
+    @property
+    def bounds(self) -> Array:
+        """The (2, 3) minimum and maximum around all the levels."""
+        return np.reshape(self._freeze().box, (2, 3))
+
+    def _snapshot(self) -> Chain:
+        return Chain(
+            self._on_one_origin([mesh._freeze() for mesh in self._meshes]), self._switching
+        )
+
+    def _on_one_origin(self, parts: list[Part]) -> list[Part]:
+        """All levels are drawn from one GPU record, so far-off ones must agree on their origin."""
+        origin = parts[0].geometry._origin
+        known, self._moved = self._moved, {}
+        for level, part in enumerate(parts):
+            source = part.geometry
+            if source._origin != origin:
+                moved = known.get(source.id)
+                if moved is None or moved._origin != origin:
+                    moved = Geometry(*source._arrays(), replace(source._extras, origin=origin))
+                self._moved[source.id] = moved
+                parts[level] = Part(moved, part.look)
+        return parts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _authored, (self._meshes, *self._switching[:2])
+
+
+def _authored(meshes: tuple[Mesh, ...], distances: tuple[float, ...], hysteresis: float) -> Lod:
+    return Lod(meshes, distances, hysteresis=hysteresis)

@@ -1,0 +1,299 @@
+"""Editable triangle meshes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.processing import shapes
+from stillmesh.processing.arrays import Array
+from stillmesh.world.checks import as_count, as_numbers, as_positive, require_type
+from stillmesh.world.color import ColorLike, parse_color
+from stillmesh.world.geometry import Geometry
+from stillmesh.world.live import Live
+from stillmesh.world.material import DEFAULT_MATERIAL, Material
+from stillmesh.world.part import Part
+
+
+@dataclass(slots=True)
+class MeshData:
+    """The writable arrays of a mesh being edited. Each may also be replaced."""
+
+    positions: Any
+    indices: Any
+    normals: Any
+    colors: Any
+    uvs: Any
+
+
+class _WritableColors(np.ndarray[Any, Any]):
+    """Lets whole rows be set to any colour: a name, or one with or without alpha."""
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if self.ndim == 2 and not isinstance(key, tuple):
+            if isinstance(value, str):
+                value = np.multiply(parse_color(value), 255 if self.dtype == np.uint8 else 1)
+            value = np.asarray(value)
+            if value.dtype == np.uint8 and self.dtype != np.uint8:
+                value = value / 255
+            if value.shape[-1:] == (3,):
+                key = (key, slice(3))
+            elif value.shape[-1:] == (4,) and self.shape[1] == 3:
+                value = value[..., :3]
+        super().__setitem__(key, value)
+
+
+class Mesh(Live[Part]):
+    """Triangles with a material. Its arrays are uploaded once, and again only after an edit.
+
+    Args:
+        positions: (V, 3) vertices. Use float64 for coordinates far from the origin.
+        indices: (T, 3) or flat, counter-clockwise. Without them, each three vertices are a triangle.
+        normals: (V, 3). Without them the mesh is shaded flat.
+        colors: (V, 3) or (V, 4), or one colour for all.
+        uvs: (V, 2) texture coordinates, (0, 0) at the top left.
+        material: The default is matte white.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        colors: ColorLike | None = None,
+        uvs: ArrayLike | None = None,
+        material: Material | None = None,
+    ) -> None:
+        self._geometry = Geometry(positions, indices, normals, colors, uvs)
+        self.material = material
+
+    @classmethod
+    def _of(cls, geometry: Geometry, material: Material | None = None) -> "Mesh":
+        mesh = cls.__new__(cls)
+        mesh._geometry = geometry
+        mesh.material = material
+        return mesh
+
+    @property
+    def geometry(self) -> Geometry:
+        """The arrays as they are now. Later edits do not alter it."""
+        return self._geometry
+
+    @property
+    def material(self) -> Material:
+        """How it looks. Assigning another uploads no geometry."""
+        return self._material
+
+    @material.setter
+    def material(self, material: Material | None) -> None:
+        require_type(material, "material", Material, optional=True)
+        self._material = DEFAULT_MATERIAL if material is None else material
+        self._follow(self._material)
+        self._changed()
+
+    @property
+    def positions(self) -> Array:
+        """Read-only (V, 3)."""
+        return self._geometry.positions
+
+    @property
+    def indices(self) -> Array:
+        """Read-only (T, 3)."""
+        return self._geometry.indices
+
+    @property
+    def normals(self) -> Array | None:
+        """Read-only (V, 3), or None."""
+        return self._geometry.normals
+
+    @property
+    def colors(self) -> Array | None:
+        """Read-only (V, 3) or (V, 4), or None."""
+        return self._geometry.colors
+
+    @property
+    def uvs(self) -> Array | None:
+        """Read-only (V, 2), or None."""
+        return self._geometry.uvs
+
+    @property
+    def bounds(self) -> Array:
+        """The (2, 3) minimum and maximum of the positions."""
+        return self._geometry.bounds
+
+    @property
+    def triangle_count(self) -> int:
+        """How many triangles there are."""
+        return self._geometry.triangle_count
+
+    @contextmanager
+    def edit(self) -> Iterator[MeshData]:
+        """Change or replace the arrays inside a `with` block.
+
+        They are checked and copied when it ends. A failed edit changes nothing.
+        """
+        old = self._geometry
+        data = MeshData(*(None if array is None else array.copy() for array in old._arrays()))
+        if data.colors is not None:
+            data.colors = data.colors.view(_WritableColors)
+        own_indices = data.indices
+        yield data
+        count = len(as_numbers(data.positions, "positions"))
+        extras, indices = old._extras, data.indices
+        if count != len(old.positions):
+            if extras.deforms:
+                raise ValueError(
+                    f"positions has {count} rows, but this mesh is animated and must keep its "
+                    f"{len(old.positions)}. Make a new Mesh instead."
+                )
+            extras = replace(extras, second_uvs=None)
+            if indices is own_indices and np.array_equal(indices.flat, range(len(old.positions))):
+                indices = None  # a list of separate triangles stays one
+        self._set_geometry(
+            Geometry(data.positions, indices, data.normals, data.colors, data.uvs, extras)
+        )
+
+    def copy(self) -> "Mesh":
+        """Another mesh that shares this geometry, and its GPU memory, until either is edited."""
+        return self._of(self._geometry, self._material)
+
+    def release(self) -> None:
+        """Free the GPU copy at each screen's next frame that does not draw it.
+
+        The mesh stays usable, and uploads again when it is drawn.
+        """
+        self._geometry._release()
+
+    def _set_geometry(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        self._changed()
+
+    def _snapshot(self) -> Part:
+        return Part(self._geometry, self._material._freeze())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of, (self._geometry, self._material)
+
+    def __repr__(self) -> str:
+        return f"<Mesh: {len(self.positions)} vertices, {self.triangle_count} triangles>"
+
+    @classmethod
+    def from_trimesh(cls, mesh: Any) -> "Mesh":
+        """Copy a `trimesh.Trimesh`, with its colours or its texture."""
+        from stillmesh.world.trimesh_import import read_trimesh
+
+        return cls._of(*read_trimesh(mesh))
+
+    @classmethod
+    def box(
+        cls,
+        size: ArrayLike = 1,
+        *,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A box whose `size` is one length or (x, y, z)."""
+        return cls._shape(shapes.box(_lengths(size, 3)), color, material)
+
+    @classmethod
+    def plane(
+        cls,
+        size: ArrayLike = 1,
+        *,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A rectangle facing +Y, whose `size` is one length or (x, z)."""
+        return cls._shape(shapes.plane(_lengths(size, 2)), color, material)
+
+    @classmethod
+    def sphere(
+        cls,
+        radius: float = 1,
+        *,
+        segments: int = 32,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A sphere with `segments` around its equator."""
+        return cls._shape(shapes.sphere(*_round(segments, radius=radius)), color, material)
+
+    @classmethod
+    def cone(
+        cls,
+        radius: float = 1,
+        height: float = 2,
+        *,
+        segments: int = 32,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A closed cone with its tip at +Y."""
+        shape = shapes.cone(*_round(segments, radius=radius, height=height))
+        return cls._shape(shape, color, material)
+
+    @classmethod
+    def cylinder(
+        cls,
+        radius: float = 1,
+        height: float = 2,
+        *,
+        segments: int = 32,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A closed cylinder."""
+        shape = shapes.cylinder(*_round(segments, radius=radius, height=height))
+        return cls._shape(shape, color, material)
+
+    @classmethod
+    def capsule(
+        cls,
+        radius: float = 0.5,
+        height: float = 1,
+        *,
+        segments: int = 32,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A cylinder of `height` with a half sphere added at each end."""
+        shape = shapes.capsule(*_round(segments, radius=radius, height=height))
+        return cls._shape(shape, color, material)
+
+    @classmethod
+    def torus(
+        cls,
+        radius: float = 1,
+        tube: float = 0.25,
+        *,
+        segments: int = 32,
+        color: ColorLike = "white",
+        material: Material | None = None,
+    ) -> "Mesh":
+        """A ring: `radius` reaches the middle of a tube whose own radius is `tube`."""
+        shape = shapes.torus(*_round(segments, radius=radius, tube=tube))
+        return cls._shape(shape, color, material)
+
+    @classmethod
+    def _shape(cls, shape: shapes.Shape, color: ColorLike, material: Material | None) -> "Mesh":
+        rgba = parse_color("white" if color is None else color)
+        if material is None and rgba[3] < 1:
+            material = Material(blend="alpha")
+        positions = shape.positions.astype(np.float32)
+        return cls._of(Geometry(positions, shape.indices, shape.normals, rgba, shape.uvs), material)
+
+
+def _lengths(size: ArrayLike, count: int) -> Array:
+    lengths = as_numbers(size, "size")
+    if lengths.shape not in ((), (count,)) or not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise ValueError(f"size is {size!r:.60}, expected one or {count} lengths above 0.")
+    return np.broadcast_to(lengths, count)
+
+
+def _round(segments: int, **lengths: float) -> tuple[Any, ...]:
+    checked = (as_positive(length, name) for name, length in lengths.items())
+    return *checked, as_count(segments, "segments", 3)

@@ -1,0 +1,116 @@
+"""Objects that stay put from frame to frame."""
+
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.processing.arrays import Array
+from stillmesh.world.color import ColorLike
+from stillmesh.world.handles import Handle, ManyHandle, _Placed
+from stillmesh.world.live import Live
+from stillmesh.world.material import Material
+from stillmesh.world.placements import read_columns
+from stillmesh.world.row_recorder import ORIGIN
+from stillmesh.world.scene_index import scene_box
+from stillmesh.world.scene_store import Kind, SceneStore
+from stillmesh.world.snapshots import Drawable, Lineage, SceneSnapshot, freeze
+
+
+class Scene(Live[SceneSnapshot]):
+    """Objects whose placements stay on the GPU. Drawing one takes constant time.
+
+    A scene follows its meshes, textures and shaders: their edits show in the next frame.
+    """
+
+    def __init__(self) -> None:
+        self._store = SceneStore()
+        self._nested: dict[_Placed, None] = {}  # handles of scenes inside this one
+        self._lineage = Lineage()
+        self._freezing = threading.RLock()  # screens on two threads may draw one scene
+
+    def add(
+        self,
+        what: Drawable,
+        position: ArrayLike = ORIGIN,
+        rotation: ArrayLike | None = None,
+        scale: ArrayLike = 1,
+        matrix: ArrayLike | None = None,
+        color: ColorLike | None = None,
+        material: Material | None = None,
+        id: int = 0,
+    ) -> Handle:
+        """Add one object, with the arguments of `Frame.draw`."""
+        return Handle(self, what, material, (position, rotation, scale, matrix, color, id))
+
+    def add_many(
+        self,
+        what: Drawable,
+        positions: ArrayLike | None = None,
+        *,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+        matrices: ArrayLike | None = None,
+        colors: ColorLike | None = None,
+        material: Material | None = None,
+        ids: ArrayLike | None = None,
+    ) -> ManyHandle:
+        """Add many instances, with the arguments of `Frame.draw_many`."""
+        columns = read_columns(positions, rotations, scales, matrices, colors, ids)
+        return ManyHandle(self, what, material, columns)
+
+    @property
+    def bounds(self) -> Array:
+        """The (2, 3) minimum and maximum around what is visible; zeros if nothing is."""
+        box = scene_box(self._freeze())
+        return np.zeros((2, 3)) if box is None else box.reshape(2, 3)
+
+    def _acquire(self, what: Drawable, material: Material | None) -> Kind:
+        if isinstance(what, Scene) and what._holds(self):
+            raise ValueError("A scene cannot be added to itself, or to a scene that it holds.")
+        kind = self._store.acquire(what, material, freeze(what, material))
+        if kind.handles == 1:
+            self._follow(what)
+            self._follow(material)
+        return kind
+
+    def _holds(self, other: "Scene") -> bool:
+        inner: list[Any] = [handle._kind.what for handle in self._nested]
+        return self is other or any(scene._holds(other) for scene in inner)
+
+    def _nest(self, handle: _Placed) -> bool:
+        """Whether `handle` places a scene, which is kept whole and not copied into rows."""
+        if not isinstance(handle._kind.what, Scene):
+            return False
+        self._nested[handle] = None
+        return True
+
+    def _changed(self, source: Live[Any] | None = None) -> None:
+        if source is not None:
+            self._store.stale.add(source)
+        super()._changed(source)
+
+    def _freeze(self) -> SceneSnapshot:
+        with self._freezing:
+            return super()._freeze()
+
+    def _snapshot(self) -> SceneSnapshot:
+        store = self._store
+        store.flush()
+        children: Any = tuple(
+            (freeze(handle._kind.what, handle._kind.material), *handle._good_rows())
+            for handle in self._nested
+            if handle._visible
+        )
+        return SceneSnapshot(self._lineage, store.rows.freeze(), store.items.freeze(), children)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._freeze()
+        return {"_store": self._store, "_nested": self._nested, "_lineage": self._lineage}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _freezing=threading.RLock())
+        for what, styles in self._store.kinds.items():
+            for source in (what, *styles):
+                self._follow(source)

@@ -1,0 +1,153 @@
+"""The bookkeeping behind a scene: what its rows are instances of, and where they are stored."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stillmesh.processing.arrays import Array, ranges
+from stillmesh.world.material import Material
+from stillmesh.world.pages import EMPTY, REJECTED, ItemPages, RowPages, to_records
+from stillmesh.world.row_recorder import RowRecorder
+from stillmesh.world.rows import Rows, expand
+from stillmesh.world.snapshots import Drawable, Group, SceneSnapshot, Snapshot, freeze, resolve
+
+if TYPE_CHECKING:
+    from stillmesh.world.handles import Handle
+
+SHOWN = 0
+_LONGEST_QUEUE = 1 << 16
+
+
+class Kind:
+    """One drawable with one material override, shared by every handle that places it."""
+
+    __slots__ = ("handles", "items", "layout", "material", "what")
+
+    def __init__(self, what: Drawable, material: Material | None) -> None:
+        self.what = what
+        self.material = material
+        self.items: list[int] = []  # where its parts are in the scene's item pages
+        self.layout: Rows | None = None  # the parts' own placements, for a model
+        self.handles = 0
+
+    @property
+    def size(self) -> int:
+        """Rows for each instance."""
+        return 1 if self.layout is None else len(self.layout)
+
+
+class SceneStore:
+    def __init__(self) -> None:
+        self.rows = RowPages()
+        self.items = ItemPages()
+        self.kinds: dict[Drawable, dict[Material | None, Kind]] = {}
+        self.restyled: set[Kind] = set()  # kinds whose material override can change
+        self.stale: set[Any] = set()  # drawables and materials that changed
+        self.next_order = 0
+        # Single handles wait here, so that thousands are written in one pass.
+        self.recorder = RowRecorder()
+        self.queue: dict[Handle, tuple[int, int]] = {}  # recorded row, and state
+
+    def acquire(self, what: Drawable, material: Material | None, frozen: Snapshot) -> Kind:
+        styles = self.kinds.setdefault(what, {})
+        kind = styles.get(material)
+        if kind is None:
+            kind = styles[material] = Kind(what, material)
+            self._write_items(kind, frozen)
+            if material is not None and material._can_change():
+                self.restyled.add(kind)
+        kind.handles += 1
+        return kind
+
+    def release(self, kind: Kind) -> None:
+        kind.handles -= 1
+        if kind.handles == 0:
+            for index in kind.items:
+                self.items.release(index)
+            self.restyled.discard(kind)
+            styles = self.kinds[kind.what]
+            del styles[kind.material]
+            if not styles:
+                del self.kinds[kind.what]
+
+    def enqueue(self, handle: "Handle", row: int, state: int) -> None:
+        self.queue[handle] = row, state
+        if len(self.recorder) >= _LONGEST_QUEUE:
+            self._write_queue()
+
+    def write(
+        self, kinds: list[Kind], rows: Rows, states: Array, orders: Array, places: Array | None
+    ) -> Array:
+        """Store instances of `kinds[rows.item]`, and return the places of all their rows.
+
+        `places` are the ones that they have already, with -1 for rows that are new.
+        """
+        sizes = np.array([len(kind.items) for kind in kinds])
+        layouts = [kind.layout for kind in kinds]
+        placed, parents = expand(rows, layouts, np.cumsum(sizes) - sizes)
+        items = np.array([index for kind in kinds for index in kind.items], np.int32)
+        placed.item = items[placed.column("item")]
+        if places is None:
+            places = np.full(len(placed), -1)
+        if len(new := np.flatnonzero(places < 0)):
+            places[new] = self.rows.allocate(
+                placed if len(new) == len(placed) else placed.take(new)
+            )
+        first = np.searchsorted(parents, parents) if len(parents) != len(rows) else parents
+        part = np.arange(len(placed)) - first
+        if states.any():
+            # A bad instance counts once, however many parts it has.
+            state = np.where((states[parents] == REJECTED) & (part > 0), EMPTY, states[parents])
+            placed.item = np.where(state == SHOWN, placed.item, state)
+        self.rows.write(places, to_records(placed, orders[parents] + part))
+        return places
+
+    def flush(self) -> None:
+        self._write_queue()
+        changed = {self.stale.pop() for _ in range(len(self.stale))}
+        kinds = [kind for what in changed for kind in self.kinds.get(what, {}).values()]
+        if any(isinstance(source, Material) for source in changed):
+            kinds += [kind for kind in self.restyled if kind.material in changed]
+        for kind in kinds:
+            self._write_items(kind, freeze(kind.what, kind.material))
+
+    def _write_items(self, kind: Kind, snapshot: Snapshot) -> None:
+        (frozen,) = resolve([snapshot])
+        if isinstance(frozen, SceneSnapshot):
+            return
+        items = frozen.items if isinstance(frozen, Group) else [frozen]
+        if isinstance(frozen, Group):
+            kind.layout = frozen.rows
+        kind.items = kind.items or [self.items.allocate() for _ in items]
+        for index, item in zip(kind.items, items, strict=True):
+            self.items.write(index, item)
+
+    def _write_queue(self) -> None:
+        queue, recorder = self.queue, self.recorder
+        self.queue, self.recorder = {}, RowRecorder()
+        if not queue:
+            return
+        numbers: dict[Kind, int] = {}
+        table = [
+            (*entry, h._order, numbers.setdefault(h._kind, len(numbers)), h._place)
+            for h, entry in queue.items()
+        ]
+        recorded, states, orders, kind_numbers, single_places = np.array(table).T
+        rows = recorder.to_rows().take(recorded)
+        rows.item = kind_numbers
+        sizes = np.array([kind.size for kind in numbers])[kind_numbers]
+        starts = np.cumsum(sizes) - sizes
+        places = np.repeat(single_places, sizes)
+        handles = list(queue)
+        models = np.flatnonzero(sizes != 1)
+        if len(known := [n for n in models.tolist() if handles[n]._places is not None]):
+            places[ranges(starts[known], sizes[known])] = np.concatenate(
+                [handles[n]._places for n in known]
+            )
+        fresh = np.flatnonzero(single_places < 0).tolist()
+        places = self.write(list(numbers), rows, states, orders, places)
+        for n in fresh:
+            if sizes[n] == 1:
+                handles[n]._place = int(places[starts[n]])
+            elif handles[n]._places is None:
+                handles[n]._places = places[starts[n] : starts[n] + sizes[n]].copy()
