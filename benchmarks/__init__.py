@@ -1,0 +1,1 @@
+"""stillmesh beside hand-written OpenGL and five other renderers. See README.md in this folder."""

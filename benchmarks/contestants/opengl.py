@@ -1,0 +1,177 @@
+"""Hand-written OpenGL 3.3 on PyOpenGL and EGL. Its picture is the reference for all the others."""
+
+import ctypes
+
+import numpy as np
+from OpenGL import EGL, GL
+from OpenGL.GL import shaders
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks import view
+from benchmarks.contestants import Contestant, glsl
+from benchmarks.tiling import Crowd, merged_tiles
+
+VERSION = "#version 330 core\n"
+PLATFORM_SURFACELESS = 0x31DD
+VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("color", "u1", 4)])
+
+HUD_VERTEX = """
+uniform vec2 extent;
+out vec2 uv;
+void main() {
+    uv = vec2(gl_VertexID / 2, gl_VertexID % 2);
+    gl_Position = vec4(vec2(-1, 1) + uv * extent * vec2(2, -2), -1, 1);
+}
+"""
+HUD_FRAGMENT = """
+uniform sampler2D panel;
+in vec2 uv;
+out vec4 pixel;
+void main() { pixel = vec4(texture(panel, uv).rrr, 1); }
+"""
+
+
+def integers(*values):
+    return (EGL.EGLint * (len(values) + 1))(*values, EGL.EGL_NONE)
+
+
+def open_context():
+    display = EGL.eglGetPlatformDisplay(PLATFORM_SURFACELESS, None, None)
+    EGL.eglInitialize(display, None, None)
+    EGL.eglBindAPI(EGL.EGL_OPENGL_API)
+    version = integers(EGL.EGL_CONTEXT_MAJOR_VERSION, 3, EGL.EGL_CONTEXT_MINOR_VERSION, 3)
+    context = EGL.eglCreateContext(display, EGL.EGLConfig(), EGL.EGL_NO_CONTEXT, version)
+    EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
+    return display, context
+
+
+def bind_target(size):
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
+    for storage, attachment in (
+        (GL.GL_RGBA8, GL.GL_COLOR_ATTACHMENT0),
+        (GL.GL_DEPTH_COMPONENT24, GL.GL_DEPTH_ATTACHMENT),
+    ):
+        buffer = GL.glGenRenderbuffers(1)
+        GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, buffer)
+        GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, storage, *size)
+        GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, attachment, GL.GL_RENDERBUFFER, buffer)
+    GL.glViewport(0, 0, *size)
+
+
+def link(vertex, fragment):
+    return shaders.compileProgram(
+        shaders.compileShader(VERSION + vertex, GL.GL_VERTEX_SHADER),
+        shaders.compileShader(VERSION + fragment, GL.GL_FRAGMENT_SHADER),
+        validate=False,
+    )
+
+
+class Hud:
+    """Glyphs drawn once, copied into a panel that is one textured quad."""
+
+    def __init__(self, size):
+        font = ImageFont.load_default(view.HUD_TEXT_SIZE)
+        self.glyphs = {}
+        for letter in map(chr, range(32, 127)):
+            cell = Image.new("L", (round(font.getlength(letter)), view.HUD_LINE_HEIGHT))
+            ImageDraw.Draw(cell).text((0, 0), letter, 255, font)
+            self.glyphs[letter] = np.asarray(cell)
+        self.program = link(HUD_VERTEX, HUD_FRAGMENT)
+        GL.glUseProgram(self.program)
+        extent = np.divide(view.HUD_SIZE, size)
+        GL.glUniform2f(GL.glGetUniformLocation(self.program, "extent"), *extent)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, GL.glGenTextures(1))
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_NEAREST)
+        self.layout = (GL.GL_RED, GL.GL_UNSIGNED_BYTE)
+        GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_R8, *view.HUD_SIZE, 0, *self.layout, None)
+
+    def draw(self, index):
+        panel = np.zeros(view.HUD_SIZE[::-1], np.uint8)
+        for row, line in enumerate(view.hud_lines(index)):
+            strip = np.hstack([self.glyphs[letter] for letter in line])
+            corner = panel[view.HUD_MARGIN + row * view.HUD_LINE_HEIGHT :, view.HUD_MARGIN :]
+            corner[: strip.shape[0], : strip.shape[1]] = strip
+        GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, *view.HUD_SIZE, *self.layout, panel)
+        GL.glUseProgram(self.program)
+        GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
+        return panel.nbytes
+
+
+class HandWritten(Contestant):
+    def __init__(self, world, size):
+        self.world, self.size = world, size
+        self.display, self.context = open_context()
+        self.renderer = GL.glGetString(GL.GL_RENDERER).decode()
+        bind_target(size)
+        GL.glEnable(GL.GL_DEPTH_TEST)
+        GL.glEnable(GL.GL_CULL_FACE)
+        GL.glClearColor(*view.BACKGROUND, 1)
+        self.program = link(glsl.vertex(glsl.placement_of(world)), glsl.FRAGMENT)
+        self.matrix = GL.glGetUniformLocation(self.program, "mvp")
+        self.pixels = np.empty((size[1], size[0], 4), np.uint8)
+        self.hud = Hud(size) if world.hud else None
+        if world.is_crowd:
+            self.crowd = Crowd(world)
+            _, self.count = self.upload(self.crowd.shape)
+            GL.glBindBuffer(GL.GL_ARRAY_BUFFER, GL.glGenBuffers(1))
+            names = ["offset", "turn"] if self.crowd.is_turned else ["offset"]
+            for place, name in enumerate(names):
+                location = self.point(name, 3, GL.GL_FLOAT, 12 * len(names), 12 * place)
+                GL.glVertexAttribDivisor(location, 1)
+        else:
+            self.tiles, self.batches = merged_tiles(world, self.upload)
+
+    def point(self, name, width, kind, stride, offset):
+        location = GL.glGetAttribLocation(self.program, name)
+        GL.glEnableVertexAttribArray(location)
+        normalised = kind != GL.GL_FLOAT
+        GL.glVertexAttribPointer(location, width, kind, normalised, stride, ctypes.c_void_p(offset))
+        return location
+
+    def upload(self, shape):
+        vertices = np.empty(len(shape.positions), VERTEX)
+        vertices["position"], vertices["normal"] = shape.positions, shape.normals
+        vertices["color"] = view.linear_bytes(shape.colors)
+        array = GL.glGenVertexArrays(1)
+        GL.glBindVertexArray(array)
+        for target, data in (
+            (GL.GL_ARRAY_BUFFER, vertices.view(np.uint8)),
+            (GL.GL_ELEMENT_ARRAY_BUFFER, shape.triangles.astype(np.uint16)),
+        ):
+            GL.glBindBuffer(target, GL.glGenBuffers(1))
+            GL.glBufferData(target, data.nbytes, data, GL.GL_STATIC_DRAW)
+        self.point("position", 3, GL.GL_FLOAT, VERTEX.itemsize, 0)
+        self.point("normal", 3, GL.GL_FLOAT, VERTEX.itemsize, 12)
+        self.point("color", 4, GL.GL_UNSIGNED_BYTE, VERTEX.itemsize, 24)
+        return array, shape.triangles.size
+
+    def draw(self, index):
+        camera = self.world.view(index)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
+        GL.glUseProgram(self.program)
+        GL.glUniformMatrix4fv(self.matrix, 1, True, camera.matrix(self.size).astype(np.float32))
+        if self.world.is_crowd:
+            records = self.crowd.at(index, self.size)
+            GL.glBufferData(GL.GL_ARRAY_BUFFER, records.nbytes, records, GL.GL_STREAM_DRAW)
+            GL.glDrawElementsInstanced(
+                GL.GL_TRIANGLES, self.count, GL.GL_UNSIGNED_SHORT, None, len(records)
+            )
+            calls, uploaded = 1, records.nbytes
+        else:
+            seen = self.tiles.visible(camera, self.size)
+            for tile in seen:
+                array, count = self.batches[tile]
+                GL.glBindVertexArray(array)
+                GL.glDrawElements(GL.GL_TRIANGLES, count, GL.GL_UNSIGNED_SHORT, None)
+            calls, uploaded = len(seen), 0
+        if self.hud:
+            calls, uploaded = calls + 1, uploaded + self.hud.draw(index)
+        GL.glReadPixels(0, 0, *self.size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, self.pixels)
+        return {"draw_calls": calls, "uploaded_bytes": uploaded}
+
+    def picture(self):
+        return self.pixels[::-1, :, :3].copy()
+
+    def close(self):
+        EGL.eglMakeCurrent(self.display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, EGL.EGL_NO_CONTEXT)
+        EGL.eglDestroyContext(self.display, self.context)
