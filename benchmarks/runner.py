@@ -25,6 +25,11 @@ SECONDS_A_TURN = 0.1
 # A slow peer sits out the remaining rounds once it has drawn for this many seconds.
 SECONDS_A_PEER = {"natural": 0.8, "expert": 1.8}
 PATIENCE = 600  # seconds, for all but the natural variants
+# With no driver thread, all the cost is on one core. With one, raylib crashes the no-op driver.
+NOOP = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
+# llvmpipe allocates and frees megabytes in each frame. glibc hands them back to the system, or not,
+# by what the process happened to free before, which changes a frame's time by half. Pin that down.
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Worker:
                 stderr=errors,
                 bufsize=0,
                 cwd=ROOT,
-                env={**os.environ, **environment},
+                env={**os.environ, **ALLOCATOR, **environment},
                 start_new_session=True,  # so that its Chromium ends with it
             )
 
@@ -221,7 +226,7 @@ def run_scene(scene, world, entries, settings):
         isolated = [
             entry for entry in finishers if settings.isolates(entry) and entry.survives_noop
         ]
-        started = pool.map(lambda entry: start(entry, ".noop", GALLIUM_NOOP="1"), isolated)
+        started = pool.map(lambda entry: start(entry, ".noop", **NOOP), isolated)
         twins = {twin.entry.name: twin for twin in started}
         list(pool.map(Worker.note_reply, twins.values()))  # these set-ups are not timed
         take_turns(twins.values())

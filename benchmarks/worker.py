@@ -1,5 +1,6 @@
 """The process of one contestant. It reads requests and writes replies, one JSON line each."""
 
+import ctypes
 import gc
 import importlib
 import json
@@ -39,8 +40,9 @@ def load_world(path):
 
 
 def private_bytes():
-    """Resident memory of this process and its children, less what is mapped from files."""
+    """Memory in use by this process and its children, less what is mapped from files."""
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
     me, total = psutil.Process(), 0
     for process in (me, *me.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
