@@ -1,16 +1,18 @@
 """Levels of detail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stillmesh.processing.arrays import Array
-from stillmesh.world.checks import as_number, as_numbers
-from stillmesh.world.geometry import Geometry
+from stillmesh.processing.simplification import simplify
+from stillmesh.world.checks import as_number, as_numbers, as_positive, require_type
+from stillmesh.world.geometry import Extras, Geometry
 from stillmesh.world.live import Live
 from stillmesh.world.mesh import Mesh
 from stillmesh.world.part import Chain, Part, Switching
@@ -55,6 +57,20 @@ class Lod(Live[Chain]):
         self._switching = Switching(tuple(steps), as_number(hysteresis, "hysteresis", 0, 0.99))
         self._moved: dict[int, Geometry] = {}
 
+    @staticmethod
+    def auto(mesh: Mesh | Geometry, *, pixels: float = 1) -> "Lod":
+        """Build levels by simplifying `mesh`, and choose among them by their error on screen.
+
+        The levels keep its colours, texture coordinates, hard edges and open borders. They take
+        on its material, and are built again when it is drawn after an edit.
+
+        Args:
+            pixels: How far the surface, or a pattern on it, may move in the picture.
+        """
+        source = Mesh._of(mesh) if isinstance(mesh, Geometry) else mesh
+        require_type(source, "mesh", Mesh)
+        return _AutoLod(source, as_positive(pixels, "pixels"))
+
     @property
     def meshes(self) -> tuple[Mesh, ...]:
         """The levels, finest first."""
@@ -90,3 +106,60 @@ class Lod(Live[Chain]):
 
 def _authored(meshes: tuple[Mesh, ...], distances: tuple[float, ...], hysteresis: float) -> Lod:
     return Lod(meshes, distances, hysteresis=hysteresis)
+
+
+class _Coarser(NamedTuple):
+    geometry: Geometry
+    error: float
+
+
+# Meshes that share a geometry share its levels, and so their GPU memory.
+_simplified: WeakKeyDictionary[Geometry, tuple[_Coarser, ...]] = WeakKeyDictionary()
+
+
+class _AutoLod(Lod):
+    def __init__(
+        self, mesh: Mesh, pixels: float, built: dict[Geometry, tuple[_Coarser, ...]] | None = None
+    ) -> None:
+        self._mesh, self._pixels = mesh, pixels
+        _simplified.update(built or {})
+        self._follow(mesh)
+        self._freeze()  # the wait belongs to set-up, not to the first frame
+
+    @property
+    def meshes(self) -> tuple[Mesh, ...]:
+        coarser = _levels_of(self._mesh.geometry)
+        return self._mesh, *(Mesh._of(level.geometry, self._mesh.material) for level in coarser)
+
+    def _snapshot(self) -> Chain:
+        finest = self._mesh._freeze()
+        coarser = _levels_of(finest.geometry)
+        parts = [finest, *(Part(level.geometry, finest.look) for level in coarser)]
+        thresholds = tuple(level.error / self._pixels for level in coarser)
+        return Chain(parts, Switching(thresholds, hysteresis=0, by_error=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        geometry = self._mesh.geometry
+        return _AutoLod, (self._mesh, self._pixels, {geometry: _levels_of(geometry)})
+
+
+def _levels_of(source: Geometry) -> tuple[_Coarser, ...]:
+    if source not in _simplified:
+        _simplified[source] = tuple(islice(_simplify(source), MAX_LEVELS - 1))
+    return _simplified[source]
+
+
+def _simplify(source: Geometry) -> Iterator[_Coarser]:
+    if not source.triangle_count:
+        return
+    attributes = source.normals, source.colors, source.uvs, source._extras.second_uvs
+    uv_sets = [uvs for uvs in attributes[2:] if uvs is not None]
+    for level in simplify(source.positions, source.indices, source.normals, source.colors, uv_sets):
+        normals, colors, uvs, second_uvs = (
+            None if values is None else values[level.styled] for values in attributes
+        )
+        extras = Extras(second_uvs=second_uvs, origin=source._origin)
+        positions = source.positions[level.placed]
+        yield _Coarser(
+            Geometry(positions, level.triangles, normals, colors, uvs, extras), level.error
+        )
