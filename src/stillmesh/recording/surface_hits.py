@@ -1,0 +1,91 @@
+"""Where rays meet one part, by the rules that the id image draws it with."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from stillmesh.processing.arrays import Array
+from stillmesh.processing.raycast import Crossings, TriangleTree
+from stillmesh.world.color import to_bytes
+from stillmesh.world.geometry import Geometry
+from stillmesh.world.part import Deformation, Part
+from stillmesh.world.texture import TextureSnapshot, Wrap
+
+_trees: WeakKeyDictionary[Geometry, TriangleTree] = WeakKeyDictionary()
+
+
+def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, Array]:
+    """The ray and the distance of each solid crossing, for (3, R) lines in the part's space."""
+    geometry, finish = part.geometry, part.look.finish
+    if not geometry.triangle_count or finish.blend == "add" or finish.casts_shadows == "only":
+        return np.zeros(0, np.intp), np.zeros(0)
+    positions = geometry.positions
+    if part.deformation:
+        positions = _posed(geometry, part.deformation)
+        tree = TriangleTree(positions, geometry.indices)
+    elif geometry in _trees:
+        tree = _trees[geometry]
+    else:
+        tree = _trees[geometry] = TriangleTree(positions, geometry.indices)
+    crossings = tree.cast(positions, geometry.indices, origins, directions)
+    # A mirror flips the winding and the rule together, so the side is judged before placing.
+    solid = crossings.front | finish.double_sided
+    if finish.blend != "opaque":
+        alpha = _alpha(part, crossings)
+        solid &= alpha >= finish.alpha_cutoff if finish.blend == "mask" else alpha > 0
+    return crossings.ray[solid], crossings.distance[solid]
+
+
+def _posed(geometry: Geometry, deformation: Deformation) -> Array:
+    positions, extras = geometry.positions.astype(np.float64), geometry._extras
+    if deformation.morph_weights is not None and extras.morph_positions is not None:
+        positions += np.einsum("t,tvi->vi", deformation.morph_weights, extras.morph_positions)
+    if deformation.joints is not None and extras.joints is not None and extras.weights is not None:
+        matrices = np.einsum("vk,vkij->vij", extras.weights, deformation.joints[extras.joints])
+        positions = np.einsum("vij,vj->vi", matrices[:, :, :3], positions) + matrices[:, :, 3]
+    return positions
+
+
+def _alpha(part: Part, crossings: Crossings) -> Array:
+    geometry = part.geometry
+    corners = geometry.indices[crossings.triangle]
+    alpha = np.full(len(corners), part.look.finish.color[3])
+    if geometry.colors is not None:
+        own = to_bytes(geometry.colors[corners])[..., 3] / 255
+        # Interpolated from the first corner, so that equal values stay exactly what they are.
+        alpha *= own[:, 0] + ((own - own[:, :1]) * crossings.weights).sum(axis=1)
+    if texture := part.look.maps.get("texture"):
+        uvs = geometry._extras.second_uvs if texture.sampling.uv_set else geometry.uvs
+        at = np.zeros((len(corners), 2))
+        if uvs is not None:
+            at = np.einsum("nk,nki->ni", crossings.weights, uvs[corners])
+        alpha *= _texture_alpha(texture, at)
+    return alpha
+
+
+def _texture_alpha(texture: TextureSnapshot, uvs: Array) -> Array:
+    """The alpha of the full-size image at (N, 2) coordinates."""
+    image, sampling = texture.pixels.array, texture.sampling
+    height, width = image.shape[:2]
+    transform = np.reshape(sampling.transform, (2, 3))
+    texels = (uvs @ transform[:, :2].T + transform[:, 2]) * (width, height)
+    texels = np.floor(texels) if sampling.magnify == "nearest" else texels - 0.5
+    corner = np.floor(texels)
+    (x, y), (right, down) = corner.T, (texels - corner).T
+
+    def along_row(row: Array) -> Array:
+        rows = _wrapped(row, height, sampling.wrap_v)
+        a, b = (image[rows, _wrapped(x + n, width, sampling.wrap_u), 3] / 255 for n in (0, 1))
+        mixed: Array = a + (b - a) * right
+        return mixed
+
+    upper = along_row(y)
+    alpha: Array = upper + (along_row(y + 1) - upper) * down
+    return alpha
+
+
+def _wrapped(texels: Array, size: int, wrap: Wrap) -> Array:
+    if wrap == "mirror":
+        texels = np.minimum(texels % (2 * size), (-1 - texels) % (2 * size))
+    inside: Array = np.clip(texels, 0, size - 1) if wrap == "clamp" else texels % size
+    return inside.astype(np.intp)
