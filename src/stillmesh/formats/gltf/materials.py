@@ -1,0 +1,161 @@
+"""glTF materials and their textures."""
+
+import math
+from typing import Any, NamedTuple
+
+from stillmesh.formats.gltf.buffers import Buffers
+from stillmesh.formats.gltf.document import Entry
+from stillmesh.formats.images import Images
+from stillmesh.formats.source import Source
+from stillmesh.world.color import to_srgb
+from stillmesh.world.material import DEFAULT_MATERIAL, Material
+from stillmesh.world.texture import Filter, Sampling, Texture, Wrap
+
+_UNLIT = "KHR_materials_unlit"
+_GLOW = "KHR_materials_emissive_strength"
+_GLOSS = "KHR_materials_pbrSpecularGlossiness"
+_TRANSFORM = "KHR_texture_transform"
+_IMAGE_FORMATS = ("EXT_texture_webp", "EXT_texture_avif")
+EXTENSIONS = (_UNLIT, _GLOW, _GLOSS, _TRANSFORM, *_IMAGE_FORMATS)
+
+_BLENDS = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "alpha"}
+_WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_FILTERS: dict[int, tuple[Filter, Filter | None]] = {
+    9728: ("nearest", None),
+    9729: ("linear", None),
+    9984: ("nearest", "nearest"),
+    9985: ("linear", "nearest"),
+    9986: ("nearest", "linear"),
+    9987: ("linear", "linear"),
+}
+
+
+class Surface(NamedTuple):
+    material: Material
+    uv_sets: tuple[int, ...] = (0,)  # the TEXCOORD numbers behind a geometry's one or two uvs
+
+
+class Materials:
+    def __init__(self, buffers: Buffers, source: Source) -> None:
+        self._buffers = buffers
+        self._source = source
+        self._images = Images(source)
+        self._decoded: dict[str, Texture | None] = {}
+        self._surfaces: dict[tuple[str, bool], Surface] = {}
+        self._distinct = {DEFAULT_MATERIAL: DEFAULT_MATERIAL}
+
+    def of(self, primitive: Entry, lit: bool) -> Surface:
+        """A primitive's material. One that names none is matte white, not glTF's dull metal."""
+        entry = primitive.follow("material", "materials") if "material" in primitive else None
+        key = entry.place if entry else "", lit
+        if key not in self._surfaces:
+            material, uv_sets = self._read(entry, lit) if entry else Surface(Material(lit=lit))
+            self._surfaces[key] = Surface(self._distinct.setdefault(material, material), uv_sets)
+        return self._surfaces[key]
+
+    def _read(self, entry: Entry, lit: bool) -> Surface:
+        pbr, gloss = entry.child("pbrMetallicRoughness"), entry.extension(_GLOSS)
+        lit = lit and not entry.extension(_UNLIT)
+        base, prefix = (gloss, "diffuse") if gloss else (pbr, "baseColor")
+        *color, alpha = base.numbers(f"{prefix}Factor", (1, 1, 1, 1))
+        fields: dict[str, Any] = {
+            "color": (*_srgb(color), _unit(alpha)),
+            "blend": _BLENDS[entry.choice("alphaMode", _BLENDS, "OPAQUE")],
+            "alpha_cutoff": max(entry.number("alphaCutoff", 0.5), 0),
+            "double_sided": entry.flag("doubleSided"),
+            "lit": lit,
+        }
+        maps = {"texture": base.child(f"{prefix}Texture")}
+        if lit:
+            glow = entry.extension(_GLOW)
+            emissive = _srgb(entry.numbers("emissiveFactor", (0, 0, 0)))
+            maps["normal_texture"] = entry.child("normalTexture")
+            maps["occlusion_texture"] = entry.child("occlusionTexture")
+            fields["normal_strength"] = maps["normal_texture"].number("scale", 1)
+            fields["occlusion_strength"] = _unit(maps["occlusion_texture"].number("strength", 1))
+            if any(emissive):
+                maps["emissive_texture"] = entry.child("emissiveTexture")
+                fields["emissive"] = emissive
+                fields["emissive_strength"] = (
+                    max(glow.number("emissiveStrength", 1), 0) if glow else 1
+                )
+            if gloss:  # the older model, approximated as a non-metal
+                textured = "specularGlossinessTexture" in gloss
+                shine = _unit(gloss.number("glossinessFactor", 1))
+                fields["roughness"] = 1 - shine * (0.5 if textured else 1)
+            else:
+                maps["metallic_roughness_texture"] = pbr.child("metallicRoughnessTexture")
+                fields["metallic"] = _unit(pbr.number("metallicFactor", 1))
+                fields["roughness"] = _unit(pbr.number("roughnessFactor", 1))
+        maps = {name: use for name, use in maps.items() if use.fields}
+        uv_sets = sorted(list(dict.fromkeys(map(_uv_set, maps.values())))[:2])
+        for name, use in maps.items():
+            if _uv_set(use) in uv_sets:
+                fields[name] = self._texture(use, uv_sets.index(_uv_set(use)))
+            else:
+                self._source.warn(f"{use.place} is left out: a material can read two UV sets.")
+        if "emissive_texture" in maps and not fields.get("emissive_texture"):
+            del fields["emissive"]  # without its mask, the whole surface would glow
+        return Surface(Material(**fields), tuple(uv_sets) or (0,))
+
+    def _texture(self, use: Entry, uv_set: int) -> Texture | None:
+        texture = use.follow("index", "textures")
+        holders = [*filter(None, map(texture.extension, _IMAGE_FORMATS)), texture]
+        images = (self._image(h.follow("source", "images")) for h in holders if "source" in h)
+        image = next(filter(None, images), None)
+        if image is None:
+            if not any("source" in holder for holder in holders):
+                self._source.warn(f"{texture.place} is left out: it has no image that can be read.")
+            return None
+        sampler = texture.follow("sampler", "samplers") if "sampler" in texture else None
+        sampling = Sampling(uv_set=uv_set, transform=_uv_transform(use))
+        if sampler:
+            sampling = Sampling(
+                _WRAPS[sampler.choice("wrapS", _WRAPS, 10497)],
+                _WRAPS[sampler.choice("wrapT", _WRAPS, 10497)],
+                _FILTERS[sampler.choice("magFilter", _FILTERS, 9729)][0],
+                *_FILTERS[sampler.choice("minFilter", _FILTERS, 9987)],
+                uv_set,
+                sampling.transform,
+            )
+        return self._images.sampled(image, sampling)
+
+    def _image(self, image: Entry) -> Texture | None:
+        if image.place not in self._decoded:
+            if "bufferView" in image:
+                view = self._buffers.view(image)
+                self._source.spend(len(view), image.place)
+                decoded = self._images.read(image.place, lambda: bytes(view))
+            else:
+                uri = image.text("uri")
+                name = image.place if uri.startswith("data:") else repr(uri[:200])
+                decoded = self._images.read(name, lambda: self._buffers.fetch(image))
+            self._decoded[image.place] = decoded
+        return self._decoded[image.place]
+
+
+def _uv_set(use: Entry) -> int:
+    own, transform = use.integer("texCoord", 0), use.extension(_TRANSFORM)
+    return transform.integer("texCoord", own) if transform else own
+
+
+def _uv_transform(use: Entry) -> tuple[float, ...]:
+    transform = use.extension(_TRANSFORM)
+    if transform is None:
+        return Sampling().transform
+    (left, top), (wide, tall) = (
+        transform.numbers("offset", (0, 0)),
+        transform.numbers("scale", (1, 1)),
+    )
+    angle = transform.number("rotation", 0)
+    cosine, sine = math.cos(angle), math.sin(angle)
+    return cosine * wide, sine * tall, left, -sine * wide, cosine * tall, top
+
+
+def _unit(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+def _srgb(linear: list[float]) -> list[float]:
+    # Rounded so that white stays exactly 1.
+    return [round(value, 12) for value in to_srgb(linear).tolist()]

@@ -1,0 +1,43 @@
+"""glTF 2.0, as text or GLB."""
+
+from stillmesh.errors import LoadError
+from stillmesh.formats.gltf import materials
+from stillmesh.formats.gltf.animations import read_animation
+from stillmesh.formats.gltf.buffers import MESHOPT, Buffers
+from stillmesh.formats.gltf.cameras import read_cameras
+from stillmesh.formats.gltf.document import Entry, parse
+from stillmesh.formats.gltf.draco import DRACO
+from stillmesh.formats.gltf.layout import INSTANCING, Layout
+from stillmesh.formats.gltf.lights import LIGHTS, read_lights
+from stillmesh.formats.gltf.nodes import Nodes
+from stillmesh.formats.source import Source
+from stillmesh.world.model import Model
+
+_SUPPORTED = {*materials.EXTENSIONS, *MESHOPT, DRACO, INSTANCING, LIGHTS, "KHR_mesh_quantization"}
+
+
+def read(data: bytes, source: Source) -> Model:
+    top, binary = parse(data)
+    if lacking := _unsupported(top, "extensionsRequired"):
+        raise LoadError(
+            f"it requires {lacking}, which stillmesh does not support. Export it without that."
+        )
+    if ignored := _unsupported(top, "extensionsUsed"):
+        source.warn(f"it is shown without {ignored}, which stillmesh does not support.")
+    buffers, nodes = Buffers(binary, source), Nodes(top)
+    layout = Layout(nodes, buffers, source)
+    clips = [
+        read_animation(entry, nodes, layout.morphs, buffers, source)
+        for entry in top.items("animations")
+    ]
+    model = Model._of(layout.leaves, layout.rig(), clips)
+    model._cameras = read_cameras(nodes, model, source)
+    model._lights = read_lights(top, nodes, model, source)
+    return model
+
+
+def _unsupported(top: Entry, key: str) -> str:
+    names = top.array(key)
+    if not all(isinstance(name, str) for name in names):
+        raise top.wrong(key, "an array of names")
+    return ", ".join(sorted(set(names) - _SUPPORTED))

@@ -1,0 +1,15 @@
+"""How much a file may ask for. Each limit is checked before the memory is allocated."""
+
+FILE_BYTES = 4 << 30
+# Compression, sparse data and reuse let a small file describe a huge model. What it decodes to
+# may be this allowance, plus this multiple of the bytes that were read.
+DECODED_ALLOWANCE = 256 << 20
+DECODED_MULTIPLE = 100
+IMAGE_SIDE = 16384
+IMAGE_PIXELS = 1 << 27
+MODEL_PIXELS = 1 << 30
+NODES = 1 << 20
+NODE_DEPTH = 1000
+PLACED_PARTS = 1 << 24
+CONCAVE_CORNERS = 1 << 14
+MAGNITUDE = 1e30  # of any coordinate or other number

@@ -1,0 +1,118 @@
+"""From a path or an open file to a model."""
+
+import importlib
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from stillmesh.errors import LoadError
+from stillmesh.formats.source import Source
+from stillmesh.world.model import Model
+
+_READERS = {
+    ".glb": "gltf.reader",
+    ".gltf": "gltf.reader",
+    ".obj": "obj",
+    ".ply": "ply",
+    ".stl": "stl",
+}
+_START = rb"(?is)(?:\xef\xbb\xbf)?\s*"
+# What is often found under a model's name, by how it begins.
+_IMPOSTORS = {
+    _START + rb"<(?:!doctype html|html|head|body|!--)": (
+        "it is a web page, not a model. Download the file itself, often behind a Raw or Download link."
+    ),
+    rb"version https://git-lfs": "it is a Git LFS pointer, not the model. Run `git lfs pull`.",
+    rb"PK\x03\x04|\x1f\x8b\x08": "it is a compressed archive. Unpack it, and open the model inside.",
+}
+
+
+def load(
+    path_or_file: str | os.PathLike[str] | IO[bytes], *, root: str | os.PathLike[str] | None = None
+) -> Model:
+    """Read a glTF, GLB, OBJ, STL or PLY file, with no change of axes or units.
+
+    A missing texture or material library gives a warning, and the model loads without it.
+
+    Args:
+        path_or_file: A path, or a file open in binary mode.
+        root: The folder that the model's buffers, textures and material libraries must lie within.
+            The default is the model's own. Nothing is ever fetched from the network.
+
+    Raises:
+        LoadError: The file is missing, broken or past a limit. The message says where and why.
+    """
+    is_path = isinstance(path_or_file, str | os.PathLike)
+    if not is_path and not hasattr(path_or_file, "read"):
+        raise TypeError(
+            f"path_or_file is {path_or_file!r:.60}, expected a path or an open file. "
+            "For bytes, pass io.BytesIO(data)."
+        )
+    given = path_or_file if is_path else getattr(path_or_file, "name", None)
+    name = os.fsdecode(given) if isinstance(given, str | os.PathLike) else "the open file"
+    # The name of an upload or of an archive's member says nothing about folders on this machine.
+    on_disk = is_path or _is_open_at(path_or_file, name)
+    source = Source(
+        Path(os.path.abspath(name)).parent if on_disk else None,
+        None if root is None else Path(os.path.abspath(root)),
+    )
+    try:
+        if isinstance(path_or_file, str | os.PathLike):
+            if re.match(r"[A-Za-z]{2,}://", name):
+                raise LoadError("it is an address. Download it, then load the file.")
+            data = source.read_path(Path(name))
+        else:
+            data = source.read_stream(path_or_file)
+        reader = importlib.import_module(f"stillmesh.formats.{_reader_for(data, name)}")
+        with np.errstate(all="ignore"):  # readers check their numbers, and say more than NumPy
+            model: Model = reader.read(data, source)
+    except LoadError as error:
+        raise LoadError(_printable(f"{name}: {error}")) from error.__cause__
+    except MemoryError:
+        raise LoadError(f"{name}: there is not enough memory to read it.") from None
+    if not model.meshes:
+        source.warn("it holds nothing to draw.")
+    for message in source.warnings:
+        warnings.warn(_printable(f"{name}: {message}"), stacklevel=2)
+    return model
+
+
+def _is_open_at(stream: object, name: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(stream.fileno()), os.stat(name))  # type: ignore[attr-defined]
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+def _reader_for(data: bytes, name: str) -> str:
+    """Content decides where it is unmistakable, and else the name's ending."""
+    if not data:
+        raise LoadError("it is empty.")
+    if len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):
+        return "stl"
+    start = data[:4096]
+    for pattern, cause in _IMPOSTORS.items():
+        if re.match(pattern, start):
+            raise LoadError(cause)
+    if start.startswith(b"glTF"):
+        return "gltf.reader"
+    if re.match(_START + rb"ply\s", start):
+        return "ply"
+    if known := _READERS.get(Path(name).suffix.lower()):
+        return known
+    if re.match(_START + rb'\{\s*"', start):
+        return "gltf.reader"
+    if re.match(_START + rb"solid", start):
+        return "stl"
+    if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
+        return "obj"
+    raise LoadError("it is not glTF, GLB, OBJ, STL or PLY. Export it as one of those.")
+
+
+def _printable(message: str) -> str:
+    """Names come from the file, and must not carry line breaks or terminal commands."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)

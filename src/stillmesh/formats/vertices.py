@@ -1,0 +1,114 @@
+"""Steps that every format takes between its own arrays and a `Geometry`."""
+
+import numpy as np
+
+from stillmesh.errors import LoadError
+from stillmesh.formats import limits
+from stillmesh.formats.source import Source
+from stillmesh.processing.arrays import Array
+from stillmesh.world.geometry import NO_EXTRAS, Extras, Geometry
+
+
+def used_vertices(indices: Array, count: int) -> tuple[Array | slice, Array]:
+    """What picks the vertices that valid `indices` use, and the indices into those."""
+    if indices.size * 8 < count:  # a small part of a large pool must not cost the whole pool
+        used, renumbered = np.unique(indices, return_inverse=True)
+        return used, renumbered.reshape(indices.shape)
+    seen = np.zeros(count, bool)
+    flat = indices.reshape(-1)
+    for start in range(0, len(flat), 1 << 16):  # converted a piece at a time, within the cache
+        seen[flat[start : start + (1 << 16)].astype(np.intp, copy=False)] = True
+    if seen.all():
+        return slice(None), indices
+    return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.uint32) - 1).take(indices)
+
+
+def split_vertices(indices: Array, keys: Array, count: int) -> tuple[Array, Array, Array]:
+    """Copy vertices until all the corners that meet at one have the same key.
+
+    Args:
+        indices: The vertex of each corner. Each of the `count` vertices is used.
+        keys: An integer for each corner, such as which normal it has.
+
+    Returns:
+        The new indices; and for each new vertex, the old one that it copies and its key.
+    """
+    indices = indices.astype(np.intp)
+    picks = np.empty(count, keys.dtype)
+    picks[indices] = keys
+    # Most corners agree with the key that their vertex was left with. Only the others are sorted.
+    odd = np.flatnonzero(picks[indices] != keys)
+    distinct, numbers = np.unique(keys[odd], return_inverse=True)
+    pairs, added = np.unique(indices[odd] * len(distinct) + numbers, return_inverse=True)
+    indices[odd] = count + added
+    parents, numbers = np.divmod(pairs, max(len(distinct), 1))
+    return indices, np.append(np.arange(count), parents), np.append(picks, distinct[numbers])
+
+
+def first_unfit(values: Array) -> int | None:
+    """The first row that holds a NaN, an infinity or a number past the limit."""
+    if not values.size or -limits.MAGNITUDE < values.min() <= values.max() < limits.MAGNITUDE:
+        return None
+    return int(np.argmin((np.abs(values) < limits.MAGNITUDE).reshape(len(values), -1).all(axis=1)))
+
+
+def require_fit(values: Array, place: str) -> None:
+    if (row := first_unfit(values)) is not None:
+        raise LoadError(
+            f"{place} {row} is {values[row].tolist()}, expected finite numbers below "
+            f"{limits.MAGNITUDE:g}."
+        )
+
+
+def mended(values: Array, name: str, source: Source) -> Array:
+    """Normals or UVs with zeros in place of NaN, which exporters write for degenerate faces."""
+    if first_unfit(values) is None:
+        return values
+    source.warn(f"some {name} are not finite, and are read as 0.")
+    return np.where(np.abs(values) < limits.MAGNITUDE, values, 0)
+
+
+def unit_colors(values: Array) -> Array:
+    """Colours whose scale a file does not state: they run to 255 if any is clearly above 1."""
+    values = np.nan_to_num(values)
+    top = 255 if values.size and values.max() >= 2 else 1
+    colors: Array = (values / top).clip(0, 1).astype(np.float32)
+    return colors
+
+
+def narrowed(positions: Array) -> Array:
+    """Positions as float32, unless they lie so far from the origin that it would blur them."""
+    if positions.dtype.itemsize <= 4 and positions.dtype.kind == "f":
+        return positions
+    if len(positions):
+        columns = np.ascontiguousarray(positions.T, np.float64)
+        low, high = columns.min(axis=1), columns.max(axis=1)
+        if max(-low.min(), high.max()) > 16 * (high - low).max():
+            return positions.astype(np.float64, copy=False)
+    return positions.astype(np.float32)
+
+
+def flipped(uvs: Array) -> Array:
+    """UVs that count from the bottom left, counted from the top left."""
+    turned: Array = uvs * (1, -1) + (0, 1)
+    return turned
+
+
+def make_geometry(
+    place: str,
+    positions: Array,
+    indices: Array | None,
+    normals: Array | None = None,
+    colors: Array | None = None,
+    uvs: Array | None = None,
+    extras: Extras = NO_EXTRAS,
+) -> Geometry:
+    """A geometry of arrays that are sound but for the positions, which it checks in passing."""
+    try:
+        geometry = Geometry(positions, indices, normals, colors, uvs, extras)
+    except ValueError:
+        require_fit(positions, place)
+        raise
+    if max(map(abs, geometry._box)) >= limits.MAGNITUDE:
+        require_fit(positions, place)
+    return geometry
