@@ -1,10 +1,13 @@
 """How far two versions of a surface lie from each other, in any number of dimensions."""
 
+import math
+
 import numpy as np
 
 from stillmesh.processing.arrays import Array, ranges
 
 _PAIRS_AT_ONCE = 8192
+_NEXT = [1, 2, 0]
 _SCOUTS = 24
 _TINY = 1e-300
 
@@ -32,28 +35,36 @@ class Surface:
         across *= np.where(apex_y > 1e-9 * base, 1 / (apex_y + _TINY), 0)[:, None]
         self._along, self._across, self._shape = along, across, np.stack([base, apex_x, apex_y])
 
-    def farthest(self, samples: Array, hints: Array, floor: float) -> float:
+    def farthest(self, samples: Array, hints: Array, slides: Array, floor: float) -> float:
         """The greatest distance from (N, D) samples to the surface, or `floor` if that is more.
 
-        Each search starts at the point that `hints` names. One that stops short of the nearest
-        triangle overstates the distance; none understates it.
+        Each search starts at the points that (N, K) `hints` names. One that stops short of the
+        nearest triangle overstates the distance; none understates it.
+
+        A patch of colour that is gone has no match however near one looks, but its loss shows no
+        more than the way that it slid. So beyond its `slides`, only a sample's position counts.
         """
         if not len(samples):
             return floor
-        squares, nearest = self._nearest_around(samples, hints[:, None])
+        squares, nearest = self._nearest_around(samples, hints[:, :1])
+        caps, worst = slides * slides, floor * floor
         # Settling the likely winners first spares most of the others their walk.
-        scouts = np.argpartition(-squares, min(_SCOUTS, len(squares) - 1))[:_SCOUTS]
-        worst = floor * floor
+        scouts = np.argpartition(-np.minimum(squares, caps), min(_SCOUTS, len(caps) - 1))[:_SCOUTS]
         for walking in (scouts, np.arange(len(samples))):
-            while len(walking := walking[squares[walking] > worst]):
-                found, where = self._nearest_around(
-                    samples[walking], self.points.T[nearest[walking]]
-                )
+            others = hints[:, 1:]
+            while len(walking := walking[np.minimum(squares[walking], caps[walking]) > worst]):
+                around = np.concatenate([self.points.T[nearest[walking]], others[walking]], axis=1)
+                others = others[:, :0]
+                found, nearest[walking] = self._nearest_around(samples[walking], around)
                 settled = found >= squares[walking]
-                worst = max(worst, float(found.max(where=settled, initial=0)))
-                squares[walking], nearest[walking] = found, where
+                worst = float(np.minimum(found, caps[walking]).max(where=settled, initial=worst))
+                squares[walking] = found
                 walking = walking[~settled]
-        return float(np.sqrt(worst))
+        if not len(capped := np.flatnonzero(squares > worst)):
+            return math.sqrt(worst)
+        bare = Surface(np.ascontiguousarray(self.corners[..., :3]), self.points)
+        endless = np.full(len(capped), np.inf)
+        return bare.farthest(samples[capped, :3], hints[capped], endless, math.sqrt(worst))
 
     def _nearest_around(self, samples: Array, points: Array) -> tuple[Array, Array]:
         """The squared distance to, and number of, the best triangle at each of (N, K) points."""
@@ -94,21 +105,34 @@ def deviation(fine: Surface, coarse: Surface, heir: Array, floor: float) -> floa
     `heir` gives, for each point of `fine`, a point of `coarse` close to it.
     """
     heirs = heir[fine.points]
+    places = np.zeros((len(heir), 3))
+    places[fine.points] = fine.corners[..., :3]
+    slides = np.linalg.norm(places[heir] - places, axis=1)
     gone = heirs != fine.points
     one_corner = np.full(len(heir), -1)
     one_corner[fine.points[gone]] = np.flatnonzero(gone)
-    lost = one_corner[one_corner >= 0]
+    lost = np.flatnonzero(one_corner >= 0)
     changed = gone.any(axis=0)
-    centres = fine.corners.sum(axis=0)[changed] / 3
-    samples = np.concatenate([fine.corners.reshape(gone.size, -1)[lost], centres])
+    corners = fine.corners.reshape(gone.size, -1)[one_corner[lost]]
     floor = coarse.farthest(
-        samples, np.concatenate([heirs.ravel()[lost], heirs[0, changed]]), floor
+        np.concatenate([corners, fine.corners.mean(axis=0)[changed]]),
+        np.concatenate([np.repeat(heir[lost, None], 3, axis=1), heirs.T[changed]]),
+        np.concatenate([slides[lost], slides[fine.points].mean(axis=0)[changed]]),
+        floor,
     )
 
-    once = coarse.points < coarse.points[[1, 2, 0]]  # the triangle beside it has the same edge
-    middles = (coarse.corners[once] + coarse.corners[[1, 2, 0]][once]) / 2
-    samples = np.concatenate([middles, coarse.corners.sum(axis=0) / 3])
-    return fine.farthest(samples, np.concatenate([coarse.points[once], coarse.points[0]]), floor)
+    arrivals = np.zeros(len(heir))
+    np.maximum.at(arrivals, heir[lost], slides[lost])
+    slid = arrivals[coarse.points]
+    once = coarse.points < coarse.points[_NEXT]  # the triangle beside it has the same edge
+    turned = coarse.points[[[0, 1, 2], _NEXT, [2, 0, 1]], :].transpose(0, 2, 1)
+    middles = (coarse.corners[once] + coarse.corners[_NEXT][once]) / 2
+    return fine.farthest(
+        np.concatenate([middles, coarse.corners.mean(axis=0)]),
+        np.concatenate([turned[once], coarse.points.T]),
+        np.concatenate([(slid + slid[_NEXT])[once] / 2, slid.mean(axis=0)]),
+        floor,
+    )
 
 
 def _dot(a: Array, b: Array) -> Array:
