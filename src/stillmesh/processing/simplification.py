@@ -24,7 +24,7 @@ _SAMPLING_MARGIN = 1.15
 _SHRINK = 3  # from one level's triangles to the next's
 _WORTH_A_LEVEL = 0.7
 _FEWEST_TRIANGLES = 24
-_BRISK = 0.18  # the share of the points that a round should remove
+_BRISK = 0.12  # the share of the points that a round should remove
 _MOST_STALLS = 4
 
 
@@ -84,12 +84,12 @@ def _stages(mesh: Collapser) -> Iterator[None]:
         planned = mesh.propose(limit)
         if np.count_nonzero(planned <= limit) < _BRISK * np.count_nonzero(mesh.free):
             known = mesh.costs[mesh.free & (mesh.costs >= 0)]
-            rank = len(known) // 3
-            wanted = 4 * float(np.partition(known, rank)[rank])
+            rank = len(known) * (2 + stalls) // (2 + _MOST_STALLS)  # a third, more when stuck
+            wanted = 2 * float(np.partition(known, rank)[rank])
             if wanted > 25 * limit and count <= _WORTH_A_LEVEL * kept:  # the cheap moves ran out
                 kept = count
                 yield
-            limit = max(2 * limit, wanted)
+            limit = max(1.5 * limit, wanted)
         mesh.collapse(limit)
         stalls = stalls + 1 if mesh.corners.shape[1] > 0.98 * count else 0
         count = mesh.corners.shape[1]
