@@ -63,6 +63,9 @@ class Content:
         self.rejected = rejected
         if not len(rows):
             return
+        if rejected:  # so that what was only ever refused is not uploaded
+            used, rows.item = np.unique(rows.column("item"), return_inverse=True)
+            kinds = [kinds[number] for number in used.tolist()]
         if all(type(kind) is Part for kind in kinds):
             self.tables.append(DrawTable(FrozenItems.of(kinds), rows, np.arange(len(rows))))
             return

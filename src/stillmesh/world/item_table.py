@@ -15,7 +15,7 @@ from stillmesh.world.part import Chain, Item, Part
 from stillmesh.world.rows import Rows
 
 # Bits of `ItemTable.traits`.
-BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, STROKE, UNMERGEABLE, DEFORMS = (1 << bit for bit in range(7))
+BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, STROKE, UNMERGEABLE, OCCLUDES = (1 << bit for bit in range(7))
 # Bits of a row's flags.
 MIRRORED, FADED = 1, 2
 
@@ -138,17 +138,9 @@ class ItemTable:
 
     def _facts(self, part: Part) -> tuple[int, int, int, int]:
         geometry, finish = part.geometry, part.look.finish
-        extras = geometry._extras
-        morphs = extras.morph_positions is not None
-        layout = (
-            extras.topology,
-            geometry.normals is None,
-            geometry.uvs is None and extras.second_uvs is None,
-            extras.joints is None,
-            morphs and geometry.id,
-            part.deformation is None,
-        )
-        state = self._states.setdefault((part.look.key, part.stroke, layout), len(self._states))
+        morphs = geometry._extras.morph_positions is not None
+        style = part.look.key, part.stroke, part.layout, morphs and geometry.id
+        state = self._states.setdefault(style, len(self._states))
         traits = (
             BLENDED * (finish.blend in ("alpha", "add"))
             | ADDITIVE * (finish.blend == "add")
@@ -156,7 +148,7 @@ class ItemTable:
             | SHADOW_ONLY * (finish.casts_shadows == "only")
             | STROKE * (part.stroke > 0)
             | UNMERGEABLE * morphs
-            | DEFORMS * (part.deformation is not None)
+            | OCCLUDES * (finish.blend == "opaque" and not part.stroke and not part.look.revision)
         )
         self.widest_stroke = max(self.widest_stroke, part.stroke)
         return geometry.id if len(geometry.indices) else 0, state, traits, geometry.triangle_count

@@ -55,6 +55,19 @@ class Part:
             return (*(low - padding for low in box[:3]), *(high + padding for high in box[3:]))
         return box
 
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """All that a program needs to know of its vertices."""
+        geometry, extras, pose = self.geometry, self.geometry._extras, self.deformation
+        return (
+            extras.topology,
+            geometry.normals is None,
+            geometry.uvs is None and extras.second_uvs is None,
+            extras.joints is None,
+            extras.morph_positions is None,
+            pose and pose.joints is None,
+        )
+
     def restyled(self, look: Look) -> "Part":
         return Part(self.geometry, look, self.deformation, self.stroke)
 

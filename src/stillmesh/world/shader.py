@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from stillmesh.world.checks import as_number
-from stillmesh.world.live import Live, new_id
+from stillmesh.world.live import Lease, Live, new_id
 from stillmesh.world.shader_files import follow_files
 
 State = Literal["pending", "ready", "failed"]
@@ -27,7 +27,7 @@ class ShaderStatus(str):
 class Revision:
     """One version of a shader's source. Screens report on the revision that they compiled."""
 
-    def __init__(self, family: int, vertex: str, fragment: str, bounds_padding: float) -> None:
+    def __init__(self, family: Lease, vertex: str, fragment: str, bounds_padding: float) -> None:
         self.id = new_id()
         self.family = family  # shared by the revisions of one shader
         self.vertex = vertex
@@ -44,7 +44,7 @@ class Revision:
 
 
 def _first_revision(vertex: str, fragment: str, bounds_padding: float) -> Revision:
-    return Revision(new_id(), vertex, fragment, bounds_padding)
+    return Revision(Lease(), vertex, fragment, bounds_padding)
 
 
 class Shader(Live[Revision]):

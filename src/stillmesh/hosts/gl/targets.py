@@ -1,0 +1,133 @@
+"""What passes draw into."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillmesh.errors import DeviceError
+from stillmesh.hosts.gl.api import address, choose, enum, gl
+from stillmesh.hosts.gl.textures import new_texture
+from stillmesh.packet.layout import TargetKind
+
+_DEPTH = "DEPTH_COMPONENT24"
+_COLOR_FORMATS = {
+    TargetKind.COLOR: ["SRGB8_ALPHA8"],
+    TargetKind.FLOAT: ["R32F"],
+    TargetKind.SENSOR: ["R32UI", "R32F"],
+    TargetKind.SENSOR_NORMALS: ["R32UI", "R32F", "RGBA32F"],
+}
+# How each format crosses to the CPU: channels, type, and the NumPy type and width of a pixel.
+_TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
+    "SRGB8_ALPHA8": ("RGBA", "UNSIGNED_BYTE", np.uint8, 4),
+    "R32UI": ("RED_INTEGER", "UNSIGNED_INT", np.uint32, 1),
+    "R32F": ("RED", "FLOAT", np.float32, 1),
+    "RGBA32F": ("RGBA", "FLOAT", np.float32, 4),
+    _DEPTH: ("DEPTH_COMPONENT", "UNSIGNED_INT", np.uint32, 1),
+}
+_NO_ID = np.zeros(4, np.uint32)
+_NO_DEPTH = np.full(4, math.inf, np.float32)
+
+
+class Target:
+    def __init__(self, kind: int, width: int, height: int, samples: int) -> None:
+        self.kind: TargetKind = choose(tuple(TargetKind), kind, "kind of target")
+        self.size = width, height
+        self.samples = samples if samples > 1 else 0
+        self.colors = _COLOR_FORMATS.get(self.kind, [])
+        self.binding = int(gl.GL_TEXTURE_2D)
+        self.texture = 0  # its picture, for other passes to read
+        self._renderbuffers: list[int] = []
+        self._framebuffers: list[int] = []  # the one drawn into, then any that it resolves to
+
+    @property
+    def framebuffer(self) -> int:
+        return self._framebuffers[0]
+
+    def allocate(self) -> None:
+        self._new_framebuffer(len(self.colors))
+        if not self.colors:
+            self._attach_texture(gl.GL_DEPTH_ATTACHMENT, _DEPTH, self.samples)
+        elif self.kind != TargetKind.FLOAT:
+            self._attach_renderbuffer(gl.GL_DEPTH_ATTACHMENT, _DEPTH)
+        if self.kind != TargetKind.COLOR or self.samples:
+            for number, name in enumerate(self.colors):
+                self._attach_renderbuffer(gl.GL_COLOR_ATTACHMENT0 + number, name)
+        if self.kind == TargetKind.COLOR:
+            if self.samples:
+                self._check()
+                self._new_framebuffer(1)
+            self._attach_texture(gl.GL_COLOR_ATTACHMENT0, self.colors[0], 0)
+        self._check()
+
+    def clear_colors(self, color: tuple[float, ...]) -> None:
+        for number, name in enumerate(self.colors):
+            if name == "R32UI":
+                gl.glClearBufferuiv(gl.GL_COLOR, number, _NO_ID)
+            else:
+                value = _NO_DEPTH if name == "R32F" else np.array(color, np.float32)
+                gl.glClearBufferfv(gl.GL_COLOR, number, value)
+
+    def resolve(self) -> None:
+        if len(self._framebuffers) > 1:
+            gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[0])
+            gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffers[1])
+            gl.glScissor(0, 0, *self.size)
+            area = (0, 0, *self.size)
+            gl.glBlitFramebuffer(*area, *area, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+
+    def read(self, number: int) -> NDArray[Any]:
+        """One colour attachment as (H, W, channels), with row 0 at the bottom."""
+        channels, kind, dtype, depth = _TRANSFERS[self.colors[number]]
+        pixels = np.empty((self.size[1], self.size[0], depth), dtype)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[-1])
+        gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + number)
+        start = address(pixels.reshape(-1).view(np.uint8).data)
+        gl.glReadPixels(0, 0, *self.size, enum(channels), enum(kind), start)
+        return pixels
+
+    def delete(self) -> None:
+        gl.glDeleteFramebuffers(len(self._framebuffers), self._framebuffers)
+        if self._renderbuffers:
+            gl.glDeleteRenderbuffers(len(self._renderbuffers), self._renderbuffers)
+        gl.glDeleteTextures(1, [self.texture])
+
+    def _new_framebuffer(self, colors: int) -> None:
+        self._framebuffers.append(int(gl.glGenFramebuffers(1)))
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffers[-1])
+        outputs = [gl.GL_COLOR_ATTACHMENT0 + number for number in range(colors)] or [gl.GL_NONE]
+        gl.glDrawBuffers(len(outputs), outputs)
+        gl.glReadBuffer(outputs[0])
+
+    def _attach_renderbuffer(self, attachment: int, name: str) -> None:
+        buffer = int(gl.glGenRenderbuffers(1))
+        self._renderbuffers.append(buffer)
+        gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
+        gl.glRenderbufferStorageMultisample(
+            gl.GL_RENDERBUFFER, self.samples, enum(name), *self.size
+        )
+        gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, buffer)
+
+    def _attach_texture(self, attachment: int, name: str, samples: int) -> None:
+        compared = self.kind == TargetKind.SHADOW
+        self.binding = int(gl.GL_TEXTURE_2D_MULTISAMPLE if samples else gl.GL_TEXTURE_2D)
+        self.texture = new_texture(self.binding, gl.GL_LINEAR if compared else gl.GL_NEAREST)
+        if samples:
+            gl.glTexImage2DMultisample(self.binding, samples, enum(name), *self.size, True)
+        else:
+            channels, kind = map(enum, _TRANSFERS[name][:2])
+            gl.glTexImage2D(self.binding, 0, enum(name), *self.size, 0, channels, kind, None)
+        if compared:
+            gl.glTexParameteri(
+                self.binding, gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE
+            )
+        gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, self.binding, self.texture, 0)
+
+    def _check(self) -> None:
+        status = int(gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER))
+        if status != gl.GL_FRAMEBUFFER_COMPLETE:
+            raise DeviceError(
+                f"The driver cannot draw into {self.size[0]}x{self.size[1]} pixels with "
+                f"{self.samples or 1} samples (status {status:#x}). Try a smaller size or fewer."
+            )

@@ -1,0 +1,13 @@
+"""What a host tells its planner, as plain values."""
+
+from typing import NamedTuple
+
+
+class Capabilities(NamedTuple):
+    max_size: int  # of a texture or a target, in pixels along a side
+    max_samples: int
+
+
+class ShaderReport(NamedTuple):
+    group: int
+    error: str | None  # the compiler's log, if the group has failed

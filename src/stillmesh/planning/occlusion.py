@@ -1,0 +1,156 @@
+"""Leaving out what is hidden, judged against depth that was really drawn in this frame.
+
+The largest solid things are first drawn into a depth image alone. The picture is then drawn in its
+usual order, so occlusion cannot even change which of two equal depths wins.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stillmesh.planning.view import View
+from stillmesh.planning.visibility import Selection
+from stillmesh.processing.arrays import Array
+from stillmesh.world.item_table import FADED, OCCLUDES, STROKE
+
+_FEWEST_TRIANGLES = 50_000
+_MOST_OCCLUDERS = 192
+_OCCLUDER_SHARE = 0.12  # of the triangles in view
+_TILES = 14_400
+# A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
+_TRIANGLES_PER_PIXEL, _TRIANGLES_PER_STALL = 0.1, 2_000_000
+_LONGEST_PAUSE = 64
+
+
+@dataclass(slots=True)
+class Outline:
+    """Where a selection's boxes fall on the screen."""
+
+    selection: Selection
+    low: Array  # (2, N) pixels from the bottom left
+    high: Array
+    depth: Array  # the least, as the depth buffer has it; -1 if the box crosses the near plane
+    triangles: Array
+
+
+class Payoff:
+    """Tries occlusion ever more rarely while it saves less than it costs."""
+
+    def __init__(self) -> None:
+        self._pause = self._wait = 0
+
+    def is_due(self) -> bool:
+        self._wait -= 1
+        return self._wait < 0
+
+    def note(self, paid: bool) -> None:
+        self._pause = self._wait = 0 if paid else min(2 * self._pause + 1, _LONGEST_PAUSE)
+
+
+def overhead(view: View, software: bool) -> float:
+    """What asking costs, in triangles."""
+    return view.size[0] * view.size[1] * _TRIANGLES_PER_PIXEL if software else _TRIANGLES_PER_STALL
+
+
+def tile_size(view: View) -> int:
+    return max(2, math.ceil(math.sqrt(view.size[0] * view.size[1] / _TILES)))
+
+
+def outlines(selections: list[Selection], view: View, least_gain: float) -> list[Outline]:
+    """Outlines of the selections that have boxes; none if there is too little to gain."""
+    boxed = [s for s in selections if s.boxes is not None and len(s)]
+    triangles = [
+        s.source.items.triangles[s.leaf] * (1 if s.counts is None else s.counts) for s in boxed
+    ]
+    if view.log_depth or sum(t.sum() for t in triangles) < max(_FEWEST_TRIANGLES, least_gain):
+        return []
+    return [_outline(s, view, t) for s, t in zip(boxed, triangles, strict=True)]
+
+
+def _outline(selection: Selection, view: View, triangles: Array) -> Outline:
+    assert selection.boxes is not None
+    matrix = view.clip_matrix()[[0, 1, 3]].astype(np.float32)
+    if view.orthographic:
+        matrix[2] = [*view.forward, 0]
+    ends = (selection.boxes.reshape(2, 3, -1) - view.eye[:, None]).astype(np.float32)
+    x, y, z = (matrix[:, axis, None, None] * ends[:, axis] for axis in range(3))
+    corners = (x[:, :, None, None] + y[:, None, :, None] + z[:, None, None, :]).reshape(3, 8, -1)
+    near, far = view.near, view.far
+    least = corners[2].min(axis=0).astype(np.float64)
+    if view.orthographic:
+        points, depth = corners[:2], (least - near) / (far - near) - 1e-5
+    else:
+        points = corners[:2] / np.maximum(corners[2], np.float32(near))
+        depth = far / (far - near) * (1 - near / np.maximum(least * 0.999, near)) - 1e-6
+    size = np.array(view.size, np.float32)[:, None]
+    low, high = ((np.clip(p, -1, 1) + 1) * (size / 2) for p in (points.min(1), points.max(1)))
+    return Outline(selection, low, high, np.where(least > near, depth, -1), triangles)
+
+
+def choose_occluders(found: list[Outline]) -> list[Selection]:
+    """The solid entries that cover most of the screen; none if they cannot hide much."""
+    areas = [(o.high - o.low).prod(axis=0) for o in found]
+    triangles = np.concatenate([o.triangles for o in found])
+    budget = _OCCLUDER_SHARE * triangles.sum()
+    solid = np.concatenate(
+        [
+            (s.source.items.traits[s.leaf] & OCCLUDES > 0) & (s.flags & FADED == 0)
+            for s in (o.selection for o in found)
+        ]
+    )
+    area = np.concatenate(areas) * (solid & (triangles <= budget))
+    best = np.argpartition(-area, min(_MOST_OCCLUDERS, len(area) - 1))[:_MOST_OCCLUDERS]
+    best = best[np.argsort(-area[best])]
+    best = best[(np.cumsum(triangles[best]) <= budget) & (area[best] > 0)]
+    chosen = np.zeros(len(area), bool)
+    chosen[best] = True
+    low, high = (
+        np.concatenate(e, axis=1) for e in zip(*((o.low, o.high) for o in found), strict=True)
+    )
+    # A rehearsal with rectangles on a sample: most scenes hide nothing, and should pay nothing.
+    depth = np.concatenate([o.depth for o in found])
+    sample = np.arange(0, len(area), len(area) // 128 + 1)
+    middle = (low[:, sample] + high[:, sample])[:, None] / 2
+    covered = ((low[:, best, None] <= middle) & (middle <= high[:, best, None])).all(axis=0)
+    behind = (covered & (depth[best, None] < depth[sample])).any(axis=0) & ~chosen[sample]
+    if triangles[sample][behind].sum() < 0.4 * triangles[sample].sum():
+        return []
+    masks = np.split(chosen, np.cumsum([len(a) for a in areas])[:-1])
+    return [o.selection.where(mask) for o, mask in zip(found, masks, strict=True) if mask.any()]
+
+
+class FarthestDepths:
+    """The farthest depth within any rectangle of tiles, in four look-ups."""
+
+    def __init__(self, tiles: Array) -> None:
+        height, width = tiles.shape
+        # [j, i, y, x] is the maximum over 2**j rows and 2**i columns from (x, y).
+        table = np.empty((height.bit_length(), width.bit_length(), height, width), np.float32)
+        table[0, 0] = tiles
+        for i in range(1, table.shape[1]):
+            half, below = 1 << i - 1, table[0, i - 1]
+            np.maximum(below[:, :-half], below[:, half:], out=table[0, i, :, :-half])
+            table[0, i, :, -half:] = 1
+        for j in range(1, table.shape[0]):
+            half, valid = 1 << j - 1, height - (1 << j) + 1
+            below = table[j - 1]
+            np.maximum(below[:, :valid], below[:, half : half + valid], out=table[j, :, :valid])
+        self._table = table
+
+    def hides(self, outline: Outline, tile: int) -> Array:
+        table = self._table
+        height, width = table.shape[2:]
+        last = np.array([[width - 1], [height - 1]])
+        # Half a pixel of slack covers rounding, and samples off the pixel's centre.
+        low = np.clip((outline.low - 0.5) / tile, 0, last).astype(np.intp)
+        high = np.minimum((outline.high + 0.5) / tile, last).astype(np.intp)
+        powers = np.frexp(high - low + 1)[1].astype(np.intp) - 1
+        second = high + 1 - (1 << powers)
+        base = (powers[1] * table.shape[1] + powers[0]) * (height * width)
+        rows = base + np.stack([low[1], second[1]]) * width
+        farthest = table.take(np.concatenate([rows + low[0], rows + second[0]])).max(axis=0)
+        selection = outline.selection
+        widened = selection.source.items.traits[selection.leaf] & STROKE > 0
+        hidden: Array = (outline.depth > farthest) & ~widened
+        return hidden

@@ -1,0 +1,30 @@
+"""What a screen asks its planner for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from stillmesh.processing.arrays import Array
+
+
+class Delivery(Enum):
+    DIRECT = 0  # to a host at hand, where bytes cost little
+    WIRE = 1  # over a connection: lists are kept short and steady
+    REPLAY = 2  # stored, and any frame may be played without the passes of those before
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Output:
+    size: tuple[int, int]  # in pixels
+    scale: float = 1.0  # pixels to a logical pixel
+    samples: int = 1
+    present: bool = False  # whether the picture is copied to the window or canvas
+    overlays: bool = True
+    sensors: bool = False  # ids and depth
+    normals: bool = False
+    delivery: Delivery = Delivery.DIRECT
+    # The player may overwrite the main camera's block: nothing may depend on where that looks.
+    steerable: bool = False
+    # Reads a target back, which occlusion culling needs; and whether the driver is software.
+    read: Callable[[int], Array] | None = None
+    software: bool = False

@@ -1,0 +1,44 @@
+"""Handing out ranges of a buffer, and taking them back for reuse."""
+
+from bisect import bisect_left, insort
+
+
+class RangeAllocator:
+    def __init__(self) -> None:
+        self.top = 0  # nothing at or past it is in use
+        self._gaps: list[tuple[int, int]] = []  # (size, start), sorted
+        self._size_from: dict[int, int] = {}
+        self._start_before: dict[int, int] = {}
+
+    def allocate(self, size: int) -> int:
+        """The start of the smallest gap that fits, or else of new room at the top."""
+        found = bisect_left(self._gaps, (size, 0))
+        if found == len(self._gaps):
+            self.top += size
+            return self.top - size
+        room, start = self._gaps[found]
+        self._remove(start)
+        if room > size:
+            self._add(start + size, room - size)
+        return start
+
+    def free(self, start: int, size: int) -> None:
+        end = start + size
+        if end in self._size_from:
+            end += self._remove(end)
+        if start in self._start_before:
+            start = self._start_before[start]
+            self._remove(start)
+        if end == self.top:
+            self.top = start
+        else:
+            self._add(start, end - start)
+
+    def _add(self, start: int, size: int) -> None:
+        insort(self._gaps, (size, start))
+        self._size_from[start], self._start_before[start + size] = size, start
+
+    def _remove(self, start: int) -> int:
+        size = self._size_from.pop(start)
+        del self._start_before[start + size], self._gaps[bisect_left(self._gaps, (size, start))]
+        return size

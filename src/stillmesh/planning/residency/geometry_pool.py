@@ -1,0 +1,210 @@
+"""The geometry that one host holds, packed into one shared arena for each vertex format."""
+
+import weakref
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
+from stillmesh.packet.writer import PACKET_BYTES
+from stillmesh.planning.residency.allocator import RangeAllocator
+from stillmesh.planning.residency.link import DataTexture, Link
+from stillmesh.planning.residency.vertices import chunks, measure, morph_texels, pack
+from stillmesh.processing.arrays import Array, grown, ranges, run_starts
+from stillmesh.world.geometry import Geometry
+from stillmesh.world.live import Lease
+
+# Drivers are slow to start an instance, so a tiny mesh that first appears in a crowd is stored
+# several times over, and each instance draws that many.
+TINY_VERTICES, CROWD = 64, 2048
+_MOST_COPIES, _VERTICES_PER_INSTANCE = 32, 512
+_SMALLEST_BUFFER = 1 << 16
+_COLUMNS = (
+    *("geometry", "format", "copies", "first_vertex", "vertices", "first_index", "indices"),
+    *("triangles", "bytes", "faceted", "drawn"),
+)
+
+
+class Arrival(NamedTuple):
+    """A geometry that is about to be uploaded."""
+
+    geometry: Geometry
+    format: int
+    vertices: int
+    indices: int
+    copies: int
+    bytes: int
+
+    @staticmethod
+    def of(geometry: Geometry, instances: int) -> "Arrival":
+        vertex_format, vertices, indices = measure(geometry)
+        extras = geometry._extras
+        copies = 1
+        if instances >= CROWD and vertices <= TINY_VERTICES and not extras.deforms:
+            copies = min(_MOST_COPIES, _VERTICES_PER_INSTANCE // vertices)
+        size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices)
+        if extras.morph_positions is not None:
+            size += 32 * extras.morph_positions[..., 0].size
+        return Arrival(geometry, vertex_format, vertices, indices, copies, size)
+
+
+class _LeaseWatch(weakref.ref[Lease]):
+    __slots__ = ("slot",)
+    slot: int
+
+
+class Arena:
+    def __init__(self, link: Link, vertex_format: int) -> None:
+        self.id = 0
+        self.stride = VERTEX_STRIDES[vertex_format]
+        self._link, self._format = link, vertex_format
+        self._sizes = [0, 0]
+
+    def fit(self, vertices: int, indices: int) -> None:
+        """Grow or shrink to hold this many, keeping those that are there."""
+        if not vertices:
+            return self.delete()
+        sizes = [
+            size
+            if needed <= size <= 4 * needed + _SMALLEST_BUFFER
+            else max(needed, size * 3 // 2 if needed > size else 2 * needed, _SMALLEST_BUFFER) + 3
+            & ~3
+            for size, needed in zip(self._sizes, (vertices * self.stride, 4 * indices), strict=True)
+        ]
+        if sizes != self._sizes:
+            self.id, self._sizes = self.id or self._link.new_id(), sizes
+            self._link.writer.resource("arena", self.id, self._format, *sizes)
+
+    def write(self, is_index: bool, first: int, values: Array) -> None:
+        step = PACKET_BYTES // values.itemsize
+        for start in range(0, len(values), step):
+            offset, piece = (first + start) * values.itemsize, values[start : start + step]
+            self._link.writer.resource("arena_data", self.id, is_index, offset, piece)
+
+    def delete(self) -> None:
+        if self.id:
+            self._link.delete(self.id)
+        self.id, self._sizes = 0, [0, 0]
+
+
+class GeometryPool:
+    """Columns by slot. Slot 0 stands for no geometry. `vertices` and `indices` are of one copy."""
+
+    geometry: Array
+    format: Array
+    copies: Array
+    first_vertex: Array
+    vertices: Array
+    first_index: Array
+    indices: Array
+    triangles: Array
+    bytes: Array
+    faceted: Array
+    drawn: Array  # the last frame that recorded it
+
+    def __init__(self, link: Link) -> None:
+        self.slot_of: dict[int, int] = {}
+        self.resident_bytes = 0
+        self.evictions = 0  # rises when a geometry that may be drawn again is freed
+        self.arenas = [Arena(link, number) for number in range(len(VERTEX_STRIDES))]
+        self.morphs: dict[int, DataTexture] = {}
+        self._link = link
+        self._space = [(RangeAllocator(), RangeAllocator()) for _ in self.arenas]
+        self._watches: list[_LeaseWatch | None] = [None]
+        self._free_slots: list[int] = []
+        self._ended: deque[_LeaseWatch] = deque()  # filled by any thread that drops a lease
+        self._on_end = self._ended.append
+        self._unleased: set[int] = set()
+        for name in _COLUMNS:
+            setattr(self, name, np.zeros(1, np.int64))
+
+    def free_unleased(self) -> None:
+        """Free what has died or been released, unless this frame draws it."""
+        while self._ended:
+            watch = self._ended.popleft()
+            if self._watches[watch.slot] is watch:
+                self._unleased.add(watch.slot)
+        if self._unleased:
+            slots = np.array(sorted(self._unleased))
+            self.free(slots[self.drawn[slots] != self._link.frame])
+
+    def free(self, slots: Array) -> None:
+        for slot in slots.tolist():
+            vertex_space, index_space = self._space[self.format[slot]]
+            copies = int(self.copies[slot])
+            vertex_space.free(int(self.first_vertex[slot]), int(self.vertices[slot]) * copies)
+            index_space.free(int(self.first_index[slot]), int(self.indices[slot]) * copies)
+            del self.slot_of[int(self.geometry[slot])]
+            if slot in self.morphs:
+                self.morphs.pop(slot).delete()
+            self._watches[slot] = None
+            self._unleased.discard(slot)
+            self._free_slots.append(slot)
+        self.evictions += len(slots)
+        self.resident_bytes -= int(self.bytes[slots].sum())
+        self.geometry[slots] = self.bytes[slots] = 0
+
+    def upload(self, arrivals: list[Arrival]) -> None:
+        """Add geometries, and fit the arenas to what they now hold."""
+        slots = self._place(arrivals) if arrivals else np.zeros(0, np.intp)
+        for number, (arena, space) in enumerate(zip(self.arenas, self._space, strict=True)):
+            arena.fit(space[0].top, space[1].top)
+            if not len(slots):
+                continue
+            which = np.flatnonzero(self.format[slots] == number)
+            copies = self.copies[slots[which]]
+            # Each copy is packed as a geometry of its own, with the next number as its slot.
+            which, copy = np.repeat(which, copies), ranges(0 * copies, copies)
+            for part in chunks(self.vertices[slots[which]]):
+                geometries = [arrivals[n].geometry for n in which[part].tolist()]
+                self._send(arena, geometries, slots[which[part]], copy[part])
+
+    def _place(self, arrivals: list[Arrival]) -> Array:
+        table = []
+        for geometry, vertex_format, vertices, indices, copies, size in arrivals:
+            slot = self._free_slots.pop() if self._free_slots else len(self._watches)
+            if slot == len(self._watches):
+                self._watches.append(None)
+            watch = self._watches[slot] = _LeaseWatch(geometry._lease, self._on_end)
+            watch.slot = self.slot_of[geometry.id] = slot
+            vertex_space, index_space = self._space[vertex_format]
+            first_vertex = vertex_space.allocate(vertices * copies)
+            first_index = index_space.allocate(indices * copies)
+            places = first_vertex, vertices, first_index, indices, geometry.triangle_count
+            table.append(
+                (slot, geometry.id, vertex_format, copies, *places, size, 0, self._link.frame)
+            )
+            if geometry._extras.morph_positions is not None:
+                texels = morph_texels(geometry)
+                morphs = self.morphs[slot] = DataTexture(self._link, TextureFormat.VECTORS)
+                morphs.reserve(len(texels), spare=0)
+                morphs.write(0, texels)
+        slots, *columns = np.array(table, np.int64).T
+        for name, values in zip(_COLUMNS, columns, strict=True):
+            if len(getattr(self, name)) < len(self._watches):
+                setattr(self, name, grown(getattr(self, name), len(self._watches) * 3 // 2))
+            getattr(self, name)[slots] = values
+        size = int(self.bytes[slots].sum())
+        self.resident_bytes += size
+        self._link.stats.geometry_bytes += size
+        self._link.stats.mesh_uploads += len(arrivals)
+        result: Array = slots
+        return result
+
+    def _send(self, arena: Arena, geometries: list[Geometry], slots: Array, copy: Array) -> None:
+        vertices, indices, faceted = pack(geometries, int(self.format[slots[0]]), slots + copy)
+        self.faceted[slots] = faceted
+        vertex_counts, index_counts = self.vertices[slots], self.indices[slots]
+        first_vertex = self.first_vertex[slots] + copy * vertex_counts
+        moves = first_vertex - (np.cumsum(vertex_counts) - vertex_counts)
+        indices += np.repeat(moves.astype(np.uint32), index_counts)  # WebGL2 has no base vertex
+        first_index = self.first_index[slots] + copy * index_counts
+        for is_index, values, firsts, counts in (
+            (False, vertices, first_vertex, vertex_counts),
+            (True, indices, first_index, index_counts),
+        ):
+            starts = np.cumsum(counts) - counts
+            runs = run_starts(firsts - starts)
+            for first, piece in zip(firsts[runs], np.split(values, starts[runs[1:]]), strict=True):
+                arena.write(is_index, int(first), piece)

@@ -1,0 +1,237 @@
+"""What a host holds for one source: its slots, records, poses and streamed vertices."""
+
+import weakref
+from collections import Counter
+
+import numpy as np
+
+from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
+from stillmesh.planning.batching import Storage
+from stillmesh.planning.detail import LevelMemory
+from stillmesh.planning.residency.geometry_pool import (
+    CROWD,
+    TINY_VERTICES,
+    Arena,
+    Arrival,
+    GeometryPool,
+)
+from stillmesh.planning.residency.link import DataTexture, Link
+from stillmesh.planning.residency.records import FULL_STRIDE, pack_poses, pack_records
+from stillmesh.planning.residency.scratch import Scratch
+from stillmesh.planning.residency.textures import TextureKey, textures_of
+from stillmesh.planning.residency.vertices import chunks, measure, pack
+from stillmesh.planning.sources import SceneSource, Source, TableSource
+from stillmesh.processing.arrays import Array, ranges
+from stillmesh.world.color import WHITE_TINT
+from stillmesh.world.pages import ROWS_PER_PAGE, from_records
+from stillmesh.world.part import Deformation
+from stillmesh.world.texture import Pixels
+
+_RECORDS_AT_ONCE = 1 << 14
+_GAP_WORTH_SKIPPING = 8  # rows
+
+
+class Stream:
+    """By row of a table: where its immediate vertices are, in this frame."""
+
+    def __init__(self, count: int) -> None:
+        self.arena, self.first, self.indices, self.vertices = np.zeros((4, count), np.int64)
+
+
+class Holding:
+    def __init__(self, link: Link, source: Source) -> None:
+        self.source = source
+        self.id = link.new_id()  # names it in the keys of what was drawn from it
+        self.drawn = 0  # the last frame that recorded it
+        self.slots = np.zeros(0, np.int64)  # by leaf
+        self.faceted = np.zeros(0, np.int64)
+        self.levels = LevelMemory()
+        self.records = DataTexture(link, TextureFormat.VECTORS)
+        self.linear = self.tail = self.tinted = False  # what the records hold
+        self.poses = DataTexture(link, TextureFormat.VECTORS)
+        self.stream = Stream(0)
+        self.scratch = Scratch(link)
+        self.textures: dict[TextureKey, weakref.ref[Pixels]] = {}
+        self._link = link
+        self._unplaced = np.zeros(0, np.intp)  # leaves that may have no slot yet
+        self._evictions = 0
+        self._streamed: Array | None = None
+        self._item_textures: dict[int, list[TextureKey]] = {}
+        self._texture_uses: Counter[TextureKey] = Counter()
+        self._deformations: dict[int, Deformation] = {}
+        self._poses_changed = False
+        self._rows_version = -1
+
+    @property
+    def stride(self) -> int:
+        return 1 + 3 * self.linear + self.tail
+
+    @property
+    def resident_bytes(self) -> int:
+        source = self.source
+        rows = source.count if isinstance(source, SceneSource) else 0
+        return rows * FULL_STRIDE * 16
+
+    def storage(self) -> Storage:
+        return Storage(self.slots, self.faceted)
+
+    def find_needs(self, pool: GeometryPool, arrivals: dict[int, Arrival]) -> None:
+        """Mark the geometry that the source draws, and add what the host lacks to `arrivals`."""
+        source, items = self.source, self.source.items
+        self.drawn = self._link.frame
+        if len(self.slots) != len(items.geometry):
+            self.slots = np.zeros_like(items.geometry)
+        streamed = source.immediate
+        if source.changed_items:
+            self._read_items(np.unique(np.concatenate(source.changed_items)))
+        if (
+            source.changed_items
+            or self._evictions != pool.evictions
+            or not (streamed is None and self._streamed is None)
+        ):
+            source.changed_items.clear()
+            self._evictions, self._streamed = pool.evictions, streamed
+            wanted = items.geometry
+            if streamed is not None:
+                wanted = wanted.copy()
+                wanted[items.leaves_of(np.flatnonzero(streamed))] = 0
+            stale = np.flatnonzero(pool.geometry[self.slots] != wanted)
+            self.slots[wanted == 0] = 0
+            stale = stale[wanted[stale] != 0]
+            self.slots[stale] = [pool.slot_of.get(id, 0) for id in wanted[stale].tolist()]
+            self._unplaced = stale[self.slots[stale] == 0]
+        elif len(self._unplaced):  # the last frame was refused
+            self.slots[self._unplaced] = self._slots_for(self._unplaced, pool)
+        pool.drawn[self.slots] = self.drawn
+        instances = None
+        for leaf in self._unplaced.tolist():
+            geometry = source.part(leaf).geometry
+            if geometry.id not in arrivals and geometry.id not in pool.slot_of:
+                crowd = 0
+                if source.count >= CROWD and len(geometry.positions) <= TINY_VERTICES:
+                    if instances is None:
+                        placed = source.placed_items()
+                        instances = np.bincount(placed[placed >= 0], minlength=len(items.clusters))
+                    crowd = instances[leaf // items.width]
+                arrivals[geometry.id] = Arrival.of(geometry, crowd)
+
+    def upload(self, pool: GeometryPool) -> None:
+        """Bring the host up to date, once the pool holds the geometry."""
+        if len(self._unplaced):
+            self.slots[self._unplaced] = self._slots_for(self._unplaced, pool)
+            self._unplaced = self._unplaced[:0]
+        self.faceted = pool.faceted[self.slots]
+        if self._poses_changed and self._deformations:
+            self._link.stats.instance_bytes += self.poses.show(pack_poses(self._deformations))
+        self._poses_changed = False
+        if isinstance(self.source, SceneSource):
+            self._upload_scene(self.source)
+        elif isinstance(self.source, TableSource) and self.source.immediate is not None:
+            self._stream(self.source, self.source.immediate)
+        self.scratch.sweep()
+
+    def upload_table(self, far: bool) -> None:
+        """A table's records need the low bits of translations only for a view far from zero."""
+        source = self.source
+        if not isinstance(source, TableSource):
+            return
+        rows = source.rows
+        linear = rows.linear is not None or bool(self._deformations)
+        tail = rows.id is not None or far
+        if self._rows_version != source.rows_version or linear > self.linear or tail > self.tail:
+            self._rows_version, self.linear, self.tail = source.rows_version, linear, tail
+            self.tinted = rows.tint is not None
+            texels = pack_records(rows, source.points, linear=linear, tail=tail)
+            self.records.reserve(len(texels))
+            self._link.stats.instance_bytes += self.records.write(0, texels)
+
+    def reads_linear(self) -> bool:
+        source = self.source
+        if isinstance(source, SceneSource):
+            return source.index.turned or bool(self._deformations)
+        return self.linear
+
+    def delete(self) -> None:
+        for resource in (self.records, self.poses, self.scratch):
+            resource.delete()
+
+    def _slots_for(self, leaves: Array, pool: GeometryPool) -> list[int]:
+        return [pool.slot_of.get(id, 0) for id in self.source.items.geometry[leaves].tolist()]
+
+    def _read_items(self, indices: Array) -> None:
+        source = self.source
+        present = source.items.geometry.reshape(-1, source.items.width)[indices].any(axis=1)
+        for index, is_there in zip(indices.tolist(), present.tolist(), strict=True):
+            for key in self._item_textures.pop(index, ()):
+                self._texture_uses[key] -= 1
+                if not self._texture_uses[key]:
+                    del self._texture_uses[key], self.textures[key]
+            self._deformations.pop(index, None)
+            for part in source.frozen.at(index).levels if is_there else ():
+                if part.deformation:
+                    self._deformations[index], self._poses_changed = part.deformation, True
+                if part.look.maps or part.look.samplers:
+                    for _, key, (pixels, _) in textures_of(part.look):
+                        self._item_textures.setdefault(index, []).append(key)
+                        self._texture_uses[key] += 1
+                        self.textures[key] = weakref.ref(pixels)
+
+    def _upload_scene(self, source: SceneSource) -> None:
+        self.linear = self.tail = True
+        changed, source.changed_rows = source.changed_rows, []
+        total = len(source.rows.pages) * ROWS_PER_PAGE
+        if total * FULL_STRIDE > self.records.capacity:
+            self.records.reserve(total * FULL_STRIDE, spare=0.25)
+            rows = np.flatnonzero(source.index.item >= 0)
+        elif changed:
+            rows = changed[0] if len(changed) == 1 else np.unique(np.concatenate(changed))
+            rows = rows[rows < total]
+        else:
+            return
+        for start in range(0, len(rows), _RECORDS_AT_ONCE):
+            some = rows[start : start + _RECORDS_AT_ONCE]
+            breaks = np.flatnonzero(np.diff(some) > _GAP_WORTH_SKIPPING)
+            starts = some[np.concatenate([[0], breaks + 1])]
+            counts = some[np.append(breaks, -1)] + 1 - starts
+            placed = from_records(source.rows.read(ranges(starts, counts)))
+            shown = placed.column("item") >= 0
+            self.tinted = self.tinted or bool((placed.column("tint")[shown] != WHITE_TINT).any())
+            placed.item, placed.tint = (
+                placed.item * shown,
+                placed.tint * shown,
+            )  # tint 0 hides a row
+            texels = pack_records(placed, source.items.translations(placed), linear=True, tail=True)
+            sent = self.records.write_runs(starts * FULL_STRIDE, counts * FULL_STRIDE, texels)
+            self._link.stats.instance_bytes += sent
+
+    def _stream(self, source: TableSource, immediate: Array) -> None:
+        item, width = source.placed_items(), source.items.width
+        drawn = immediate & (source.items.geometry[::width][: len(immediate)] != 0)
+        geometries = {n: source.part(n * width).geometry for n in np.flatnonzero(drawn).tolist()}
+        sizes = np.zeros((len(immediate), 3), np.int64)
+        sizes[drawn] = np.reshape([measure(geometry) for geometry in geometries.values()], (-1, 3))
+        stream = self.stream = Stream(source.count)
+        formats, stream.vertices, stream.indices = sizes[item].T
+        for number in range(len(VERTEX_STRIDES)):
+            rows = np.flatnonzero(drawn[item] & (formats == number))
+            if not len(rows):
+                continue
+            arena = self.scratch.get(("stream", number), lambda link: Arena(link, number))  # noqa: B023
+            vertex_counts, index_counts = stream.vertices[rows], stream.indices[rows]
+            arena.fit(int(vertex_counts.sum()), int(index_counts.sum()))
+            stream.arena[rows], stream.first[rows] = (
+                arena.id,
+                np.cumsum(index_counts) - index_counts,
+            )
+            first_vertex = 0
+            for part in chunks(vertex_counts):
+                items = item[rows[part]]
+                vertices, indices, faceted = pack(
+                    [geometries[n] for n in items.tolist()], number, rows[part]
+                )
+                self.faceted[items * width] = faceted
+                indices += np.uint32(first_vertex)
+                arena.write(False, first_vertex, vertices)
+                arena.write(True, int(stream.first[rows[part.start]]), indices)
+                first_vertex += len(vertices)
+                self._link.stats.immediate_bytes += vertices.nbytes + indices.nbytes

@@ -1,0 +1,117 @@
+"""The programs that one host holds, and which revision of each custom shader it can trust."""
+
+import weakref
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+
+from stillmesh import shaders
+from stillmesh.packet.capabilities import ShaderReport
+from stillmesh.planning.hooks import hook_source, interface_of, readable_log
+from stillmesh.planning.residency.link import Link
+from stillmesh.planning.variants import Fetch, Setting, surface_features
+from stillmesh.world.live import Lease
+from stillmesh.world.part import Part
+from stillmesh.world.shader import Revision
+
+Variant = tuple[Setting, Fetch, bool, bool]  # and: faded, faceted
+
+
+@dataclass(slots=True)
+class _Group:
+    """The programs of one revision. They work or fail together."""
+
+    number: int
+    revision: weakref.ref[Revision]
+    family: weakref.ref[Lease]
+    sources: tuple[str, str]
+    programs: dict[Hashable, int] = field(default_factory=dict)
+    compiled: bool = False
+    failed: bool = False
+
+
+class Programs:
+    def __init__(self, link: Link) -> None:
+        self.version = 0  # rises when choices made earlier may no longer hold
+        self._link = link
+        self._built_in: dict[Hashable, int] = {}
+        self._groups: dict[int, _Group] = {}  # by revision, in order of first use
+        self._last_group = 0
+
+    def simple(self, vertex: str, fragment: str, **defines: int) -> int:
+        key = (vertex, fragment, *defines.items())
+        if key not in self._built_in:
+            self._built_in[key] = self._make(0, (vertex, fragment), defines, ("", ""))
+        return self._built_in[key]
+
+    def surface(self, part: Part, variant: Variant) -> tuple[int, ...]:
+        """Three programs to try in turn: the latest hooks, the last good ones, and none."""
+        choices = []
+        if revision := part.look.revision:
+            group = self._groups.get(revision.id) or self._add_group(revision)
+            tried = [group, None if group.compiled and not group.failed else self._last_good(group)]
+            choices = [self._hooked(g, part, variant) for g in tried if g and not g.failed]
+        defines = surface_features(part, *variant, (False, False))
+        return (*choices, self.simple("surface.vert", "surface.frag", **defines), 0, 0)[:3]
+
+    def take_reports(self, reports: Iterable[ShaderReport]) -> None:
+        by_number = {group.number: group for group in self._groups.values()}
+        for number, error in sorted(reports, key=lambda report: report.error is None):
+            group = by_number.get(number)
+            if group is None or group.failed or (group.compiled and error is None):
+                continue
+            group.compiled, group.failed = True, error is not None
+            self.version += 1
+            if revision := group.revision():
+                revision.report(None if error is None else readable_log(error))
+
+    def free_dead(self) -> None:
+        for key, group in list(self._groups.items()):
+            if group.revision() is None and not (
+                group.family() and self._last_good(group) is group
+            ):
+                for program in self._groups.pop(key).programs.values():
+                    self._link.delete(program)
+                self.version += 1
+
+    def _add_group(self, revision: Revision) -> _Group:
+        self._last_group += 1
+        owners = weakref.ref(revision), weakref.ref(revision.family)
+        group = _Group(self._last_group, *owners, (revision.vertex, revision.fragment))
+        self._groups[revision.id] = group
+        return group
+
+    def _last_good(self, relative: _Group) -> _Group | None:
+        family = relative.family()
+        good = [
+            (key, group)
+            for key, group in self._groups.items()
+            if group.compiled and not group.failed and group.family() is family
+        ]
+        return max(good)[1] if good else None
+
+    def _hooked(self, group: _Group, part: Part, variant: Variant) -> int:
+        vertex, fragment = group.sources
+        defines = surface_features(part, *variant, (bool(vertex), bool(fragment)))
+        key = (*defines.items(), interface_of(part.look))
+        if key not in group.programs:
+            hooks = (
+                hook_source(vertex, "vertex", part.look),
+                hook_source(fragment, "fragment", part.look),
+            )
+            group.programs[key] = self._make(
+                group.number, ("surface.vert", "surface.frag"), defines, hooks
+            )
+        return group.programs[key]
+
+    def _make(
+        self, group: int, files: tuple[str, str], defines: dict[str, int], hooks: tuple[str, str]
+    ) -> int:
+        values = {**defines, "WIDTH_BITS": self._link.width_bits}
+        head = "".join(f"#define SM_{name} {value}\n" for name, value in values.items())
+        sources = (
+            (head + shaders.source(file).replace("SM_HOOK_SOURCE", hook)).encode("utf-8", "replace")
+            for file, hook in zip(files, hooks, strict=True)
+        )
+        id = self._link.new_id()
+        self._link.writer.resource("program", id, group, *sources)
+        return id

@@ -1,0 +1,66 @@
+"""Gathering input events into ticks, under names that are the same on every screen."""
+
+import string
+import threading
+import time
+
+from stillmesh.screens.tick import Tick
+
+# Keys are named for their place on a US keyboard, so that "w", "a", "s", "d" are a cluster anywhere.
+KEY_NAMES = frozenset(
+    [
+        *string.ascii_lowercase,
+        *string.digits,
+        *(f"f{number}" for number in range(1, 13)),
+        *("left", "right", "up", "down", "space", "enter", "escape", "tab", "backspace"),
+        *("delete", "insert", "home", "end", "page_up", "page_down"),
+        *("shift", "ctrl", "alt", "meta"),
+        *"`-=[]\\;',./",
+        *("mouse_left", "mouse_right", "mouse_middle"),
+    ]
+)
+
+
+class Input:
+    """Any thread may report events. Nothing is lost between two calls of `tick`."""
+
+    def __init__(self, fixed_dt: float | None = None) -> None:
+        self._fixed_dt = fixed_dt
+        self._lock = threading.Lock()
+        self._down: set[str] = set()
+        self._next = Tick()
+        self._started = 0.0
+        self._last_time = 0.0
+
+    def key(self, name: str, down: bool) -> None:
+        with self._lock:
+            if down and name not in self._down:
+                self._down.add(name)
+                self._next.pressed |= {name}
+            elif not down and name in self._down:
+                self._down.remove(name)
+                self._next.released |= {name}
+
+    def move(self, position: tuple[float, float], delta: tuple[float, float]) -> None:
+        with self._lock:
+            x, y = self._next.pointer_delta
+            self._next.pointer, self._next.pointer_delta = position, (x + delta[0], y + delta[1])
+
+    def scroll(self, notches: float) -> None:
+        with self._lock:
+            self._next.wheel += notches
+
+    def tick(self, size: tuple[int, int]) -> Tick:
+        with self._lock:
+            tick = self._next
+            self._next = Tick(index=tick.index + 1, pointer=tick.pointer)
+            tick.keys, tick.size = frozenset(self._down), size
+        if self._fixed_dt is not None:
+            tick.time, tick.dt = tick.index * self._fixed_dt, self._fixed_dt
+            return tick
+        now = time.perf_counter()
+        if tick.index == 0:
+            self._started = now
+        tick.time = now - self._started
+        tick.dt, self._last_time = tick.time - self._last_time, tick.time
+        return tick

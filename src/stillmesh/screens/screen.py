@@ -1,0 +1,85 @@
+"""What all screens have in common."""
+
+from types import TracebackType
+from typing import Self
+
+from stillmesh.errors import DeviceError
+from stillmesh.planning.limits import Limits
+from stillmesh.planning.stats import Stats
+from stillmesh.recording.frame import Frame
+from stillmesh.recording.sealed import Recording
+from stillmesh.screens.input import Input
+from stillmesh.screens.tick import Tick
+from stillmesh.world.camera import Camera
+from stillmesh.world.checks import require_type
+
+DEFAULT_LIMITS = Limits()
+
+
+class Screen:
+    """Somewhere to show frames. Use it in a `with` block, or call `close`."""
+
+    def __init__(self, size: tuple[int, int], limits: Limits, fps: float | None = None) -> None:
+        require_type(limits, "limits", Limits)
+        self._size = size  # in logical pixels
+        self._limits = limits
+        self._input = Input(None if fps is None else 1 / fps)
+        self._stats = Stats()
+        self._closed = False
+
+    @property
+    def is_open(self) -> bool:
+        """False once it is closed, by the program or by its user."""
+        return not self._closed
+
+    @property
+    def stats(self) -> Stats:
+        """The counters of the last frame."""
+        return self._stats
+
+    def show(self, frame: Frame, camera: Camera | None = None) -> None:
+        """Show a frame. `camera` replaces that of its first pass."""
+        self._show(self._accept(frame, camera), camera)
+
+    def poll(self) -> Tick:
+        """The time and input since the last call."""
+        self._require_open()
+        self._gather_input()
+        return self._input.tick(self._size)
+
+    def close(self) -> None:
+        """Free everything that the screen holds. Calling it again does nothing."""
+        if not self._closed:
+            self._closed = True
+            self._stats = Stats()
+            self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _show(self, recording: Recording, camera: Camera | None) -> None:
+        raise NotImplementedError
+
+    def _gather_input(self) -> None:
+        """Report waiting events to `_input`, on screens that are not told of them."""
+
+    def _pace(self) -> None:
+        """Called by `run` between frames, for screens whose `show` would let it spin."""
+
+    def _close(self) -> None:
+        raise NotImplementedError
+
+    def _accept(self, frame: Frame, camera: Camera | None) -> Recording:
+        self._require_open()
+        require_type(frame, "frame", Frame)
+        require_type(camera, "camera", Camera, optional=True)
+        return frame._seal()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise DeviceError(f"This {type(self).__name__} is closed. Open a new one.")

@@ -1,0 +1,37 @@
+"""Time and input since the last frame."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True, kw_only=True)
+class Tick:
+    """What `poll` returns, and what `run` passes to `update`.
+
+    Attributes:
+        time: Seconds since the screen's first tick.
+        dt: Seconds since the last tick.
+        index: How many ticks came before this one.
+        size: The screen's (width, height) in logical pixels.
+        keys: The keys and mouse buttons that are down, such as "w", "space" and "mouse_left".
+        pressed: Those that went down since the last tick, however briefly.
+        released: Those that came up since the last tick.
+        pointer: (x, y) in logical pixels from the top left.
+        pointer_delta: How far it moved since the last tick.
+        wheel: Notches turned since the last tick; away from the user is positive.
+    """
+
+    time: float = 0.0
+    dt: float = 0.0
+    index: int = 0
+    size: tuple[int, int] = (0, 0)
+    keys: frozenset[str] = frozenset()
+    pressed: frozenset[str] = frozenset()
+    released: frozenset[str] = frozenset()
+    pointer: tuple[float, float] = (0.0, 0.0)
+    pointer_delta: tuple[float, float] = (0.0, 0.0)
+    wheel: float = 0.0
+    _quit: bool = field(default=False, init=False, repr=False)
+
+    def quit(self) -> None:
+        """End `run` once this frame has been shown."""
+        self._quit = True

@@ -1,0 +1,22 @@
+// Every global name starts with sm_, to stay clear of those in users' hooks.
+#include "layout"
+
+vec3 sm_to_linear(vec3 c) {
+    return mix(pow((c + 0.055) / 1.055, vec3(2.4)), c / 12.92, lessThanEqual(c, vec3(0.04045)));
+}
+
+vec3 sm_unit(vec3 v) {
+    return v * inversesqrt(max(dot(v, v), 1e-30));
+}
+
+float sm_largest(vec3 v) {
+    v = abs(v);
+    return max(max(v.x, v.y), max(v.z, 1e-37));
+}
+
+#ifdef SM_WIDTH_BITS
+// Data textures are read as flat arrays.
+ivec2 sm_texel(int index) {
+    return ivec2(index & ((1 << SM_WIDTH_BITS) - 1), index >> SM_WIDTH_BITS);
+}
+#endif

@@ -1,0 +1,48 @@
+// How much of the sun reaches a point.
+uniform sampler2DShadow sm_shadow_map;
+
+// The point within cascade `k`, each axis from -0.5 to 0.5.
+vec3 sm_in_cascade(int k, vec3 along_axes) {
+    return (along_axes - sm_cascade_centers[k].xyz) * sm_cascade_scales[k].xxy;
+}
+
+float sm_shadow_tap(vec2 uv, float depth) {
+    return textureLod(sm_shadow_map, vec3(uv, depth), 0.0);
+}
+
+float sm_sunlight(vec3 position, vec3 normal) {
+    mat3 axes = mat3(sm_shadow_axes[0].xyz, sm_shadow_axes[1].xyz, sm_shadow_axes[2].xyz);
+    vec3 point = position * axes, facing = normal * axes;
+    float texel = sm_shadow_axes[0].w, tile = sm_shadow_axes[1].w;
+    int last = int(sm_shadow_axes[2].w) - 1;
+    float rim = 0.5 - 6.0 * texel / tile; // room for the offset and the filter
+
+    int k = 0;
+    float reach = 1.0;
+    for (int next = 3; next >= 0; next--) {
+        vec3 inside = sm_in_cascade(next, point);
+        float distance = max(max(abs(inside.x), abs(inside.y)), inside.z > 0.5 ? 1.0 : 0.0);
+        if (next <= last && distance < rim) {
+            k = next;
+            reach = distance;
+        }
+    }
+
+    // Stepping off the surface by as much as the filter can see of its slope prevents acne. The
+    // step is measured in texels, so it suits a scene of any size.
+    float slope = sqrt(max(1.0 - facing.z * facing.z, 0.0));
+    float radius = 0.75 * float(SM_SHADOW_TAPS) + 0.6;
+    point += facing * sm_cascade_centers[k].w * (0.5 + radius * slope);
+    vec3 inside = sm_in_cascade(k, point) + 0.5;
+    vec2 uv = inside.xy * tile + sm_cascade_scales[k].zw;
+    float light = 0.0;
+    for (int y = 0; y < SM_SHADOW_TAPS; y++) {
+        for (int x = 0; x < SM_SHADOW_TAPS; x++) {
+            vec2 offset = vec2(x, y) - 0.5 * float(SM_SHADOW_TAPS - 1);
+            light += sm_shadow_tap(uv + offset * texel, inside.z);
+        }
+    }
+    light /= float(SM_SHADOW_TAPS * SM_SHADOW_TAPS);
+    // Shadows fade out where the last cascade ends.
+    return k == last || reach == 1.0 ? mix(light, 1.0, smoothstep(rim - 0.03, rim, reach)) : light;
+}

@@ -1,0 +1,186 @@
+#define SM_VARYING in
+#include "common.glsl"
+#include "varyings.glsl"
+
+#ifdef SM_SENSOR
+layout(location = 0) out uvec4 sm_out_id;
+layout(location = 1) out vec4 sm_out_depth;
+layout(location = 2) out vec4 sm_out_normal;
+#elif defined(SM_COLOR_PASS)
+layout(location = 0) out vec4 sm_out_color;
+#endif
+
+uniform sampler2D sm_texture;
+uniform sampler2D sm_metallic_roughness_texture;
+uniform sampler2D sm_normal_texture;
+uniform sampler2D sm_occlusion_texture;
+uniform sampler2D sm_emissive_texture;
+
+struct Surface {
+    vec4 color;
+    vec3 normal;
+    vec3 emissive;
+    float metallic;
+    float roughness;
+    vec3 position;
+    vec2 uv;
+    vec4 custom;
+    uint id;
+};
+
+#ifdef SM_SHADING
+#include "light.glsl"
+#endif
+
+SM_HOOK_SOURCE
+
+#ifdef SM_UVS
+vec2 sm_uv(int map) {
+    vec4 u = sm_uv_rows[2 * map], v = sm_uv_rows[2 * map + 1];
+    vec3 uv = vec3(u.w > 0.5 ? sm_v_uvs.zw : sm_v_uvs.xy, 1.0);
+    return vec2(dot(u.xyz, uv), dot(v.xyz, uv));
+}
+#endif
+
+#ifdef SM_WANTS_NORMAL
+vec3 sm_smooth_normal() {
+#ifdef SM_NORMALS
+    return sm_unit(gl_FrontFacing ? sm_v_normal : -sm_v_normal);
+#else
+    vec3 x = dFdx(sm_v_position), y = dFdy(sm_v_position);
+    return sm_unit(cross(x / sm_largest(x), y / sm_largest(y)));
+#endif
+}
+#endif
+
+#ifdef SM_NORMAL_TEXTURE
+// The tangent frame comes from how position and uv change across the screen, so it is right for
+// mirrored uvs and posed meshes, and needs no vertex data.
+vec3 sm_bump(vec3 normal) {
+    vec2 uv = sm_uv(2), du = dFdx(uv), dv = dFdy(uv);
+    vec3 x = dFdx(sm_v_position), y = dFdy(sm_v_position);
+    float turn = du.x * dv.y - du.y * dv.x < 0.0 ? -1.0 : 1.0;
+    vec3 tangent = (x * dv.y - y * du.y) * turn, down = (y * du.x - x * dv.x) * turn;
+    tangent /= sm_largest(tangent);
+    tangent = sm_unit(tangent - normal * dot(normal, tangent));
+    vec3 up = cross(normal, tangent);
+    up *= dot(up, down) > 0.0 ? -1.0 : 1.0; // v runs down the image, and green points up it
+    vec3 texel = texture(sm_normal_texture, uv).xyz * 2.0 - 1.0;
+    texel.xy *= gl_FrontFacing ? sm_finish.z : -sm_finish.z;
+    return sm_unit(mat3(tangent, up, normal) * texel);
+}
+#endif
+
+// The Khronos PBR Neutral curve: hues are kept, and highlights roll off into white.
+vec3 sm_tone_map(vec3 color) {
+#ifdef SM_PHYSICAL
+    float least = min(color.r, min(color.g, color.b));
+    color -= least < 0.08 ? least - 6.25 * least * least : 0.04; // the dielectric's own sheen
+#endif
+    float peak = max(color.r, max(color.g, color.b));
+    if (peak < 0.76) return color;
+    float eased = 1.0 - 0.0576 / (peak - 0.52);
+    return mix(vec3(eased), color * (eased / peak), 1.0 / (0.15 * (peak - eased) + 1.0));
+}
+
+void main() {
+    Surface s = Surface(
+        vec4(1.0), vec3(0.0), vec3(0.0), sm_finish.x, sm_finish.y, vec3(0.0), vec2(0.0), vec4(0.0), 0u);
+    vec3 relative = vec3(0.0), smooth_normal = vec3(0.0);
+    float occlusion = 1.0;
+#ifdef SM_WANTS_POSITION
+    relative = sm_v_position;
+#endif
+#ifdef SM_WANTS_COLOR
+    s.color = sm_v_color;
+#endif
+#ifdef SM_TEXTURE
+    s.color *= texture(sm_texture, sm_uv(0));
+#endif
+#ifdef SM_WANTS_NORMAL
+    s.normal = smooth_normal = sm_smooth_normal();
+#endif
+#ifdef SM_METALLIC_ROUGHNESS_TEXTURE
+    vec4 finish = texture(sm_metallic_roughness_texture, sm_uv(1));
+    s.metallic *= finish.b;
+    s.roughness *= finish.g;
+#endif
+#ifdef SM_NORMAL_TEXTURE
+    s.normal = sm_bump(s.normal);
+#endif
+#ifdef SM_OCCLUSION_TEXTURE
+    occlusion = mix(1.0, texture(sm_occlusion_texture, sm_uv(3)).r, sm_finish.w);
+#endif
+#ifdef SM_LIT
+    s.emissive = sm_emissive.rgb;
+#endif
+#ifdef SM_EMISSIVE_TEXTURE
+    s.emissive *= texture(sm_emissive_texture, sm_uv(4)).rgb;
+#endif
+#ifdef SM_FRAGMENT_HOOK
+    s.position = relative + sm_eye.xyz + sm_origin.xyz;
+    s.uv = sm_v_uvs.xy;
+    s.custom = sm_v_custom;
+    s.id = sm_v_id;
+    sm_load_uniforms();
+    fragment(s);
+    s.normal = sm_unit(s.normal);
+#endif
+
+#ifdef SM_POINTS
+    if (sm_stroke.x * sm_viewport.z > 2.5 && length(gl_PointCoord - 0.5) > 0.5) discard;
+#endif
+#ifdef SM_MASK
+    if (s.color.a < sm_emissive.w) discard;
+#endif
+    float alpha = 1.0;
+#ifdef SM_BLENDED
+    alpha = sm_v_fade;
+#ifdef SM_SURFACE_ALPHA
+    alpha *= clamp(s.color.a, 0.0, 1.0);
+#endif
+#ifdef SM_SENSOR
+    if (alpha <= 0.0) discard;
+#elif !defined(SM_COLOR_PASS)
+    if (alpha < 0.5) discard;
+#endif
+#endif
+#ifdef SM_LOG_DEPTH
+    // Past some 100,000 to 1 from near to far, only a logarithm keeps surfaces apart.
+    float depth = log2(1.0 / (gl_FragCoord.w * sm_depth.x)) * sm_depth.z;
+    if (depth > 1.0) discard;
+    gl_FragDepth = depth;
+#endif
+
+#ifdef SM_SENSOR
+    sm_out_id = uvec4(sm_v_id);
+    sm_out_depth = vec4(dot(relative, sm_forward.xyz));
+    sm_out_normal = vec4(smooth_normal, 0.0);
+#elif defined(SM_COLOR_PASS)
+#ifdef SM_SHADING
+    vec3 color = (sm_shade(s, relative, smooth_normal, occlusion) + s.emissive) * sm_ambient.w;
+#elif defined(SM_LIT_PER_VERTEX)
+    float facing = max(gl_FrontFacing ? sm_v_color.a : -sm_v_color.a, 0.0);
+    vec3 light = sm_ambient.rgb + sm_sun_colors[0].rgb * facing;
+    vec3 color = (s.color.rgb * light + s.emissive) * sm_ambient.w;
+#else
+    vec3 color = s.color.rgb + s.emissive;
+#endif
+#ifdef SM_TONE_MAP
+    color = sm_tone_map(max(color, 0.0));
+#endif
+#ifdef SM_FOG
+    float distance = sm_eye.w > 0.5 ? dot(relative, sm_forward.xyz) : length(relative);
+    float fog = clamp((distance - sm_fog_range.x) * sm_fog_range.y, 0.0, 1.0);
+#ifdef SM_ADDITIVE
+    alpha *= 1.0 - fog;
+#else
+    color = mix(min(color, 1.0), sm_fog_color.rgb, fog);
+#endif
+#endif
+#ifdef SM_BLENDED
+    color = min(color, 1.0) * alpha;
+#endif
+    sm_out_color = vec4(color, alpha);
+#endif
+}

@@ -1,0 +1,42 @@
+// What surface.vert hands to surface.frag. Only what a variant reads is interpolated.
+#if defined(SM_SHADING) || defined(SM_SENSOR) || defined(SM_FRAGMENT_HOOK)
+#define SM_WANTS_NORMAL
+#endif
+#if defined(SM_MASK) || defined(SM_BLENDED) || defined(SM_FRAGMENT_HOOK)
+#define SM_WANTS_ALPHA
+#endif
+#if defined(SM_COLOR_PASS) || defined(SM_WANTS_ALPHA)
+#define SM_WANTS_COLOR
+#endif
+#if defined(SM_FOG) || defined(SM_SENSOR) || defined(SM_FRAGMENT_HOOK) || defined(SM_PHYSICAL)
+#define SM_WANTS_POSITION
+#elif defined(SM_SHADOW_TAPS) || defined(SM_LOCAL_LIGHTS) || defined(SM_NORMAL_TEXTURE)
+#define SM_WANTS_POSITION
+#elif defined(SM_WANTS_NORMAL) && !defined(SM_NORMALS)
+#define SM_WANTS_POSITION
+#endif
+#if defined(SM_SENSOR) || defined(SM_FRAGMENT_HOOK)
+#define SM_WANTS_ID
+#endif
+
+#ifdef SM_WANTS_COLOR
+SM_VARYING vec4 sm_v_color; // lit per vertex: the last is n.l, not alpha
+#endif
+#ifdef SM_BLENDED
+flat SM_VARYING float sm_v_fade;
+#endif
+#ifdef SM_WANTS_POSITION
+SM_VARYING vec3 sm_v_position; // relative to the eye
+#endif
+#if defined(SM_WANTS_NORMAL) && defined(SM_NORMALS)
+SM_VARYING vec3 sm_v_normal;
+#endif
+#ifdef SM_UVS
+SM_VARYING vec4 sm_v_uvs;
+#endif
+#ifdef SM_WANTS_ID
+flat SM_VARYING uint sm_v_id;
+#endif
+#ifdef SM_FRAGMENT_HOOK
+SM_VARYING vec4 sm_v_custom;
+#endif
