@@ -4,7 +4,7 @@ import string
 import threading
 import time
 
-from stillmesh.screens.tick import Tick
+from stillmesh.screens.tick import Requests, Tick
 
 # Keys are named for their place on a US keyboard, so that "w", "a", "s", "d" are a cluster anywhere.
 KEY_NAMES = frozenset(
@@ -25,6 +25,7 @@ class Input:
     """Any thread may report events. Nothing is lost between two calls of `tick`."""
 
     def __init__(self, fixed_dt: float | None = None) -> None:
+        self.requests = Requests()
         self._fixed_dt = fixed_dt
         self._lock = threading.Lock()
         self._down: set[str] = set()
@@ -54,7 +55,7 @@ class Input:
         with self._lock:
             tick = self._next
             self._next = Tick(index=tick.index + 1, pointer=tick.pointer)
-            tick.keys, tick.size = frozenset(self._down), size
+            tick.keys, tick.size, tick._requests = frozenset(self._down), size, self.requests
         if self._fixed_dt is not None:
             tick.time, tick.dt = tick.index * self._fixed_dt, self._fixed_dt
             return tick

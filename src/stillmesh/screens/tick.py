@@ -3,6 +3,13 @@
 from dataclasses import dataclass, field
 
 
+@dataclass(slots=True)
+class Requests:
+    """What a program has asked of its screen through any of its ticks."""
+
+    pointer_lock: bool = False
+
+
 @dataclass(slots=True, kw_only=True)
 class Tick:
     """What `poll` returns, and what `run` passes to `update`.
@@ -31,6 +38,14 @@ class Tick:
     pointer_delta: tuple[float, float] = (0.0, 0.0)
     wheel: float = 0.0
     _quit: bool = field(default=False, init=False, repr=False)
+    _requests: Requests = field(default_factory=Requests, init=False, repr=False, compare=False)
+
+    def lock_pointer(self, locked: bool = True) -> None:
+        """Hide the pointer and hold it in the screen, for mouse look with `pointer_delta`.
+
+        It takes hold at the user's next click, and Escape lets go until the click after that.
+        """
+        self._requests.pointer_lock = bool(locked)
 
     def quit(self) -> None:
         """End `run` once this frame has been shown."""
