@@ -155,8 +155,8 @@ def own_cost(worker, twin):
         costs["noop_ms"] = twin.typical(lambda sample: sample["ms"])
     elif twin is not None:
         return {"own_detail": twin.facts["detail"]}
-    if "plan_ms" in worker.rounds[0][0]:
-        costs["python_ms"] = worker.typical(lambda sample: sample["record_ms"] + sample["plan_ms"])
+    if "python_ms" in worker.rounds[0][0]:
+        costs["python_ms"] = worker.typical(lambda sample: sample["python_ms"])
     if not worker.entry.survives_noop:
         costs["main_thread_ms"] = worker.typical(lambda sample: sample["thread_ms"])
     return {**costs, "own_ms": max(costs.values())}

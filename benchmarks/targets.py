@@ -7,7 +7,12 @@ from benchmarks.scenes import MAIN
 
 FRAME_OVER_BEST_EXPERT = {"static": 1.0, "city": 0.2, "calls": 1.2, "swarm": 1.0, "forest": 0.75}
 OWN_OVER_BEST_NATURAL = {"static": 0.1, "city": 0.08, "calls": 0.35, "swarm": 0.015}
-LABELS = {"frame_ms": "frame", "own_ms": "own cost", "memory_bytes": "memory"}
+LABELS = {
+    "frame_ms": "frame",
+    "own_ms": "own cost",
+    "python_ms": "recording and planning",
+    "memory_bytes": "memory",
+}
 
 
 class Target(NamedTuple):
@@ -58,7 +63,7 @@ def evaluate(results):
     for scene, at_most in OWN_OVER_BEST_NATURAL.items():
         ratio(scene, "own_ms", "stillmesh", "natural", at_most)
     amount("forest: own cost", ours("forest"), "own_ms", 8, " ms")
-    ratio("forest", "own_ms", "stillmesh-10x", "stillmesh", 2)
+    ratio("forest", "python_ms", "stillmesh-10x", "stillmesh", 2)
     ratio("city", "frame_ms", "stillmesh", "opengl", 0.25)
     ratio("static", "frame_ms", "stillmesh-lod", "expert", 1 / 3)
     ratio("static", "own_ms", "stillmesh", "stillmesh-immediate", 1 / 20)

@@ -122,13 +122,15 @@ class Recorder:
         return frame
 
 
-def counters(stats):
+def counters(stats, record_ms=0):
     uploads = (stats.geometry_bytes, stats.instance_bytes, stats.immediate_bytes)
     return {
         "draw_calls": stats.draw_calls,
         "uploaded_bytes": sum(uploads) + stats.texture_bytes,
         "triangles": stats.triangles,
+        "record_ms": record_ms,
         "plan_ms": stats.plan_ms,
+        "python_ms": record_ms + stats.plan_ms,
         "submit_ms": stats.submit_ms,
     }
 
@@ -143,7 +145,7 @@ class Plain(Contestant):
         frame = self.recorder.frame(index)
         record_ms = (time.perf_counter() - start) * 1000
         self.image = self.screen.render(frame)
-        return {"record_ms": record_ms, **counters(self.image.stats)}
+        return counters(self.image.stats, record_ms)
 
     def picture(self):
         return self.image.color[:, :, :3]
