@@ -101,7 +101,8 @@ def _stages(mesh: Collapser) -> Iterator[None]:
 
 
 def _surface(mesh: Collapser) -> Surface:
-    return Surface(mesh.features.take(mesh.corners, axis=0), mesh.point_of[mesh.corners])
+    seamed = len(mesh.point_of) > len(mesh.heir)
+    return Surface(mesh.features.take(mesh.corners, axis=0), mesh.point_of[mesh.corners], seamed)
 
 
 def _scaled_uvs(uvs: Array, places: Array, triangles: Array) -> Array:
