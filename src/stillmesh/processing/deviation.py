@@ -6,7 +6,7 @@ import numpy as np
 
 from stillmesh.processing.arrays import Array, ranges
 
-_PAIRS_AT_ONCE = 8192
+_PAIRS_AT_ONCE = 3000  # so that the temporaries stay in cache
 _NEXT = [1, 2, 0]
 _TURNS = [[0, 1, 2], _NEXT, [2, 0, 1]]
 _SCOUTS = 24
