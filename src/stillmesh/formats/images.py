@@ -50,13 +50,13 @@ class Images:
         self._pixels += width * height
 
     def _decode(self, data: bytes) -> Texture:
-        from PIL import Image
+        from PIL import Image, UnidentifiedImageError
 
         try:
             with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
                 self.count(*image.size)
                 return Texture(image)
-        except (Image.UnidentifiedImageError, KeyError):  # KeyError: a Pillow without AVIF
+        except (UnidentifiedImageError, KeyError):  # KeyError: a Pillow without AVIF
             raise LoadError(f"it is none of {', '.join(_FORMATS)}.") from None
         except LoadError:
             raise

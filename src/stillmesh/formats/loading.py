@@ -24,10 +24,10 @@ _START = rb"(?is)(?:\xef\xbb\xbf)?\s*"
 # What is often found under a model's name, by how it begins.
 _IMPOSTORS = {
     _START + rb"<(?:!doctype html|html|head|body|!--)": (
-        "it is a web page, not a model. Download the file itself, often behind a Raw or Download link."
+        "it is a web page, not a model. Get the file itself from its Raw or Download link."
     ),
     rb"version https://git-lfs": "it is a Git LFS pointer, not the model. Run `git lfs pull`.",
-    rb"PK\x03\x04|\x1f\x8b\x08": "it is a compressed archive. Unpack it, and open the model inside.",
+    rb"PK\x03\x04|\x1f\x8b\x08": "it is a compressed archive. Unpack it first.",
 }
 
 
@@ -57,8 +57,8 @@ def load(
     # The name of an upload or of an archive's member says nothing about folders on this machine.
     on_disk = is_path or _is_open_at(path_or_file, name)
     source = Source(
-        Path(os.path.abspath(name)).parent if on_disk else None,
-        None if root is None else Path(os.path.abspath(root)),
+        Path(os.path.realpath(os.path.dirname(name))) if on_disk else None,
+        None if root is None else Path(os.path.realpath(root)),
     )
     try:
         if isinstance(path_or_file, str | os.PathLike):

@@ -97,7 +97,7 @@ class Library:
         if any(emissive := self._numbers(definition, b"ke", 3)):
             fields["emissive"] = emissive
         for word in (b"norm", b"map_kn", b"map_bump", b"bump"):
-            # Exporters file both height maps and normal maps under "bump"; only the latter are blue.
+            # Exporters file height maps and normal maps under "bump"; only the latter are blue.
             if bump := self._map(definition, word):
                 red, _, blue, _ = bump.pixels[::8, ::8].mean(axis=(0, 1))
                 if b"bump" not in word or blue > red + 48:

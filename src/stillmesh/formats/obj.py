@@ -41,6 +41,8 @@ def read(data: bytes, source: Source) -> Model:
         for material, geometry in pools.surfaces(faces):
             meshes.append(Mesh._of(geometry, library.material(names[material])))
     if not (faces or lines or points):  # a point cloud
+        if len(statements.uvs) or statements.libraries or not data.endswith((b"\n", b"\r")):
+            source.warn("it has no faces, so it is shown as points. It may be cut short.")
         everything = np.arange(len(pools.positions))[:, None]
         meshes.append(Mesh._of(pools.strokes(everything), library.material(b"", lit=False)))
     for elements, corners in ((lines, 2), (points, 1)):

@@ -42,7 +42,7 @@ class Statements:
         self._pools: dict[str, list[Array]] = {name: [] for name in _POOLS}
         self._tinted: list[tuple[Array, Array]] = []
         self._elements: dict[str, list[Elements]] = {name: [] for name in FEWEST_CORNERS}
-        self._warned = False
+        self._warned: set[str] = set()  # once each, because finding a line's number is slow
         for block in text.blocks():
             self._read(block)
         self.positions, self.uvs, self.normals = (
@@ -96,13 +96,16 @@ class Statements:
                 self._elements[name].append(elements)
         self._material, self._smoothing = materials[-1], groups[-1]
         self._counts += [len(lines) for lines in pool_lines]
-        if not self._warned and (unknown := ~np.isin(keys, _KNOWN)).any():
-            self._warned, line = True, unknown.argmax()
+        if (unknown := ~np.isin(keys, _KNOWN)).any():
+            line = unknown.argmax()
             is_curve = keys[line] in map(keyword, _CURVES.split())
             cause = "belongs to a free-form curve" if is_curve else "is not an OBJ statement"
-            self._source.warn(
-                str(block.error(block.first[line], f"{cause}; such lines are skipped"))
-            )
+            self._skip(block, block.first[line], cause)
+
+    def _skip(self, block: Block, word: int, cause: str) -> None:
+        if cause not in self._warned:
+            self._warned.add(cause)
+            self._source.warn(str(block.error(word, f"{cause}; such lines are skipped")))
 
     def _whole(self, block: Block, name: str, lines: Array) -> Array:
         """The lines that have enough corners. Exporters do write the odd face of two."""
@@ -111,7 +114,7 @@ class Statements:
             word = block.first[lines[short][-1]]
             if self._text.data.find(b"\n", block.offsets(word)) < 0:
                 raise block.error(word, "has too few corners")
-            self._source.warn(str(block.error(word, "has too few corners; such lines are skipped")))
+            self._skip(block, word, "has too few corners")
         return lines[~short]
 
     def _read_pool(self, block: Block, name: str, lines: Array) -> None:

@@ -159,10 +159,10 @@ def _surfaces(
         given = texcoords.sizes > 0
         if (wrong := given & (texcoords.sizes != 2 * lists.sizes)).any():
             raise LoadError(f"face {wrong.argmax()} should have two texcoord numbers a corner.")
-        uvs = np.zeros((len(indices), 2), np.float32)
+        by_corner = np.zeros((len(indices), 2), np.float32)
         pairs = mended(texcoords.values.reshape(-1, 2), "UVs", source)
-        uvs[np.repeat(given, lists.sizes)] = flipped(pairs)
-        uvs = uvs[corners].reshape(-1, 3, 2)
+        by_corner[np.repeat(given, lists.sizes)] = flipped(pairs)
+        uvs = by_corner[corners].reshape(-1, 3, 2)
     groups: list[tuple[Array | slice, Texture | None]] = [(slice(None), (*textures, None)[0])]
     if len(textures) > 1 and "texnumber" in faces.scalars:
         numbers = faces.scalars["texnumber"][owners]

@@ -13,9 +13,17 @@ from stillmesh.formats.text import Text, shown
 from stillmesh.processing.arrays import Array, ranges
 
 _TYPES = {
-    **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
     **{f"{sign}int{8 * n}": f"{sign or 'i'}{n}" for sign in ("", "u") for n in (1, 2, 4, 8)},
-    **{"float": "f4", "double": "f8", "float32": "f4", "float64": "f8"},
+    "float": "f4",
+    "double": "f8",
+    "float32": "f4",
+    "float64": "f8",
 }
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _HEADER_END = re.compile(rb"(?i)[\r\n][ \t]*end_header[ \t]*(?:\r*\n|\r|\Z)")
@@ -46,7 +54,7 @@ class Element:
 def read_elements(data: bytes, source: Source) -> tuple[dict[str, Element], list[bytes]]:
     """A file's tables by name, and its header's comments."""
     end = _HEADER_END.search(data, 0, _LONGEST_HEADER)
-    lines = Text(data[: end.start() if end else 4096].partition(b"\0")[0]).data.split(b"\n")
+    lines = Text(data[: end.start() + 1 if end else 4096].partition(b"\0")[0]).data.split(b"\n")
     if b"".join(lines).strip()[:3].lower() != b"ply":
         raise LoadError(f"it starts with {shown(data[:16])}, not with 'ply' in plain text.")
     if end is None:
@@ -54,9 +62,9 @@ def read_elements(data: bytes, source: Source) -> tuple[dict[str, Element], list
     is_text, elements, comments = _read_header(lines)
     body: Any = memoryview(data)[end.end() :]
     if is_text:
-        text = Text(bytes(body), first_line=len(lines) + 2)
+        text = Text(bytes(body), first_line=len(lines) + 1)
         numbers = [block.numbers(np.arange(block.sizes.sum())) for block in text.blocks()]
-        body = memoryview(np.concatenate([np.zeros(0), *numbers]).view(np.uint8))
+        body = np.concatenate([np.zeros(0), *numbers]).view(np.uint8).data
     try:
         position = 0
         for element in elements:

@@ -10,7 +10,7 @@ _CORNERS_AT_ONCE = 1 << 15
 
 
 def triangulate(positions: Array, vertices: Array, sizes: Array) -> Array:
-    """Split polygons of n >= 3 corners into n - 2 triangles each, in order and within their outlines.
+    """Split each polygon of n >= 3 corners into n - 2 triangles within its outline, in order.
 
     Args:
         vertices: The vertex at each corner, polygon after polygon.

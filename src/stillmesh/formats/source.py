@@ -16,10 +16,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Source:
-    """Args:
-    folder: Where the model's references start from; None if it came from no folder.
-    root: The folder that they must stay within.
-    """
+    """References start from `folder` and must stay within `root`. Neither path holds a link."""
 
     def __init__(self, folder: Path | None, root: Path | None) -> None:
         self.folder = folder or root
@@ -88,16 +85,15 @@ class Source:
             raise LoadError("the model came from no folder. Pass root= to say where its files are.")
         written = PureWindowsPath(reference)
         # Judged by spelling first: merely looking at \\host\share would reach the network.
-        path = Path(os.path.normpath(folder / written.as_posix()))
-        inside = path.is_relative_to(self.root)
-        if written.anchor and not (inside and path.exists()):
-            # A path on its author's machine. Such files usually travel beside the model.
-            path = folder / written.name
-            inside = path.is_relative_to(self.root)
-        found = self._as_saved(path) if inside else None
+        tries = [written.as_posix()]
+        if written.anchor:  # a path on its author's machine; such files travel beside the model
+            tries += ["/".join(written.parts[1:][-depth:]) for depth in (2, 1)]
+        paths = [Path(os.path.normpath(folder / relative)) for relative in tries]
+        inside = [path for path in paths if path.is_relative_to(self.root)]
+        found = next(filter(None, map(self._as_saved, inside)), None)
         if found is None and inside and not written.anchor:
             raise LoadError("there is no such file.")
-        if found is None or not found.resolve().is_relative_to(self.root.resolve()):
+        if found is None or not found.resolve().is_relative_to(self.root):
             raise LoadError(
                 f"it lies outside {self.root}. Move it there, or pass root= with a folder that "
                 "holds both it and the model."

@@ -31,7 +31,6 @@ class Text:
         if not data.isascii():
             data = data.replace(BOM, b"")
         if b"\r" in data:
-            data = re.sub(rb"\r+\n", b"\n", data) if b"\r\r\n" in data else data
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if continued and b"\\" in data:
             # A comment that ends in a Windows folder's name must not swallow the next line.
@@ -124,7 +123,8 @@ class Block:
         wanted[words - low] = True
         turns = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
         keep = np.repeat(wanted[turns[:-1]], np.diff(bounds[turns]))
-        return self._bytes[bounds[0] : bounds[-1]][keep].tobytes()
+        letters: Array = self._bytes[bounds[0] : bounds[-1]][keep]
+        return letters.tobytes()
 
     def numbers(self, words: Array) -> Array:
         """The float64 values of words in rising order."""

@@ -102,14 +102,14 @@ class _Track:
         passed = np.searchsorted(self.distinct, moments, "right")[:, None]
         following = np.searchsorted(self.ranks, passed + self.rank_offset)
         before, after = np.maximum(following - 1, self.first), np.minimum(following, self.last)
-        start = self.values.take(before[:, self.timeline] + self.value_offset, axis=0)
+        start: Array = self.values.take(before[:, self.timeline] + self.value_offset, axis=0)
         if self.interpolation == "STEP":
             return start
-        end = self.values.take(after[:, self.timeline] + self.value_offset, axis=0)
+        end: Array = self.values.take(after[:, self.timeline] + self.value_offset, axis=0)
         began = self.times[before].astype(np.float64)
         span = self.times[after] - began
-        share = np.divide(moments[:, None] - began, span, out=np.zeros_like(span), where=span > 0)
-        share = share[:, self.timeline, None]
+        gone = np.divide(moments[:, None] - began, span, out=np.zeros_like(span), where=span > 0)
+        share: Array = gone[:, self.timeline, None]
         if self.interpolation == "CUBICSPLINE":
             return _hermite(start, end, share, span[:, self.timeline, None])
         return _slerp(start, end, share) if self.turns else start + (end - start) * share

@@ -1,4 +1,4 @@
-"""The exact box around a group's vertices."""
+"""The box around a group's vertices."""
 
 import numpy as np
 
@@ -12,22 +12,33 @@ from stillmesh.world.snapshots import Group
 _VERTICES_AT_ONCE = 1 << 18
 
 
+def loose_bounds(group: Group) -> Array:
+    """A (2, 3) box around the items' boxes, which takes no pass over their vertices."""
+    rows, loose = _loose_boxes(group)
+    return union(loose).reshape(2, 3) if len(rows) else np.zeros((2, 3))
+
+
 def exact_bounds(group: Group) -> Array:
     """The (2, 3) minimum and maximum, or zeros if the group draws nothing."""
-    filled = np.array([bool(_filled(item)) for item in group.items], bool)
-    rows = group.rows.take(np.flatnonzero(filled[group.rows.column("item")]))
+    rows, loose = _loose_boxes(group)
     if not len(rows):
         return read_only(np.zeros((2, 3)))
-    own = np.array([_loose_box(item) for item in group.items]).T
-    loose = place_boxes(own.take(rows.column("item"), axis=1), rows.linear, rows.translation)
     # The outermost rows give a box that leaves only the few others which stick out to be measured.
     outermost = np.unique([loose[:3].argmin(axis=1), loose[3:].argmax(axis=1)])
     inner = _measure(group, rows.take(outermost))[:, None]
-    beyond = ((loose[:3] < inner[:3]) | (loose[3:] > inner[3:])).any(axis=0)
+    beyond = np.logical_or.reduce((loose[:3] < inner[:3]) | (loose[3:] > inner[3:]))
     beyond[outermost] = False
     if beyond.any():
         inner = np.column_stack([inner, _measure(group, rows.take(np.flatnonzero(beyond)))])
     return read_only(union(inner).reshape(2, 3))
+
+
+def _loose_boxes(group: Group) -> tuple[Rows, Array]:
+    """The rows that draw anything, and a (6, N) box around each."""
+    filled = np.array([bool(_filled(item)) for item in group.items], bool)
+    rows = group.rows.take(np.flatnonzero(filled[group.rows.column("item")]))
+    own = np.reshape([_loose_box(item) for item in group.items], (-1, 6)).T
+    return rows, place_boxes(own.take(rows.column("item"), axis=1), rows.linear, rows.translation)
 
 
 def _filled(item: Item) -> list[Part]:

@@ -84,7 +84,8 @@ class Model(Live[RestPose]):
         (self._rows,), self._joints = rig.place(rig.rest[None])
         self._lineage = Lineage()
         self._pages: FrozenRows | None = None
-        self._bent: dict[int, tuple[int, Deformation, Reach]] = {}  # by item, for a geometry id
+        self._bent: dict[int, tuple[int, Deformation]] = {}  # by item, for a geometry id
+        self._reaches: dict[int, Reach] = {}  # by geometry id
         self._bounds: tuple[RestPose, Array] | None = None
         for leaf in leaves:
             self._follow(leaf)
@@ -197,12 +198,13 @@ class Model(Live[RestPose]):
 
     def _snapshot(self) -> RestPose:
         items: list[Item] = [leaf._freeze() for leaf in self._leaves]
-        reaches = []
+        known, self._reaches, reaches = self._reaches, {}, []
         for deformer in self._rig.deformers:
             (part,) = items[deformer.item].levels
-            deformation, reach = self._at_rest(deformer, part.geometry)
-            items[deformer.item] = Part(part.geometry, part.look, deformation)
-            reaches.append(reach)
+            geometry = part.geometry
+            items[deformer.item] = Part(geometry, part.look, self._at_rest(deformer, geometry))
+            reach = self._reaches.get(geometry.id) or known.get(geometry.id) or Reach(geometry)
+            reaches.append(self._reaches.setdefault(geometry.id, reach))
         group = RestPose(items, self._rows, rig=self._rig, reaches=reaches)
         if len(self._rows) > _RESIDENT_ABOVE:
             if self._pages is None:
@@ -213,7 +215,7 @@ class Model(Live[RestPose]):
             group.resident = SceneSnapshot(self._lineage, self._pages, FrozenItems.of(group.items))
         return group
 
-    def _at_rest(self, deformer: Deformer, geometry: Geometry) -> tuple[Deformation, Reach]:
+    def _at_rest(self, deformer: Deformer, geometry: Geometry) -> Deformation:
         item, skin, targets = deformer
         known = self._bent.get(item)
         if known is None or known[0] != geometry.id:
@@ -221,9 +223,8 @@ class Model(Live[RestPose]):
             weights = None if targets is None else self._rig.weights[targets].astype(np.float32)
             points = deformed_positions(geometry, joints, weights)
             box = (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
-            known = geometry.id, Deformation(box, joints, weights), Reach(geometry)
-            self._bent[item] = known
-        return known[1:]
+            known = self._bent[item] = geometry.id, Deformation(box, joints, weights)
+        return known[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         views = {"_cameras": self._cameras, "_lights": self._lights}

@@ -57,8 +57,6 @@ class PoseSnapshot(Deferred):
                 alike.setdefault((pose.rest, pose.clip, pose.look), []).append(pose)
         for (rest, clip, look), poses in alike.items():
             if look is None and clip is None and not any(pose.nodes for pose in poses):
-                for pose in poses:
-                    pose.group = rest
                 continue
             items = [item.restyled(look) for item in rest.items] if look else rest.items
             step = max(1, _MATRICES_AT_ONCE // rest.rig.size)

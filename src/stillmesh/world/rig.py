@@ -50,7 +50,7 @@ class Rig:
         return len(self.rest) + len(self.layout) + sum(len(skin.joints) for skin in self.skins)
 
     def place(self, local: Array) -> tuple[list[Rows], list[Array]]:
-        """For (P, N, 4, 4) local matrices: each pose's rows, and each skin's (P, J, 3, 4) joints."""
+        """Each pose's rows and each skin's (P, J, 3, 4) joints, for (P, N, 4, 4) local matrices."""
         poses, count = len(local), len(self.layout)
         with np.errstate(all="ignore"):
             world = to_world(local, self.generations)
@@ -133,7 +133,7 @@ def _drawable(rows: Rows) -> Array:
 
     Animations hide parts by scaling them to nothing, but a card scaled to no thickness still shows.
     """
-    near: Array = (np.abs(rows.translation) < LARGEST).all(axis=0)
+    near: Array = np.abs(rows.translation).max(axis=0) < LARGEST
     if rows.linear is None:
         return near
     good = _has_volume(rows.linear)

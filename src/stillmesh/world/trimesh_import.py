@@ -21,7 +21,7 @@ def read_trimesh(mesh: Any) -> tuple[Geometry, Material | None]:
             "scene.to_mesh(), or open the file with sm.load."
         )
     positions, indices, visual = np.asarray(mesh.vertices), np.asarray(mesh.faces), mesh.visual
-    # Reading `vertex_normals` would invent smooth ones, which round off a box. Take only given ones.
+    # Only given normals: reading the property would invent smooth ones, which round off a box.
     normals = np.asarray(mesh.vertex_normals) if "vertex_normals" in mesh._cache else None
     colors = uvs = material = None
     if visual.kind == "texture":

@@ -9,17 +9,16 @@ from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
 from stillmesh.processing.arrays import Array
 from stillmesh.world.camera import Camera
-from stillmesh.world.model import Model
 
 
-def read_cameras(nodes: Nodes, model: Model, source: Source) -> tuple[Camera, ...]:
+def read_cameras(nodes: Nodes, bounds: Array, source: Source) -> tuple[Camera, ...]:
     cameras = []
     for index in nodes.shown:
         node = nodes.entries[index]
         if "camera" in node:
             try:
                 entry = node.follow("camera", "cameras")
-                cameras.append(_camera(entry, nodes.world[index], model.bounds))
+                cameras.append(_camera(entry, nodes.world[index], bounds))
             except ValueError as error:
                 source.warn(f"the camera of {node.place} is left out: {error}")
     return tuple(cameras)

@@ -67,7 +67,7 @@ class Entry:
     def numbers(self, key: str, default: Collection[float]) -> list[float]:
         """As many numbers as `default` has."""
         if key not in self:
-            return list(default)
+            return list(map(float, default))
         values = self.array(key)
         if len(values) != len(default) or not all(map(_is_number, values)):
             raise self.wrong(key, f"{len(default)} finite numbers")

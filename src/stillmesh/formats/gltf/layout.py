@@ -21,9 +21,11 @@ _BYTES_PER_PART = 512  # of Python objects
 
 
 class Layout:
-    """Attributes:
-    leaves: The model's items. A mesh that bends is listed again for each node that shows it.
-    morphs: Where each morphing node's weights are, among all of the rig's.
+    """The parts of the default scene.
+
+    Attributes:
+        leaves: The model's items. A mesh that bends is listed again for each node that shows it.
+        morphs: Where each morphing node's weights are, among all of the rig's.
     """
 
     def __init__(self, nodes: Nodes, buffers: Buffers, source: Source) -> None:
@@ -140,6 +142,7 @@ class Layout:
     def _targets(self, index: int, mesh: Entry, count: int) -> slice:
         if index not in self.morphs:
             node = self._nodes.entries[index]
+            self._source.spend(count * 32, node.place)
             owner = node if node.array("weights") else mesh
             self.morphs[index] = slice(len(self._weights), len(self._weights) + count)
             zeros = [0.0] * count

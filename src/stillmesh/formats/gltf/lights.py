@@ -15,7 +15,7 @@ from stillmesh.formats.source import Source
 from stillmesh.processing.arrays import Array
 from stillmesh.world.color import to_srgb
 from stillmesh.world.lighting import MAX_LOCAL_LIGHTS, MAX_SUNS, PointLight, SpotLight, Sun
-from stillmesh.world.model import Light, Model
+from stillmesh.world.model import Light
 
 LIGHTS = "KHR_lights_punctual"
 _DAYLIGHT = 0.7  # with the default ambient light, a white surface that faces the sun just fits
@@ -24,7 +24,7 @@ _FAINTEST = 0.1  # a lamp's range ends where it gives this share of the model's 
 _ENDLESS = 1e30
 
 
-def read_lights(top: Entry, nodes: Nodes, model: Model, source: Source) -> tuple[Light, ...]:
+def read_lights(top: Entry, nodes: Nodes, bounds: Array, source: Source) -> tuple[Light, ...]:
     table = top.child("extensions").child(LIGHTS)
     lights: list[Light] = []
     for index in nodes.shown:
@@ -39,7 +39,7 @@ def read_lights(top: Entry, nodes: Nodes, model: Model, source: Source) -> tuple
         source.warn(f"only the brightest {MAX_SUNS} suns and {MAX_LOCAL_LIGHTS} lamps are kept.")
         suns, lamps = suns[:MAX_SUNS], sorted(lamps, key=lambda x: -x.intensity)[:MAX_LOCAL_LIGHTS]
     lux = sum(sun.intensity for sun in suns)
-    lamps, lamp_lux = _expose(lamps, lux, model.bounds) if lamps else ([], 0.0)
+    lamps, lamp_lux = _expose(lamps, lux, bounds) if lamps else ([], 0.0)
     share = _DAYLIGHT * max(lux / (lux + lamp_lux), 0.6) if lux else 0.0
     return *(replace(sun, intensity=share * (sun.intensity / (lux or 1))) for sun in suns), *lamps
 
@@ -68,7 +68,7 @@ def _physical(entry: Entry, world: Array) -> Light:
 def _expose(
     lamps: list[PointLight | SpotLight], sun_lux: float, bounds: Array
 ) -> tuple[list[PointLight | SpotLight], float]:
-    """Lamps in our terms, and the lux that they gave the brighter part of the model.
+    """Lamps in our terms, and the lux that the nearest gives the brighter part of the model.
 
     Our falloff has no inverse-square peak, so candela become range: all lamps peak alike, and a
     stronger one reaches further.
@@ -78,7 +78,7 @@ def _expose(
     offsets = probes - np.array([lamp.position for lamp in lamps])[:, None]
     squares = np.maximum((offsets**2).sum(axis=2), 1e-30)  # by lamp and probe
     candela = np.array([lamp.intensity for lamp in lamps])
-    lux = float(np.percentile((candela[:, None] / squares).sum(axis=0), 75))
+    lux = float(np.percentile((candela[:, None] / squares).max(axis=0), 75))
     reach = np.sqrt(candela / max(_FAINTEST * max(lux, sun_lux), 1e-200))
     reach = np.minimum(reach, [lamp.range for lamp in lamps]).clip(1e-30)
     overlap = (np.maximum(1 - squares / reach[:, None] ** 2, 0) ** 2).sum(axis=0)

@@ -14,9 +14,11 @@ _IDENTITY = np.eye(4).ravel().tolist()
 
 
 class Nodes:
-    """Attributes:
-    shown: The nodes of the default scene, each before its children.
-    generations: The children at each depth with their parents, from the top.
+    """All the file's nodes.
+
+    Attributes:
+        shown: The nodes of the default scene, each before its children.
+        generations: The children at each depth with their parents, from the top.
     """
 
     def __init__(self, top: Entry) -> None:

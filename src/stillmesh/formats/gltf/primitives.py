@@ -1,6 +1,5 @@
 """glTF mesh primitives, as meshes that share whatever the file shares."""
 
-from collections.abc import Callable
 from itertools import count as count_up
 from itertools import takewhile
 from typing import Any
@@ -160,8 +159,7 @@ class _Reader:
     def _influences(self) -> tuple[Array, Array]:
         """The four strongest joints of each vertex, and weights that sum to 1."""
         attributes, used = self._attributes, self._used
-        has_set: Callable[[int], bool] = lambda number: f"JOINTS_{number}" in attributes  # noqa: E731
-        sets = list(takewhile(has_set, count_up()))
+        sets = list(takewhile(lambda number: f"JOINTS_{number}" in attributes, count_up()))
         joints = np.hstack([self._values(attributes, f"JOINTS_{n}", 4).whole()[used] for n in sets])
         weights = np.hstack(
             [self._values(attributes, f"WEIGHTS_{n}", 4).floats(used) for n in sets]

@@ -11,6 +11,7 @@ from stillmesh.formats.gltf.layout import INSTANCING, Layout
 from stillmesh.formats.gltf.lights import LIGHTS, read_lights
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
+from stillmesh.world.group_bounds import loose_bounds
 from stillmesh.world.model import Model
 
 _SUPPORTED = {*materials.EXTENSIONS, *MESHOPT, DRACO, INSTANCING, LIGHTS, "KHR_mesh_quantization"}
@@ -31,8 +32,10 @@ def read(data: bytes, source: Source) -> Model:
         for entry in top.items("animations")
     ]
     model = Model._of(layout.leaves, layout.rig(), clips)
-    model._cameras = read_cameras(nodes, model, source)
-    model._lights = read_lights(top, nodes, model, source)
+    if top.array("cameras") or top.extension(LIGHTS):
+        bounds = loose_bounds(model._freeze())
+        model._cameras = read_cameras(nodes, bounds, source)
+        model._lights = read_lights(top, nodes, bounds, source)
     return model
 
 

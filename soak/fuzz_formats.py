@@ -1,0 +1,74 @@
+"""Fuzz one of the model readers with atheris.
+
+    python soak/fuzz_formats.py gltf --seconds 600
+
+Every input must end in a working model or a LoadError, within 10 s and 2 GiB. An input that does
+not is saved in the current folder as crash-*, timeout-* or oom-*, and the run fails.
+"""
+
+import argparse
+import contextlib
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+with atheris.instrument_imports(include=["stillmesh"]):
+    import stillmesh.formats.gltf.reader
+    import stillmesh.formats.loading
+    import stillmesh.formats.obj
+    import stillmesh.formats.ply
+    import stillmesh.formats.stl  # noqa: F401
+
+from formats import samples
+
+TARGETS = {
+    "gltf": "model.glb",
+    "obj": "house.obj",
+    "mtl": "house.mtl",
+    "ply": "model.ply",
+    "stl": "model.stl",
+}
+
+
+def mutate(data, max_size, seed):
+    """Mix libFuzzer's own changes with ones that know the formats, which reach deeper."""
+    chance = random.Random(seed)
+    if data.startswith(b"glTF") and chance.random() < 0.85:
+        # It raises if an earlier change has already broken the JSON.
+        with contextlib.suppress(ValueError, TypeError, IndexError):
+            return samples.damage_glb(data, chance)[:max_size]
+    if chance.random() < 0.3:
+        return samples.damage_bytes(data, chance)[:max_size]
+    return atheris.Mutate(data, max_size)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=int, default=600)
+    options = parser.parse_args()
+    name = TARGETS[options.target]
+    with tempfile.TemporaryDirectory(prefix="stillmesh-fuzz-") as temporary:
+        folder, seeds = Path(temporary, "model"), Path(temporary, "seeds")
+        folder.mkdir()
+        seeds.mkdir()
+        samples.write_companions(folder)
+        for number, data in enumerate(samples.sound_files()[name]):
+            (seeds / str(number)).write_bytes(data)
+
+        def run_one(data):
+            samples.load_and_use(folder, name, data)
+
+        flags = [f"-max_total_time={options.seconds}", "-timeout=10", "-rss_limit_mb=2048"]
+        flags += ["-max_len=16384", "-verbosity=0", "-print_final_stats=1"]
+        atheris.Setup([sys.argv[0], str(seeds), *flags], run_one, custom_mutator=mutate)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
