@@ -1,0 +1,87 @@
+"""A labelled image set, rendered by Ray actors that each upload the world once.
+
+pip install ray
+python examples/ray_dataset.py out --images 200 --actors 4
+
+Each view gives a picture, an .npz of depth and ids, and a line in labels.jsonl.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+import ray
+
+import stillmesh as sm
+
+SIZE, OBJECTS = (480, 320), 150
+CLASSES = ["box", "sphere", "cone", "capsule", "torus"]  # object `id` is of class `id % 5`
+
+
+def make_world():
+    random, world = np.random.default_rng(0), sm.Scene()
+    world.add(sm.Mesh.plane(400, color="#c9c4ba"))
+    places = random.permutation(np.mgrid[-21:22:3, -21:22:3].reshape(2, -1).T)[:OBJECTS]
+    shapes = [getattr(sm.Mesh, name)() for name in CLASSES]
+    for id, (x, z) in enumerate(places + random.uniform(-0.4, 0.4, places.shape), 1):
+        shape, scale = shapes[id % len(shapes)], random.uniform(0.6, 1)
+        position = x, -shape.bounds[0, 1] * scale, z
+        turn = sm.rotation((0, 1, 0), random.uniform(0, 90))
+        world.add(shape, position, turn, scale, color=random.uniform(0.2, 1, 3), id=id)
+    return world
+
+
+def label(ids):
+    """The class and the [left, top, right, bottom] pixels of each object in an id image."""
+    objects = []
+    for id in np.unique(ids[ids > 0]).tolist():
+        rows, columns = np.nonzero(ids == id)
+        box = [int(edge) for edge in (columns.min(), rows.min(), columns.max(), rows.max())]
+        objects.append({"id": id, "class": CLASSES[id % len(CLASSES)], "box": box})
+    return objects
+
+
+class Photographer:
+    """An ordinary class. Its screen keeps the world on the GPU from one call to the next."""
+
+    def __init__(self, world):
+        self.world, self.screen = world, sm.Offscreen(*SIZE, samples=4)
+
+    def shoot(self, number):
+        random = np.random.default_rng(number)  # so it does not matter who takes which view
+        eye, target = random.uniform((-12, 5, -12), (12, 9, 12)), random.uniform(-4, 4, 3)
+        sun = sm.Sun(random.uniform((-1, -1.5, -1), (1, -1, 1)), intensity=0.8, shadows=True)
+        frame = sm.Frame(sm.Camera(eye, target * (1, 0, 1), fov=40), lighting=sm.Lighting(sun=sun))
+        frame.draw(self.world)
+        image = self.screen.render(frame, depth=True, ids=True)
+        return image, label(image.ids)
+
+
+def shoot_on_ray(world, images, actors):
+    """Yield what `shoot` returns for each view, in order."""
+    stored = ray.put(world)  # pickled once, whatever the number of actors
+    crew = [ray.remote(Photographer).remote(stored) for _ in range(actors)]
+    yield from ray.util.ActorPool(crew).map(lambda actor, n: actor.shoot.remote(n), range(images))
+
+
+def save(shots, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    count = uploads = 0
+    with open(folder / "labels.jsonl", "w") as labels:
+        for image, objects in shots:
+            name = f"{count:05}"
+            image.save(folder / f"{name}.png")
+            np.savez_compressed(folder / f"{name}.npz", depth=image.depth, ids=image.ids)
+            print(json.dumps({"image": f"{name}.png", "objects": objects}), file=labels)
+            count, uploads = count + 1, uploads + (image.stats.geometry_bytes > 0)
+    print(f"{count} images in {folder}; {uploads} of them uploaded geometry")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--images", type=int, default=24)
+    parser.add_argument("--actors", type=int, default=2)
+    arguments = parser.parse_args()
+    save(shoot_on_ray(make_world(), arguments.images, arguments.actors), arguments.folder)
