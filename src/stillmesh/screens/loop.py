@@ -57,7 +57,7 @@ def run(
 
 
 def open_screen(
-    title: str, *, browser: bool = False, size: tuple[int, int] = WINDOW_SIZE
+    title: str, *, browser: bool = False, port: int = 0, size: tuple[int, int] = WINDOW_SIZE
 ) -> Screen:
     """A window where one can be opened, and otherwise a browser view whose address is printed."""
     wanted = "browser" if browser else os.environ.get("STILLMESH_SCREEN")
@@ -74,7 +74,7 @@ def open_screen(
             print(f"Showing this in a browser instead of a window. {error}", file=sys.stderr)
     from stillmesh.screens.browser import Browser
 
-    web = Browser(title=title)
+    web = Browser(port=port, title=title)
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
     return web
 
