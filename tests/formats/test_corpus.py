@@ -77,7 +77,9 @@ def test_a_file_and_its_clips(expected, sensor):
         reference = block_means(np.asarray(image.convert("RGBA")))
     errors = np.abs(block_means(unlit(sensor, model, expected, 256)) - reference)
     assert errors[reference[..., 3] > 0].mean() < 1.5
-    assert errors.max() < 24
+    # The reference draws a blended mesh's back faces before its front ones, and we keep the file's
+    # order. That shows in a few blocks of the one model which overlaps itself so.
+    assert errors.max() < (48 if expected["id"] == "gltf-phoenix_bird" else 16)
     # The picture has checked opacity. The silhouettes also count texels too faint for 8 bits.
     for mesh in model.meshes:
         if mesh.material.blend == "alpha":

@@ -12,13 +12,14 @@ from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text
 from stillmesh.formats.vertices import (
     flipped,
+    grouped,
     mended,
     narrowed,
     split_vertices,
     unit_colors,
     used_vertices,
 )
-from stillmesh.processing.arrays import Array, ranges, run_starts
+from stillmesh.processing.arrays import Array, ranges
 from stillmesh.processing.normals import smooth_normals
 from stillmesh.world.geometry import Extras, Geometry
 from stillmesh.world.mesh import Mesh
@@ -26,7 +27,6 @@ from stillmesh.world.model import Model
 
 # How a face is shaded. Faces of one material that differ in this go into separate meshes.
 _FLAT, _SMOOTHED, _GIVEN = range(3)
-_BYTES_PER_MESH = 4096  # of Python objects
 
 
 def read(data: bytes, source: Source) -> Model:
@@ -50,7 +50,7 @@ def read(data: bytes, source: Source) -> Model:
             counts = elements.sizes + 1 - corners
             starts = ranges(np.cumsum(elements.sizes) - elements.sizes, counts)
             indices = elements.corners[0][starts[:, None] + np.arange(corners)]
-            for material, some in pools.grouped(np.repeat(elements.materials, counts)):
+            for material, some in grouped(np.repeat(elements.materials, counts), source):
                 look = library.material(names[material], lit=False)
                 meshes.append(Mesh._of(pools.strokes(indices[some]), look))
     return Model(meshes)
@@ -71,17 +71,6 @@ class _Pools:
             self._colors = np.ones((len(self.positions), 3), np.float32)
             self._colors[statements.tinted_vertices] = unit_colors(statements.tints)
 
-    def grouped(self, keys: Array) -> Iterator[tuple[int, Array | slice]]:
-        """Each distinct key, with the places that hold it."""
-        if keys.min() == keys.max():
-            yield int(keys[0]), slice(None)
-            return
-        order = np.argsort(keys, kind="stable")
-        starts = run_starts(keys[order])
-        self._source.spend(len(starts) * _BYTES_PER_MESH, "its number of materials")
-        for members in np.split(order, starts[1:]):
-            yield int(keys[members[0]]), members
-
     def surfaces(self, faces: Elements) -> Iterator[tuple[int, Geometry]]:
         """A geometry for each material and way of shading."""
         triangles = triangulate(self.positions, faces.corners[0], faces.sizes)
@@ -89,7 +78,7 @@ class _Pools:
         has_normals = np.minimum.reduceat(faces.corners[2], starts) != ABSENT
         shading = np.where(has_normals, _GIVEN, (faces.smoothing != 0) * _SMOOTHED)
         groups = np.repeat(faces.smoothing, counts)
-        for key, some in self.grouped(np.repeat(faces.materials * 3 + shading, counts)):
+        for key, some in grouped(np.repeat(faces.materials * 3 + shading, counts), self._source):
             corners = faces.corners.take(triangles[some].ravel(), axis=1)
             yield key // 3, self._surface(corners, key % 3, groups[some])
 

@@ -16,6 +16,7 @@ from stillmesh.formats.text import shown
 from stillmesh.formats.vertices import (
     first_unfit,
     flipped,
+    grouped,
     mended,
     narrowed,
     require_fit,
@@ -165,9 +166,9 @@ def _surfaces(
         uvs = by_corner[corners].reshape(-1, 3, 2)
     groups: list[tuple[Array | slice, Texture | None]] = [(slice(None), (*textures, None)[0])]
     if len(textures) > 1 and "texnumber" in faces.scalars:
-        numbers = faces.scalars["texnumber"][owners]
-        groups = [(numbers == number, texture) for number, texture in enumerate(textures)]
-        groups.append((~np.isin(numbers, range(len(textures))), None))
+        numbers = faces.scalars["texnumber"][owners].astype(np.float64)
+        known = np.where((numbers >= 0) & (numbers < len(textures)), numbers, -1).astype(np.intp)
+        groups = [(some, None if n < 0 else textures[n]) for n, some in grouped(known, source)]
     return [
         vertices.mesh(
             triangles[some],
@@ -177,7 +178,6 @@ def _surfaces(
             texture,
         )
         for some, texture in groups
-        if isinstance(some, slice) or some.any()
     ]
 
 

@@ -21,6 +21,7 @@ def triangulate(positions: Array, vertices: Array, sizes: Array) -> Array:
     """
     if len(vertices) == 3 * len(sizes):
         return np.arange(len(vertices)).reshape(-1, 3)
+    sizes = sizes.astype(np.intp, copy=False)  # which is 32 bits in Pyodide
     starts, counts = np.cumsum(sizes) - sizes, sizes - 2
     second = ranges(starts + 1, counts)
     triangles = np.column_stack([np.repeat(starts, counts), second, second + 1])

@@ -1,12 +1,16 @@
 """Steps that every format takes between its own arrays and a `Geometry`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array
+from stillmesh.processing.arrays import Array, run_starts
 from stillmesh.world.geometry import NO_EXTRAS, Extras, Geometry
+
+_BYTES_PER_MESH = 4096  # of Python objects
 
 
 def used_vertices(indices: Array, count: int) -> tuple[Array | slice, Array]:
@@ -43,6 +47,18 @@ def split_vertices(indices: Array, keys: Array, count: int) -> tuple[Array, Arra
     indices[odd] = count + added
     parents, numbers = np.divmod(pairs, max(len(distinct), 1))
     return indices, np.append(np.arange(count), parents), np.append(picks, distinct[numbers])
+
+
+def grouped(keys: Array, source: Source) -> Iterator[tuple[int, Array | slice]]:
+    """Each distinct integer, with the places that hold it. Each will become a mesh."""
+    if keys.min() == keys.max():
+        yield int(keys[0]), slice(None)
+        return
+    order = np.argsort(keys, kind="stable")
+    starts = run_starts(keys[order])
+    source.spend(len(starts) * _BYTES_PER_MESH, "its number of materials")
+    for members in np.split(order, starts[1:]):
+        yield int(keys[members[0]]), members
 
 
 def first_unfit(values: Array) -> int | None:

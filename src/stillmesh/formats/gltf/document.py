@@ -109,7 +109,7 @@ class Entry:
             index = _whole(value)
             if index is None or index >= count:
                 found = f"{self.at(key)} holds {_brief(value)}"
-                raise LoadError(f"{found}, but there are {count} {table}.")
+                raise LoadError(f"{found}, expected the index of one of the {count} {table}.")
             indices.append(index)
         return indices
 
