@@ -1,0 +1,108 @@
+// Written by scripts/write_js_layout.py from packet/layout.py. Do not edit.
+
+export const MAGIC = 1263553875;
+export const VERSION = 1;
+export const HEADER = [
+  "magic",
+  "version",
+  "checksum",
+  "bytes",
+  "command_words",
+  "epoch",
+  "flags",
+];
+export const CHECKED_FROM = 3;
+export const CHECKSUM_COLUMNS = 1021;
+export const ENDS_FRAME = 1;
+export const CLEAR_COLOR = 1;
+export const CLEAR_DEPTH = 2;
+export const TOPOLOGIES = ["TRIANGLES", "POINTS"];
+export const WRAPS = ["REPEAT", "CLAMP_TO_EDGE", "MIRRORED_REPEAT"];
+export const FILTERS = [
+  "NEAREST",
+  "LINEAR",
+  "NEAREST_MIPMAP_NEAREST",
+  "LINEAR_MIPMAP_NEAREST",
+  "NEAREST_MIPMAP_LINEAR",
+  "LINEAR_MIPMAP_LINEAR",
+];
+export const BLEND_FACTORS = [
+  ["ONE", "ZERO", "ONE", "ZERO"],
+  ["ONE", "ONE_MINUS_SRC_ALPHA", "ONE", "ONE_MINUS_SRC_ALPHA"],
+  ["ONE", "ONE", "ONE", "ONE_MINUS_SRC_ALPHA"],
+];
+export const VERTEX_STRIDES = [28, 44, 68];
+export const TEXTURE_UNITS = [
+  "records",
+  "list",
+  "poses",
+  "morphs",
+  "texture",
+  "metallic_roughness_texture",
+  "normal_texture",
+  "occlusion_texture",
+  "emissive_texture",
+  "custom0",
+  "custom1",
+  "custom2",
+  "custom3",
+  "shadow_map",
+  "lights",
+  "light_grid",
+  "glyphs",
+  "picture",
+];
+export const BLOCKS = {
+  "Camera": {"clip": 4, "eye": 1, "origin": 1, "forward": 1, "viewport": 1, "depth": 1},
+  "Lighting": {"sun_directions": 4, "sun_colors": 4, "ambient": 1, "up": 1, "fog_color": 1, "fog_range": 1, "shadow_axes": 3, "cascade_centers": 4, "cascade_scales": 4, "grid_corner": 1, "grid_size": 1},
+  "Material": {"color": 1, "emissive": 1, "finish": 1, "stroke": 1, "uv_rows": 10},
+  "Root": {"root_columns": 4, "root_origin": 1, "root_tint": 1, "root_id": 1},
+};
+export const BLOCK_BINDINGS = ["Camera", "Lighting", "Material", "Root", "Custom"];
+export const MAIN_CAMERA_ID = 1;
+export const TARGET_KINDS = {
+  "COLOR": 0,
+  "SHADOW": 1,
+  "DEPTH": 2,
+  "FLOAT": 3,
+  "SENSOR": 4,
+  "SENSOR_NORMALS": 5,
+};
+export const PIXEL_LAYOUTS = [
+  {"internal": "SRGB8_ALPHA8", "channels": "RGBA", "type": "UNSIGNED_BYTE", "bytes": 4},
+  {"internal": "RGBA8", "channels": "RGBA", "type": "UNSIGNED_BYTE", "bytes": 4},
+  {"internal": "R8", "channels": "RED", "type": "UNSIGNED_BYTE", "bytes": 1},
+  {"internal": "R32UI", "channels": "RED_INTEGER", "type": "UNSIGNED_INT", "bytes": 4},
+  {"internal": "RGBA32UI", "channels": "RGBA_INTEGER", "type": "UNSIGNED_INT", "bytes": 16},
+];
+export const ATTRIBUTES = [
+  {"name": "position", "size": 3, "type": "FLOAT", "read_as": "float", "offset": 0},
+  {"name": "normal", "size": 4, "type": "SHORT", "read_as": "unit", "offset": 12},
+  {"name": "color", "size": 4, "type": "UNSIGNED_BYTE", "read_as": "unit", "offset": 20},
+  {"name": "slot", "size": 1, "type": "UNSIGNED_INT", "read_as": "integer", "offset": 24},
+  {"name": "uvs", "size": 4, "type": "FLOAT", "read_as": "float", "offset": 28},
+  {"name": "joints", "size": 4, "type": "UNSIGNED_SHORT", "read_as": "integer", "offset": 44},
+  {"name": "weights", "size": 4, "type": "FLOAT", "read_as": "float", "offset": 52},
+];
+export const COMMANDS = [
+  {"name": "arena", "kinds": "uuuu"},
+  {"name": "arena_data", "kinds": "uuub"},
+  {"name": "texture", "kinds": "uuuuu"},
+  {"name": "texture_data", "kinds": "ubb"},
+  {"name": "sampler", "kinds": "uuuuu"},
+  {"name": "block", "kinds": "ub"},
+  {"name": "program", "kinds": "uubb"},
+  {"name": "target", "kinds": "uuuuu"},
+  {"name": "delete", "kinds": "u"},
+  {"name": "begin", "kinds": "uiiuuuffff"},
+  {"name": "use", "kinds": "uuu"},
+  {"name": "state", "kinds": "uuuuu"},
+  {"name": "bind_block", "kinds": "uu"},
+  {"name": "bind_texture", "kinds": "uuu"},
+  {"name": "values", "kinds": "iiiiiiii"},
+  {"name": "draw", "kinds": "uuuuu"},
+  {"name": "multi_draw", "kinds": "uub"},
+  {"name": "fill", "kinds": ""},
+  {"name": "resolve", "kinds": "u"},
+  {"name": "kick", "kinds": ""},
+];

@@ -1,0 +1,105 @@
+// What passes draw into.
+
+import { DeviceError, demand } from "./api.js";
+import { TARGET_KINDS } from "./layout.js";
+import { newTexture } from "./textures.js";
+
+export class Target {
+  /** @type {WebGLRenderbuffer[]} */
+  #renderbuffers = [];
+  /** @type {WebGLFramebuffer[]} the one drawn into, then any that it resolves to */
+  #framebuffers = [];
+
+  /**
+   * @param {WebGL2RenderingContext} gl @param {number} kind
+   * @param {number} width @param {number} height @param {number} samples
+   */
+  constructor(gl, kind, width, height, samples) {
+    this.gl = gl;
+    this.hasColor = kind === TARGET_KINDS.COLOR;
+    const isShadowMap = kind === TARGET_KINDS.SHADOW && samples <= 1;
+    demand(this.hasColor || isShadowMap, "a kind of target that only native hosts have");
+    this.width = width;
+    this.height = height;
+    this.samples = samples > 1 ? samples : 0;
+    /** Its picture, for other passes to read. */
+    this.texture = newTexture(gl, this.hasColor ? gl.NEAREST : gl.LINEAR);
+  }
+
+  get framebuffer() {
+    return this.#framebuffers[0];
+  }
+
+  allocate() {
+    const gl = this.gl;
+    this.#newFramebuffer();
+    if (this.hasColor) {
+      this.#attachRenderbuffer(gl.DEPTH_ATTACHMENT, gl.DEPTH_COMPONENT24);
+      if (this.samples) {
+        this.#attachRenderbuffer(gl.COLOR_ATTACHMENT0, gl.SRGB8_ALPHA8);
+        this.#check();
+        this.#newFramebuffer();
+      }
+      this.#attachTexture(gl.COLOR_ATTACHMENT0, gl.SRGB8_ALPHA8);
+    } else {
+      this.#attachTexture(gl.DEPTH_ATTACHMENT, gl.DEPTH_COMPONENT24);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_COMPARE_MODE, gl.COMPARE_REF_TO_TEXTURE);
+      gl.drawBuffers([gl.NONE]);
+      gl.readBuffer(gl.NONE);
+    }
+    this.#check();
+  }
+
+  /** @param {number[]} color */
+  clearColors(color) {
+    if (this.hasColor) this.gl.clearBufferfv(this.gl.COLOR, 0, color);
+  }
+
+  resolve() {
+    if (this.#framebuffers.length < 2) return;
+    const { gl, width, height } = this;
+    gl.bindFramebuffer(gl.READ_FRAMEBUFFER, this.#framebuffers[0]);
+    gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, this.#framebuffers[1]);
+    gl.scissor(0, 0, width, height);
+    gl.blitFramebuffer(0, 0, width, height, 0, 0, width, height, gl.COLOR_BUFFER_BIT, gl.NEAREST);
+  }
+
+  delete() {
+    const gl = this.gl;
+    for (const framebuffer of this.#framebuffers) gl.deleteFramebuffer(framebuffer);
+    for (const renderbuffer of this.#renderbuffers) gl.deleteRenderbuffer(renderbuffer);
+    gl.deleteTexture(this.texture);
+  }
+
+  #newFramebuffer() {
+    const framebuffer = this.gl.createFramebuffer();
+    this.#framebuffers.push(framebuffer);
+    this.gl.bindFramebuffer(this.gl.FRAMEBUFFER, framebuffer);
+  }
+
+  /** @param {number} attachment @param {number} format */
+  #attachRenderbuffer(attachment, format) {
+    const { gl, width, height } = this;
+    const buffer = gl.createRenderbuffer();
+    this.#renderbuffers.push(buffer);
+    gl.bindRenderbuffer(gl.RENDERBUFFER, buffer);
+    gl.renderbufferStorageMultisample(gl.RENDERBUFFER, this.samples, format, width, height);
+    gl.framebufferRenderbuffer(gl.FRAMEBUFFER, attachment, gl.RENDERBUFFER, buffer);
+  }
+
+  /** @param {number} attachment @param {number} format */
+  #attachTexture(attachment, format) {
+    const gl = this.gl;
+    gl.texStorage2D(gl.TEXTURE_2D, 1, format, this.width, this.height);
+    gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, this.texture, 0);
+  }
+
+  #check() {
+    const status = this.gl.checkFramebufferStatus(this.gl.FRAMEBUFFER);
+    if (status === this.gl.FRAMEBUFFER_COMPLETE) return;
+    throw new DeviceError(
+      `The browser cannot draw into ${this.width}x${this.height} pixels with ` +
+        `${this.samples || 1} samples (status 0x${status.toString(16)}). Try a smaller window.`,
+    );
+  }
+}

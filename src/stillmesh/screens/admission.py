@@ -1,0 +1,72 @@
+"""Who may have the live page and its socket."""
+
+import ipaddress
+import secrets
+import socket
+from http import HTTPStatus
+from urllib.parse import parse_qs, urlsplit
+
+Refusal = tuple[HTTPStatus, str]
+_EVERY_INTERFACE = ("", "0.0.0.0", "::")
+
+
+class Admission:
+    """A request needs the token, a name that is known to be ours, and no foreign page behind it."""
+
+    def __init__(self, host: str, public_url: str | None) -> None:
+        self._token = secrets.token_urlsafe(24)
+        self._name = socket.gethostname() if host in _EVERY_INTERFACE else host
+        self._names = {"localhost", self._name.lower()}
+        self._paths = {"/"}
+        self._public = self._public_origin = ""
+        if public_url is not None:
+            self._allow(public_url)
+
+    def url(self, port: int) -> str:
+        name = f"[{self._name}]" if ":" in self._name else self._name
+        return f"{self._public or f'http://{name}:{port}/'}?token={self._token}"
+
+    def refusal(self, target: str, hosts: list[str], origins: list[str]) -> Refusal | None:
+        """Judge a request by its target and the values of its Host and Origin headers."""
+        cure = "Behind a proxy or another name, pass sm.Browser(public_url=...)."
+        if len(hosts) != 1 or not self._is_ours(hosts[0]):
+            return HTTPStatus.FORBIDDEN, f"This server does not answer to that host name. {cure}"
+        own = (f"http://{hosts[0].lower()}", f"https://{hosts[0].lower()}", self._public_origin)
+        if not all(origin and origin.lower() in own for origin in origins):
+            return HTTPStatus.FORBIDDEN, f"Pages from other origins may not connect. {cure}"
+        path, _, query = target.partition("?")
+        if path not in self._paths:
+            return HTTPStatus.NOT_FOUND, "There is nothing at this path."
+        token = parse_qs(query).get("token", [""])[0]
+        if not (token.isascii() and secrets.compare_digest(token, self._token)):
+            return HTTPStatus.FORBIDDEN, (
+                "The token is missing or wrong. Open the whole address that the program gave; "
+                "it is new each time the program starts."
+            )
+        return None
+
+    def _allow(self, public_url: str) -> None:
+        if not isinstance(public_url, str):
+            raise TypeError(f"public_url is {public_url!r:.60}, expected a string.")
+        parts = urlsplit(public_url)
+        extras = parts.query or parts.fragment or parts.username
+        if parts.scheme not in ("http", "https") or not parts.hostname or extras:
+            raise ValueError(
+                f"public_url is {public_url!r}, expected the address at which viewers reach the "
+                'proxy, such as "https://example.org/view/".'
+            )
+        # Browsers leave the scheme's own port out of an origin.
+        site = parts.netloc.lower().removesuffix(":80" if parts.scheme == "http" else ":443")
+        path = parts.path.rstrip("/") + "/"
+        self._public_origin = f"{parts.scheme}://{site}"
+        self._public = self._public_origin + path
+        self._names.add(parts.hostname)
+        self._paths.add(path)
+
+    def _is_ours(self, host: str) -> bool:
+        """Any port will do, as tunnels change it. A foreign site cannot pose as a bare address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._names or bool(ipaddress.ip_address(name))
+        except ValueError:
+            return False
