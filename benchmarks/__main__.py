@@ -1,6 +1,7 @@
 """Run the benchmarks, and write their tables, chart and pictures. README.md has the method."""
 
 import argparse
+import compileall
 import importlib.metadata
 import importlib.util
 import json
@@ -114,6 +115,8 @@ def main():
     options, start = parse(), time.perf_counter()
     for folder in ("logs", "pictures"):
         (options.out / folder).mkdir(parents=True, exist_ok=True)
+    # As pip does for a wheel; otherwise an editable install may be timed compiling its source.
+    compileall.compile_dir(Path(importlib.util.find_spec("stillmesh").origin).parent, quiet=1)
     results = {"about": about(options), "scenes": {}}
     try:
         measure_scenes(options, results)

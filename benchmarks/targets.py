@@ -9,6 +9,7 @@ FRAME_OVER_BEST_EXPERT = {"static": 1.0, "city": 0.2, "calls": 1.2, "swarm": 1.0
 OWN_OVER_BEST_NATURAL = {"static": 0.1, "city": 0.08, "calls": 0.35, "swarm": 0.015}
 LABELS = {
     "frame_ms": "frame",
+    "page_ms": "time in the page",
     "own_ms": "own cost",
     "python_ms": "recording and planning",
     "memory_bytes": "memory",
@@ -70,6 +71,7 @@ def evaluate(results):
     ratio("small", "frame_ms", "stillmesh", "stillmesh-immediate", 1)
     for scene in MAIN:
         ratio(scene, "frame_ms", "stillmesh-webgl", "three-expert", 1)
+        ratio(scene, "page_ms", "stillmesh-webgl", "three-expert", 1)
     amount("static: draw calls", ours("static"), "draw_calls", 10, "")
     amount("city: set-up", ours("city"), "setup_s", 3, " s")
     ratio("city", "memory_bytes", "stillmesh", "raylib-natural", 1)

@@ -3,6 +3,7 @@
 Playwright would do this too, but it listens to the page's network traffic, which slows WebSockets.
 """
 
+import base64
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 from websockets.sync.client import connect
 
 FLAGS = [
@@ -36,7 +38,7 @@ if EXECUTABLE is None:
 
 class Page:
     def __init__(self, size):
-        self.cleanup = ExitStack()
+        self.size, self.cleanup = size, ExitStack()
         profile = self.cleanup.enter_context(
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         )
@@ -68,18 +70,14 @@ class Page:
             pages = [target for target in json.load(listing) if target["type"] == "page"]
         return pages[0]["webSocketDebuggerUrl"] if pages else None
 
-    def wait_for(self, key, value):
-        while (message := json.loads(self.socket.recv())).get(key) != value:
-            pass
-        return message
-
-    def send(self, method, **parameters):
+    def call(self, method, **parameters):
         self.serial += 1
         self.socket.send(json.dumps({"id": self.serial, "method": method, "params": parameters}))
-
-    def call(self, method, **parameters):
-        self.send(method, **parameters)
-        return self.wait_for("id", self.serial)["result"]
+        while (message := json.loads(self.socket.recv())).get("id") != self.serial:
+            pass  # an event
+        if "error" in message:
+            raise RuntimeError(f"{method}: {message['error']}")
+        return message["result"]
 
     def open(self, url):
         self.call("Page.navigate", url=url)
@@ -93,6 +91,11 @@ class Page:
         if "exceptionDetails" in reply:
             raise RuntimeError(reply["result"].get("description", reply))
         return reply["result"].get("value")
+
+    def picture(self):
+        """The pixels that the page's `bench` object read last."""
+        pixels = np.frombuffer(base64.b64decode(self.evaluate("bench.picture()")), np.uint8)
+        return pixels.reshape(self.size[1], self.size[0], 4)[::-1, :, :3]
 
     def close(self):
         self.cleanup.close()

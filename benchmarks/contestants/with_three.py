@@ -1,6 +1,5 @@
 """three.js in headless Chromium. This side hands over the arrays; web/three.js draws and times."""
 
-import base64
 import json
 import tempfile
 import threading
@@ -26,7 +25,7 @@ INPUTS = ("position", "normal", "color", "mvp")
 
 class Three(Contestant):
     def __init__(self, world, size):
-        self.world, self.size = world, size
+        self.world = world
         self.page = Page(size)
         folder = Path(self.page.cleanup.enter_context(tempfile.TemporaryDirectory()))
         (folder / "build").symlink_to(BUILD)
@@ -68,8 +67,7 @@ class Three(Contestant):
         return self.page.evaluate(f"bench.measure(...{request})")
 
     def picture(self):
-        pixels = np.frombuffer(base64.b64decode(self.page.evaluate("bench.picture()")), np.uint8)
-        return pixels.reshape(self.size[1], self.size[0], 4)[::-1, :, :3]
+        return self.page.picture()
 
     def close(self):
         self.page.close()

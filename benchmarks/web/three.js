@@ -149,6 +149,8 @@ export async function start() {
     driver: gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL),
     picture: () => pixels.toBase64(),
     async measure(index, [eye, target, near, far], lines) {
+      // Let the browser finish presenting the frame before.
+      await new Promise(requestAnimationFrame);
       await new Promise(requestAnimationFrame);
       const began = performance.now();
       Object.assign(camera, { near, far }).position.fromArray(eye);
@@ -163,7 +165,7 @@ export async function start() {
       gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
       const ms = performance.now() - began;
       const counters = data.style === "natural" ? {} : { uploaded_bytes: uploaded };
-      return { ms, draw_calls: renderer.info.render.calls, ...counters };
+      return { ms, page_ms: ms, draw_calls: renderer.info.render.calls, ...counters };
     },
   };
 }
