@@ -47,7 +47,7 @@ def launch(gl_flags=SWIFTSHADER):
 
 @contextlib.contextmanager
 def open_page(browser, size=(320, 240), scale=1, **options):
-    """A page of `size` logical pixels. An uncaught exception or a WebGL error in it fails the test."""
+    """A page of `size` logical pixels. An uncaught exception or WebGL error fails the test."""
     context = browser.new_context(
         viewport={"width": size[0], "height": size[1]}, device_scale_factor=scale, **options
     )
@@ -68,7 +68,7 @@ def open_page(browser, size=(320, 240), scale=1, **options):
 
 
 def wait_for_frame(page, number=1):
-    """Wait until the canvas shows the screen's frame of that number, counted from 1, or a later one."""
+    """Wait until the canvas shows the frame of that number, counted from 1, or a later one."""
     shown = "n => Number(document.querySelector('canvas')?.dataset.frame) >= n"
     page.wait_for_function(shown, arg=number)
 

@@ -74,7 +74,7 @@ class ViewedScreen(Screen):
             logging.getLogger("stillmesh").error("%s", text, exc_info=unforeseen)
 
     def _rehearse(self, recording: Recording) -> None:
-        """Upload the frame to nowhere, which raises `LimitError` just as a viewer's planner would."""
+        """Upload the frame to nowhere, which raises `LimitError` as a viewer's planner would."""
         residency, self._rehearsal = self._rehearsal or Residency(_ANY_GPU, self._limits), None
         residency.link.stats, residency.link.writer = Stats(), PacketWriter(lambda _: None, 0)
         images = [o.image.pixels for o in recording.overlays if isinstance(o, Box) and o.image]

@@ -57,7 +57,7 @@ class Viewer:
         self._epoch = 0
         self._sent = self._done = 0  # serial numbers of frames
         self._size: tuple[int, int, float] | None = None  # pixels, and pixels to a logical pixel
-        self._orbit = Orbit(screen._orbit_start)
+        self._orbit = Orbit()
         self._is_orbiting = False
         self._orbit_moves = 0
         self.keys: frozenset[str] = frozenset()
@@ -156,6 +156,8 @@ class Viewer:
             note = {"start": start.number, "epoch": self._epoch, "progress": progress}
             self._send(start.encoder.encode(note, packet))
 
+        if self._orbit._camera is None:  # a program may seed it after a page has come
+            self._orbit = Orbit(self._screen._orbit_start)
         own = None if shown.camera else self._orbit.camera(shown.recording, output.size)
         self._is_orbiting = own is not None
         return planner.plan(shown.recording, shown.camera or own, output, sink).stats, last[0]

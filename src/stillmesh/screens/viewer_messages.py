@@ -33,7 +33,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
 
 
 class BadMessage(Error):
-    """The viewer is to be dropped. The text is fit for its page, and quotes nothing that it sent."""
+    """The viewer is to be dropped. The text is for its page, and quotes nothing that it sent."""
 
 
 def read_message(text: object) -> tuple[str, dict[str, Any]]:

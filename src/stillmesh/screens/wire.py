@@ -24,7 +24,7 @@ def message(note: dict[str, Any], body: bytes | bytearray = b"") -> bytes:
 
 
 def counters(stats: Stats, frame: int) -> dict[str, int]:
-    """What a canvas shows as its `data-` attributes. The frame comes last, as scripts wait on it."""
+    """What a canvas shows as its `data-` attributes."""
     values = {
         "resident-meshes": stats.resident_meshes,
         "draw-calls": stats.draw_calls,

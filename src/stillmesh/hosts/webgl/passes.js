@@ -165,6 +165,10 @@ export class Passes {
     this.#gl.drawArrays(this.#gl.TRIANGLES, 0, 3);
   }
 
+  kick() {
+    this.#gl.flush();
+  }
+
   /** @param {number} target */
   resolve(target) {
     this.#resources.get(target, Target).resolve();
