@@ -6,12 +6,17 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stillmesh.errors import DeviceError
 from stillmesh.recording.frame import Frame
 from stillmesh.screens.screen import Screen
 from stillmesh.screens.tick import Tick
 from stillmesh.world.checks import as_count, require_choice
+
+if TYPE_CHECKING:
+    from stillmesh.screens.browser import Browser
+    from stillmesh.screens.window import Window
 
 WINDOW_SIZE = 1280, 720
 
@@ -58,7 +63,7 @@ def run(
 
 def open_screen(
     title: str, *, browser: bool = False, port: int = 0, size: tuple[int, int] = WINDOW_SIZE
-) -> Screen:
+) -> "Window | Browser":
     """A window where one can be opened, and otherwise a browser view whose address is printed."""
     wanted = "browser" if browser else os.environ.get("STILLMESH_SCREEN")
     if wanted:

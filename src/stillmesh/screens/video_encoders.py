@@ -3,10 +3,11 @@
 import struct
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from stillmesh.errors import import_extra
 from stillmesh.processing.arrays import Array
+from stillmesh.screens.take import Encoder
 
 GIF_FPS = 50  # players slow anything faster down to 10
 _BT709, _BT601, _SRGB, _LIMITED_RANGE = 1, 6, 13, 1
@@ -26,15 +27,8 @@ _FORMATS = {
 SUFFIXES = (*_FORMATS, ".gif")
 
 
-class Encoder(Protocol):
-    def add(self, pixels: Array) -> None:
-        """Append an (H, W, 3) uint8 sRGB picture."""
-
-    def finish(self) -> None:
-        """Close the file, even if its ending cannot be written."""
-
-
 def open_encoder(path: Path, size: tuple[int, int], fps: float) -> Encoder:
+    """It takes (H, W, 3) uint8 sRGB pictures."""
     return _Gif(path, fps) if path.suffix.lower() == ".gif" else _Movie(path, size, fps)
 
 

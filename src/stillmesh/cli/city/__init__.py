@@ -1,0 +1,1 @@
+"""The night city of `stillmesh demo`, made with nothing but the public API."""

@@ -1,0 +1,88 @@
+"""Check what works on this machine, and say how to mend what does not.
+
+The exit status is 1 if pictures cannot be drawn. Everything else is optional.
+"""
+
+import platform
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+import stillmesh as sm
+from stillmesh.cli.console import MISTAKES, announce, explain
+from stillmesh.errors import import_extra
+
+_EXTRAS = {
+    "video": ("av", "Recording MP4 and WebM"),
+    "draco": ("DracoPy", "Loading Draco meshes"),
+    "meshopt": ("meshopt", "Loading meshopt meshes"),
+    "ao": ("embreex", "Baking ambient occlusion"),
+    "notebook": ("anywidget", "A live view in a notebook"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """It has none."""
+
+
+def run(arguments: Namespace) -> int:
+    from importlib.metadata import version
+
+    announce(
+        f"stillmesh {version('stillmesh')}, Python {platform.python_version()}, "
+        f"NumPy {np.__version__}, {platform.system()} {platform.machine()}"
+    )
+    draws = _check("pictures", _pictures)
+    _check("window", _window)
+    _check("browser", _browser)
+    for extra in _EXTRAS:
+        _check(extra, partial(_extra, extra))
+    return 0 if draws else 1
+
+
+def _check(name: str, attempt: Callable[[], str]) -> bool:
+    try:
+        works, finding = True, attempt()
+    except MISTAKES as error:
+        works, finding = False, explain(error)
+    announce(f"{'yes' if works else 'no':<4} {name:<9} {finding}")
+    return works
+
+
+def _red_box() -> sm.Frame:
+    frame = sm.Frame(lighting=sm.UNLIT)
+    frame.draw(sm.Mesh.box(color="red"))
+    return frame
+
+
+def _pictures() -> str:
+    with sm.Offscreen(16, 16) as screen:
+        pixel = screen.render(_red_box()).color[8, 8, :3].tolist()
+    if pixel != [255, 0, 0]:
+        raise sm.DeviceError(f"A red box came out as {pixel}. Update the graphics driver.")
+    devices = sm.devices()
+    listing = "; ".join(
+        f"device {d.index}: {d.name}, {'software' if d.software else 'hardware'}" for d in devices
+    )
+    slow = all(device.software for device in devices)
+    return f"{listing}." + " If this machine has a GPU, install its EGL driver for speed." * slow
+
+
+def _window() -> str:
+    with sm.Window(160, 120, vsync=False) as window:
+        window.show(_red_box())
+    return "A window opened and drew."
+
+
+def _browser() -> str:
+    with sm.Browser() as web:
+        web.show(_red_box())
+    return "A server started on this machine. Viewers need WebGL2."
+
+
+def _extra(extra: str) -> str:
+    module, purpose = _EXTRAS[extra]
+    import_extra(module, extra, purpose)
+    return f"{purpose} works."

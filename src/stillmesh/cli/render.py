@@ -1,0 +1,111 @@
+"""Draw models into pictures, videos or web pages.
+
+examples:
+  stillmesh render robot.glb -o robot.png
+  stillmesh render robot.glb -o step.png --clip Walk --time 0.4 --camera left
+  stillmesh render robot.glb -o turn.mp4               a turntable
+  stillmesh render robot.glb -o walk.gif --clip Walk   the clip, played once
+  stillmesh render robot.glb -o robot.html             a page that works offline
+  stillmesh render parts/*.stl -o 'pictures/{name}.jpg' --size 400x300
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+import stillmesh as sm
+from stillmesh.cli import options
+from stillmesh.cli.console import MISTAKES, announce, complain, explain, progress
+from stillmesh.cli.outputs import PAGE, PICTURES, SAMPLES, VIDEOS, kind_of, record
+from stillmesh.cli.stage import Stage
+
+_NAME = "{name}"
+_TURN_SECONDS = 4.0
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=options.MODEL_HELP)
+    parser.add_argument(
+        "-o",
+        "--output",
+        default=f"{_NAME}.png",
+        metavar="PATH",
+        help="a .png, .jpg, .webp, .mp4, .webm, .gif or .html file, or a folder for PNGs; "
+        f"{_NAME} stands for each model's name (default: {_NAME}.png)",
+    )
+    options.add_size(parser)
+    options.add_staging(parser)
+    options.add_timing(parser, "the length of a video (default: the clip's, or 4 for a turntable)")
+
+
+def run(arguments: Namespace) -> int:
+    jobs = list(zip(arguments.files, _destinations(arguments.files, arguments.output), strict=True))
+    kind = kind_of(jobs[0][1], (*PICTURES, *VIDEOS, PAGE))
+    failures = 0
+    # A page is drawn by the browser, so making one needs no OpenGL.
+    screen = None if kind == PAGE else sm.Offscreen(*arguments.size, samples=SAMPLES)
+    try:
+        for source, path in progress(jobs, "files"):
+            try:
+                _render(source, path, arguments, screen)
+                announce(str(path))
+            except MISTAKES as error:
+                complain(explain(error))
+                failures += 1
+    finally:
+        if screen:
+            screen.close()
+    return 1 if failures else 0
+
+
+def _destinations(files: list[Path], output: str) -> list[Path]:
+    is_folder = output.endswith(("/", os.sep)) or os.path.isdir(output)
+    if is_folder or (len(files) > 1 and not Path(output).suffix and _NAME not in output):
+        output = os.path.join(output, f"{_NAME}.png")
+    if len(files) > 1 and _NAME not in output:
+        raise ValueError(
+            f"{len(files)} models cannot all be written to {output}. "
+            f"Give a folder, or a pattern such as '{_NAME}{Path(output).suffix}'."
+        )
+    # Some file systems ignore case. Whatever is still alike after its suffix gets a number.
+    stems = Counter(file.stem.casefold() for file in files)
+    taken: set[str] = set()
+    paths = []
+    for file in files:
+        name = wanted = file.stem if stems[file.stem.casefold()] == 1 else file.name
+        number = 1
+        while name.casefold() in taken:
+            number += 1
+            name = f"{wanted}-{number}"
+        taken.add(name.casefold())
+        paths.append(Path(output.replace(_NAME, name)))
+    return paths
+
+
+def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscreen | None") -> None:
+    video = path.suffix.lower() in VIDEOS
+    stage = Stage(source, arguments, play=not screen or (video and arguments.clip is not None))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fps = arguments.fps
+    if screen is None:
+        page = sm.HtmlRecorder(path, fps=fps, title=source.name)
+        page._orbit_start = stage.camera
+        duration = arguments.duration or stage.duration
+        record(page, lambda time: stage.frame(stage.start + time), duration, fps)
+    elif video:
+        turning = arguments.clip is None
+        duration = arguments.duration or (_TURN_SECONDS if turning else stage.duration)
+        turns = range(0, 360, 15) if turning else [0]
+        stage.close_in(screen, [(time, degrees) for time in stage.times for degrees in turns])
+
+        def frame_at(time: float) -> sm.Frame:
+            moment = (stage.start, 360 * time / duration) if turning else (stage.start + time, 0)
+            frame = stage.frame(*moment)
+            frame.camera = stage.camera
+            return frame
+
+        record(sm.VideoRecorder(path, *arguments.size, fps=fps), frame_at, duration, fps)
+    else:
+        stage.close_in(screen, [(stage.start, 0)])
+        screen.render(stage.frame(stage.start), stage.camera).save(path)
