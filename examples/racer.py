@@ -133,7 +133,7 @@ def make_world(track):
 
     def height(x, z):
         """Flat beside the road, then hills, then a ring of mountains."""
-        hills = np.clip((track.distance(x, z) - 30) / 50, 0, 1) * (9 + 5 * np.sin(x / 23 + z / 31))
+        hills = np.clip((track.distance(x, z) - 35) / 45, 0, 1) * (9 + 5 * np.sin(x / 23 + z / 31))
         peaks = 48 + 30 * np.sin(x / 29) * np.cos(z / 33)
         return hills + peaks * np.clip((np.hypot(x, z) - 190) / 110, 0, 1) - 0.15
 

@@ -51,4 +51,5 @@ def update(frame, tick):
 
 
 with sm.Offscreen(240, 135) as sensors, sm.Browser() as web:
+    print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
     sm.run(update, screen=web)

@@ -1,0 +1,79 @@
+"""Draw the picture of each example in docs/images. It needs Ray installed, and starts no cluster."""
+
+import runpy
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+
+import stillmesh as sm
+
+ROOT = Path(__file__).parents[1]
+SIZE = 960, 540
+
+
+def load(name):
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+
+
+def shoot(update, *keys, time=0.0):
+    frame = sm.Frame()
+    update(frame, sm.Tick(time=time, dt=0.05, size=SIZE, keys=frozenset(keys)))
+    with sm.Offscreen(*SIZE, samples=4) as screen:
+        return PIL.Image.fromarray(screen.render(frame).color[..., :3])
+
+
+def one_frame_of(name, time):
+    """For an example that calls `sm.run` as it is loaded."""
+    pictures = []
+    with mock.patch("stillmesh.run", lambda update, **_: pictures.append(shoot(update, time=time))):
+        load(name)
+    return pictures[0]
+
+
+def racer():
+    game = load("racer")["Racer"]()
+    game.state, game.clock, game.score, game.speed = "racing", 9.4, 900, 38
+    game.progress += 300 + np.array([0, 5, 14, 26])
+    game.position, heading = game.track.at(game.progress[0], 0.5)
+    game.heading, game.view_heading = heading + 0.2, heading + 0.05
+    return shoot(game.update, "up")
+
+
+def maze():
+    game = load("maze")["Maze"]()
+    game.state, game.left, game.score, game.crystals = "playing", 104, 700, game.crystals[:0]
+    game.seen[:9] = True
+    game.position[::2], game.yaw, game.pitch = (21.5, 22), 3.95, 0.1
+    game.seen[7, 7] = False  # so that the chart is drawn again
+    return shoot(game.update, time=1)
+
+
+def ray_dataset():
+    """Two views: each one's picture with its boxes, and beside it its ids or its depth."""
+    program = load("ray_dataset")
+    photographer = program["Photographer"](program["make_world"]())
+    sheet = PIL.Image.new("RGB", (960, 640))
+    for row in range(2):
+        image, objects = photographer.shoot(row + 2)
+        picture = PIL.Image.fromarray(image.color[..., :3])
+        for thing in objects:
+            PIL.ImageDraw.Draw(picture).rectangle(thing["box"], outline="white")
+        palette = np.random.default_rng(0).integers(60, 256, (256, 3), np.uint8)
+        palette[0] = 24
+        nearness = (255 * image.depth.min() / image.depth).astype(np.uint8)
+        sheet.paste(picture, (0, 320 * row))
+        sheet.paste(PIL.Image.fromarray(nearness if row else palette[image.ids]), (480, 320 * row))
+    photographer.screen.close()
+    return sheet
+
+
+if __name__ == "__main__":
+    folder = ROOT / "docs" / "images"
+    folder.mkdir(exist_ok=True)
+    pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
+    pictures |= {make.__name__: make() for make in (racer, maze, ray_dataset)}
+    for name, picture in pictures.items():
+        picture.save(folder / f"{name}.jpg", quality=82, subsampling=0, optimize=True)

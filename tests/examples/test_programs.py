@@ -1,0 +1,109 @@
+"""The examples that are not games."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import chromium
+import numpy as np
+import PIL.Image
+from sites import EXAMPLES, ROOT
+from xvfb import wait_for, without_display
+
+import stillmesh as sm
+
+
+def test_every_example_is_tested_and_has_a_picture_in_the_gallery():
+    names = sorted(path.stem for path in EXAMPLES.glob("*.py"))
+    assert names == ["hello", "maze", "racer", "ray_dataset", "warehouse"]
+    gallery = (ROOT / "docs" / "gallery.md").read_text("utf-8")
+    for name in names:
+        assert f"(images/{name}.jpg)" in gallery
+        assert (ROOT / "docs" / "images" / f"{name}.jpg").stat().st_size < 150_000
+
+
+def test_the_first_program_turns_a_golden_ring(monkeypatch):
+    updates = []
+    monkeypatch.setattr(sm, "run", updates.append)
+    runpy.run_path(str(EXAMPLES / "hello.py"))
+
+    def golden_pixels(time):
+        frame = sm.Frame(sm.Camera((0, 0, 4), (0, 0, 0)))
+        updates[0](frame, sm.Tick(time=time))
+        color = screen.render(frame).color.astype(int)
+        return (color[..., 0] > color[..., 2] + 60).sum()
+
+    with sm.Offscreen(128, 128) as screen:
+        edge_on, face_on = golden_pixels(0), golden_pixels(2)
+    assert face_on > 1.5 * edge_on > 500
+    assert len((EXAMPLES / "hello.py").read_text().splitlines()) <= 10
+
+
+def test_the_warehouse_sensors_measure_moving_robots(monkeypatch):
+    images, render, run = [], sm.Offscreen.render, sm.run
+
+    def keep(*arguments, **options):
+        images.append(render(*arguments, **options))
+        return images[-1]
+
+    monkeypatch.setattr(sm.Offscreen, "render", keep)
+    monkeypatch.setattr(sm, "run", lambda update, screen: run(update, screen=screen, frames=3))
+    program = runpy.run_path(str(EXAMPLES / "warehouse.py"))
+
+    ahead, above = images[0::2], images[1::2]
+    assert len(program["ids"]) == 2000
+    assert 0.3 < ahead[-1].depth.min() < 2
+    seen = np.unique(above[-1].ids)[1:]
+    assert len(seen) > 30
+    assert np.abs(program["across"][seen - 1] - 4).max() < 6.5  # the lanes under that camera
+    assert not np.array_equal(above[0].ids, above[-1].ids)
+    assert [image.stats.geometry_bytes > 0 for image in images] == [True] + [False] * 5
+    assert len((EXAMPLES / "warehouse.py").read_text().splitlines()) < 60
+
+
+def test_the_warehouse_is_live_in_a_browser():
+    command = [sys.executable, EXAMPLES / "warehouse.py"]
+    with subprocess.Popen(command, env=without_display(), stdout=subprocess.PIPE) as process:
+        try:
+            url = re.search(r"http://\S+", process.stdout.readline().decode())[0]
+            with chromium.launch(chromium.MESA) as browser:
+                with chromium.open_page(browser, (480, 270)) as page:
+                    page.goto(url)
+                    chromium.wait_for_frame(page)
+                    first = chromium.picture(page)[:, 270:]  # beside the sensors' pictures
+                    wait_for(lambda: (chromium.picture(page)[:, 270:] != first).any(), "movement")
+                    assert chromium.counters(page)["visible"] > 1000
+        finally:
+            process.kill()
+
+
+def test_ray_actors_render_what_one_process_does_and_upload_the_world_once(tmp_path):
+    script, on_ray, alone = EXAMPLES / "ray_dataset.py", tmp_path / "ray", tmp_path / "alone"
+    command = [sys.executable, Path(__file__).with_name("on_local_ray.py"), script, on_ray]
+    done = subprocess.run([*command, "--images", "6"], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert "6 images" in done.stdout
+    assert "; 2 of them uploaded geometry" in done.stdout  # the first of each actor
+
+    program = runpy.run_path(str(script))
+    photographer = program["Photographer"](program["make_world"]())
+    with photographer.screen:
+        program["save"](map(photographer.shoot, range(6)), alone)
+
+    labels = (on_ray / "labels.jsonl").read_text()
+    assert labels == (alone / "labels.jsonl").read_text()
+    assert len(set(labels.splitlines())) == 6
+    for view in map(json.loads, labels.splitlines()):
+        ours, theirs = (folder / view["image"] for folder in (alone, on_ray))
+        assert np.array_equal(PIL.Image.open(ours), PIL.Image.open(theirs))
+        with np.load(ours.with_suffix(".npz")) as one, np.load(theirs.with_suffix(".npz")) as other:
+            assert np.array_equal(one["depth"], other["depth"])
+            assert np.array_equal(one["ids"], other["ids"])
+            assert len(view["objects"]) > 5
+            for thing in view["objects"]:
+                left, top, right, bottom = thing["box"]
+                mask = one["ids"] == thing["id"]
+                assert mask[top : bottom + 1, left : right + 1].sum() == mask.sum() > 0
