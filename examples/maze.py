@@ -157,9 +157,9 @@ class Maze:
             self.restart()
         if self.state == "ready" and tick.pressed - {"enter"}:
             self.state = "playing"
-        tick.lock_pointer(self.state in ("ready", "playing"))
-        if self.state == "playing":
+        elif self.state == "playing":
             self.play(tick, min(tick.dt, 0.25))
+        tick.lock_pointer(self.state in ("ready", "playing"))
         self.draw_world(frame, tick.time)
         self.draw_hud(frame, *tick.size)
 

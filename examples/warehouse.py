@@ -15,7 +15,9 @@ for z in (0.3, 1.5, 2.7):
     crates = np.c_[x + random.uniform(-0.5, 0.5, len(x)), y, 0 * x + z + 0.45]
     shades = random.uniform(0.75, 1, (len(x), 1)) * (0.9, 0.72, 0.48)
     building.add_many(sm.Mesh.box((1.6, 1.1, 0.8)), crates, colors=shades)
-building.add_many(sm.Mesh.box((0.1, 1.5, 3.2), color="#3263b8"), np.c_[x - 1.5, y, 0 * x + 1.6])
+for side in (-0.7, 0.7):
+    post = sm.Mesh.box((0.12, 0.12, 3.2), color="#3263b8")
+    building.add_many(post, np.c_[x - 1.4, y + side, 0 * x + 1.6])
 
 # Each of ten aisles has four lanes of fifty robots. A lane moves as one, so they never collide.
 lane, slot = np.divmod(np.arange(ROBOTS), 50)
@@ -25,8 +27,8 @@ speed = (random.uniform(0.8, 2, 40) * np.tile((1, 1, -1, -1), 10))[lane]
 paint = random.choice([(1, 0.5, 0.1), (1, 0.8, 0.15), (0.15, 0.7, 0.65)], ROBOTS)
 robot, ids = sm.Mesh.box((0.9, 0.7, 0.4)), np.arange(1, ROBOTS + 1)
 
-lighting = sm.Lighting(sun=sm.Sun((0.4, 0.5, -1), intensity=0.7, shadows=True), ambient=0.45)
-overview = sm.Camera((-52, -40, 15), (-28, -22, 0), up=Z, fov=45)
+lighting = sm.Lighting(sun=sm.Sun((0.5, -0.45, -1), intensity=0.7, shadows=True), ambient=0.45)
+overview = sm.Camera((-54, -9, 13), (-32, -1, 0), up=Z, fov=45)
 ceiling = sm.Camera.orthographic((0, 4, 9), (0, 4, 0), height=12)
 
 

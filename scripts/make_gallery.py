@@ -1,4 +1,4 @@
-"""Draw the picture of each example in docs/images. It needs Ray installed, and starts no cluster."""
+"""Draw the picture of each example in docs/images. It imports Ray, and starts no cluster."""
 
 import runpy
 from pathlib import Path
@@ -76,4 +76,4 @@ if __name__ == "__main__":
     pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
     pictures |= {make.__name__: make() for make in (racer, maze, ray_dataset)}
     for name, picture in pictures.items():
-        picture.save(folder / f"{name}.jpg", quality=82, subsampling=0, optimize=True)
+        picture.save(folder / f"{name}.jpg", quality=80, optimize=True)

@@ -34,6 +34,8 @@ class InWindow:
     def look_left(self, steps, pixels):
         for _ in range(steps):
             self.display.xdotool("mousemove_relative", "--", -pixels, 0)
+        where = ("getmouselocation",)  # a free pointer would now be against the edge
+        wait_for(lambda: not self.display.xdotool(*where).startswith("x:0 "), "the pointer lock")
 
 
 class InPage:

@@ -69,13 +69,15 @@ def test_the_warehouse_is_live_in_a_browser():
     with subprocess.Popen(command, env=without_display(), stdout=subprocess.PIPE) as process:
         try:
             url = re.search(r"http://\S+", process.stdout.readline().decode())[0]
-            with chromium.launch(chromium.MESA) as browser:
-                with chromium.open_page(browser, (480, 270)) as page:
-                    page.goto(url)
-                    chromium.wait_for_frame(page)
-                    first = chromium.picture(page)[:, 270:]  # beside the sensors' pictures
-                    wait_for(lambda: (chromium.picture(page)[:, 270:] != first).any(), "movement")
-                    assert chromium.counters(page)["visible"] > 1000
+            with (
+                chromium.launch(chromium.MESA) as browser,
+                chromium.open_page(browser, (480, 270)) as page,
+            ):
+                page.goto(url)
+                chromium.wait_for_frame(page)
+                first = chromium.picture(page)[:, 270:]  # beside the sensors' pictures
+                wait_for(lambda: (chromium.picture(page)[:, 270:] != first).any(), "movement")
+                assert chromium.counters(page)["visible"] > 1000
         finally:
             process.kill()
 

@@ -103,7 +103,7 @@ def _write_site(
 
 def _core_files() -> list[Path]:
     files = (path for path in sorted(_PACKAGE.rglob("*")) if path.is_file())
-    return [path for path in files if path.suffix not in (".pyc", ".js")]
+    return [path for path in files if path.suffix != ".pyc"]
 
 
 def _write_zip(target: Path, root: Path, files: Iterable[Path]) -> None:

@@ -22,10 +22,8 @@ from stillmesh.screens.viewer import Viewer
 
 Update = Callable[[Frame, Tick], object]
 
-_ONLY_THE_PAGE = (
-    "A built site has only the packages of its Pyodide runtime, and only its page to draw on: "
-    "sm.run(update), with no screen."
-)
+_ONLY_THE_PAGE = "A built site draws only on its page. Call sm.run(update) and open no screen."
+_ONLY_PYODIDE = "A built site has only the script's own modules and its Pyodide runtime's packages."
 
 
 class Page(ViewedScreen):
@@ -112,7 +110,10 @@ async def run_script(script: str) -> str:
 
 
 def _describe(error: BaseException) -> str:
-    if isinstance(error, ImportError | DeviceError):
+    if isinstance(error, ModuleNotFoundError):
+        needs_server = (error.name or "").startswith("websockets")
+        error.add_note(_ONLY_THE_PAGE if needs_server else _ONLY_PYODIDE)
+    elif isinstance(error, DeviceError):
         error.add_note(_ONLY_THE_PAGE)
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [entry for entry in report.stack if entry.filename != __file__]
