@@ -10,6 +10,7 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,18 +72,22 @@ class _Flight:
     def __init__(self, city: "City", start: float) -> None:
         self._city, self._start = city, start
         self._touring = True
-        self._frame_seconds = 0.0
+        self._stats = sm.Stats()
+        self._drawn_at: deque[float] = deque(maxlen=20)
 
     def advance(self, tick: sm.Tick, stats: sm.Stats) -> sm.Frame:
         from stillmesh.cli.city.tour import camera_at
 
         self._touring ^= "space" in tick.pressed
-        self._frame_seconds += (tick.dt - self._frame_seconds) * (0.1 if tick.index > 3 else 1)
+        # A browser may skip frames, so count those drawn. The first few are slow with uploads.
+        if stats is not self._stats and stats.draw_calls and not stats.geometry_bytes:
+            self._drawn_at.append(tick.time)
+        self._stats = stats
         time = self._start + tick.time
         frame = self._city.frame(time, camera_at(time) if self._touring else None)
         hint = "Space: steer it yourself" if self._touring else "Drag to look. Space: the tour"
-        if tick.index > 2:
-            hint = f"{1 / self._frame_seconds:.0f} fps    {hint}"
+        if len(times := self._drawn_at) > 1:
+            hint = f"{(len(times) - 1) / (times[-1] - times[0]):.0f} fps    {hint}"
         _draw_counters(frame, self._city, stats, hint)
         return frame
 

@@ -73,7 +73,7 @@ def _destinations(files: list[Path], output: str) -> list[Path]:
     taken: set[str] = set()
     paths = []
     for file in files:
-        name = wanted = file.stem if stems[file.stem.casefold()] == 1 else file.name
+        name = wanted = (file.stem if stems[file.stem.casefold()] == 1 else file.name) or "model"
         number = 1
         while name.casefold() in taken:
             number += 1
@@ -89,7 +89,7 @@ def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscree
     path.parent.mkdir(parents=True, exist_ok=True)
     fps = arguments.fps
     if screen is None:
-        page = sm.HtmlRecorder(path, fps=fps, title=source.name)
+        page = sm.HtmlRecorder(path, fps=fps, size=arguments.size, title=source.name)
         page._orbit_start = stage.camera
         duration = arguments.duration or stage.duration
         record(page, lambda time: stage.frame(stage.start + time), duration, fps)

@@ -6,7 +6,7 @@ from stillmesh.cli.city.masonry import GLOWING, Masonry
 from stillmesh.cli.city.plan import BRIDGES, HORIZON, MIDSTREAM, QUAY, RIVER, WATER_LEVEL
 from stillmesh.processing.arrays import Array
 
-_STONE, _PYLON, _CABLE, _RAIL = (62, 66, 80), (168, 62, 40), (255, 214, 160), (70, 200, 255)
+_STONE, _PYLON, _CABLE, _RAIL = (62, 66, 80), (116, 42, 30), (255, 214, 160), (70, 200, 255)
 _NORTH, _SOUTH = RIVER[0] + QUAY, RIVER[1] - QUAY
 _SPAN = _SOUTH - _NORTH
 DECK = 24.0, _SPAN
