@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from model_fixtures import Gltf, write_robot
 
 import stillmesh as sm
-from model_fixtures import Gltf, write_robot
 
 SIZE = 320, 240
 SCENES = {}

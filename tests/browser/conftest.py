@@ -1,6 +1,6 @@
+import chromium
 import pytest
 
-import chromium
 import stillmesh as sm
 
 

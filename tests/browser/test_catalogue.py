@@ -2,11 +2,11 @@
 
 import contextlib
 
+import catalogue
+import chromium
 import numpy as np
 import pytest
 
-import catalogue
-import chromium
 import stillmesh as sm
 
 

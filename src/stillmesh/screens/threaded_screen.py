@@ -99,3 +99,5 @@ class ThreadedScreen(ViewedScreen):
                 viewer.serve()
             except ViewerGone:
                 self._leave(viewer)
+            except Exception as error:
+                self._complain("A viewer could not be served.", error)

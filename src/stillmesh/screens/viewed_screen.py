@@ -1,7 +1,7 @@
 """What screens that are watched from pages have in common. It has no socket and no thread."""
 
 import logging
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from stillmesh.errors import Error, LimitError
 from stillmesh.packet.capabilities import Capabilities
@@ -36,6 +36,7 @@ class ViewedScreen(Screen):
     ) -> None:
         super().__init__(size, limits)
         self._samples = as_count(samples, "samples")
+        self._favours_speed = False
         self._counters = bool(counters)
         self._shown: Shown | None = None
         self._viewers: list[Viewer] = []
@@ -44,6 +45,11 @@ class ViewedScreen(Screen):
         # that has set limits, or has been seen to pass them.
         self._checks_limits = limits != DEFAULT_LIMITS
         self._rehearsal: Residency | None = None
+
+    def _favour_speed(self) -> Self:
+        """Do without smoothing for viewers with no GPU, where it is most of a frame's time."""
+        self._favours_speed = True
+        return self
 
     def _show(self, recording: Recording, camera: Camera | None) -> None:
         if self._checks_limits:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # Two, so that one frame is planned and carried while another is drawn.
 _FRAMES_IN_FLIGHT = 2
 _MOST_REPORTS = 4096
+_LONGEST_LOG = 4000
 _LARGEST_SIDE = 8192
 
 
@@ -58,6 +59,7 @@ class Viewer:
         self._sent = self._done = 0  # serial numbers of frames
         self._size: tuple[int, int, float] | None = None  # pixels, and pixels to a logical pixel
         self._orbit = Orbit()
+        self._is_software = False
         self._is_orbiting = False
         self._orbit_moves = 0
         self.keys: frozenset[str] = frozenset()
@@ -104,7 +106,8 @@ class Viewer:
         if start.planner and reports:
             start.planner.take_reports(reports.values())
         if shown and size and serial:
-            self._send_frame(start, shown, _output(size, start, screen._samples), serial)
+            samples = 1 if self._is_software and screen._favours_speed else screen._samples
+            self._send_frame(start, shown, _output(size, start, samples), serial)
         elif news := self._news(start):
             self._send(wire.message({"start": start.number, **news}))
 
@@ -175,12 +178,17 @@ class Viewer:
     def _on_hello(self, version: int, start: int, max_size: int, max_samples: int) -> None:
         self._start, self._done = _Start(start, Capabilities(max_size, max_samples)), self._sent
 
+    def _on_software(self) -> None:
+        self._is_software = True
+
     def _on_lost(self) -> None:
         self._start = None
 
     def _on_failed(self, message: str) -> None:
         if self._start:
-            self._screen._complain(f"A browser could not draw the frame: {message[:2000]!r}")
+            self._screen._complain(
+                f"A browser could not draw the frame: {message[:_LONGEST_LOG]!r}"
+            )
         self._start = None
 
     def _on_size(self, width: int, height: int, scale: float) -> None:
@@ -197,7 +205,7 @@ class Viewer:
             if len(start.reports) >= _MOST_REPORTS:
                 raise BadMessage("This page reported on more shaders than it was sent.")
             if error or group not in start.reports:
-                start.reports[group] = ShaderReport(group, error[:8000] or None)
+                start.reports[group] = ShaderReport(group, error[:_LONGEST_LOG] or None)
 
     def _on_key(self, name: str, down: bool) -> None:
         self.keys = self.keys | {name} if down else self.keys - {name}

@@ -21,6 +21,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "size": {"width": _PIXELS, "height": _PIXELS, "scale": (0.05, 20.0)},
     "done": {"serial": _COUNT, "gpu_ms": (-1.0, 1e14)},
     "report": {"epoch": _COUNT, "group": _COUNT, "error": str},
+    "software": {},
     "lost": {},
     "failed": {"message": str},
     "key": {"name": KEY_NAMES, "down": bool},

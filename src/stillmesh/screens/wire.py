@@ -3,6 +3,7 @@
 import json
 import struct
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,11 @@ from stillmesh.processing.arrays import Array
 
 # Deflating is slower than a fast link, so a live viewer gets it only where little has changed.
 _LARGEST_COMPARED = 2 << 20
-_MOST_CHANGED_WORDS = 1 << 13
-_SMALL_ENOUGH = 1500
+_MOST_CHANGED_WORDS = 1 << 14
+_END_WORDS = 1 << 16
+_SMALL_ENOUGH = 1000
+_RUN = 16  # words that are compared with the same stretch of the packet before
+_MIX = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D], np.uint32)
 
 
 def message(note: dict[str, Any], body: bytes | bytearray = b"") -> bytes:
@@ -54,34 +58,77 @@ class PacketEncoder:
         self._previous: Array | None = None
 
     def encode(self, note: dict[str, Any], packet: bytearray) -> bytes:
-        codings: list[tuple[str, bytes | bytearray]] = [("raw", packet)]
-        stored = self._effort == 2
-        kept = stored or (self._effort == 1 and len(packet) <= _LARGEST_COMPARED)
-        if kept:
-            words = np.frombuffer(packet, "<u4")
-            changes = None if self._previous is None else _changes(words, self._previous)
+        words, coding, body = np.frombuffer(packet, "<u4"), "raw", b""
+        if self._effort == 1 and len(packet) > _LARGEST_COMPARED:
+            # The next frame will resemble the commands at its start and the lists at its end.
+            self._previous = np.concatenate([words[:_END_WORDS], words[-_END_WORDS:]])
+            note = {**note, "ends": _END_WORDS}
+        elif self._effort:
+            coding, body = self._shortest(words)
             self._previous = words
-            if changes is not None and (stored or _is_sparse(changes)):
-                codings.append(("changes", zlib.compress(changes.data)))
-            if len(codings[-1][1]) > _SMALL_ENOUGH and (stored or _is_sparse(words)):
-                codings.append(("deflate", zlib.compress(packet)))
-        coding, body = min(codings, key=lambda choice: len(choice[1]))
-        return message({**note, "coding": coding, "kept": kept}, body)
+        return message({**note, "coding": coding}, body or packet)
+
+    def _shortest(self, words: Array) -> tuple[str, bytes]:
+        best = "raw", b""
+        for coding, candidate in self._candidates(words):
+            if self._effort == 2 or np.count_nonzero(candidate) <= _MOST_CHANGED_WORDS:
+                body = zlib.compress(candidate.data)
+                if len(body) < (len(best[1]) or words.nbytes):
+                    best = coding, body
+                if len(body) <= _SMALL_ENOUGH:
+                    break
+        return best
+
+    def _candidates(self, words: Array) -> Iterator[tuple[str, Array]]:
+        """The quickest to work out comes first."""
+        old = self._previous
+        if old is not None:
+            if len(old) == len(words):
+                yield "changes", _changes(words, old, np.zeros(-(-len(words) // _RUN), np.int32))
+            if len(words) <= 2 * _END_WORDS and old.nbytes <= 4 * _LARGEST_COMPARED:
+                yield "changes", _changes(words, old, _shifts(words, old))
+        yield "deflate", words
 
 
-def _is_sparse(words: Array) -> bool:
-    return bool(np.count_nonzero(words) <= _MOST_CHANGED_WORDS)
+def _changes(words: Array, old: Array, shifts: Array) -> Array:
+    """The count of words, the steps from each run's shift to the next, then the differences."""
+    if shifts.any() or len(old) != len(words):
+        old = _shifted(old, shifts, len(words))
+    pieces = [len(words)], np.diff(shifts, prepend=0), words - old
+    return np.concatenate(pieces, dtype="<u4", casting="unsafe")
 
 
-def _changes(words: Array, previous: Array) -> Array:
-    """XOR the commands and the data, each lined up at its end, where the passes are."""
-    changes = words.copy()
-    for section, old in zip(_sections(changes), _sections(previous), strict=True):
-        if shared := min(len(section), len(old)):
-            section[-shared:] ^= old[-shared:]
-    return changes
+def _shifted(old: Array, shifts: Array, length: int) -> Array:
+    return old.take(np.arange(length) + shifts.repeat(_RUN)[:length], mode="clip")
 
 
-def _sections(words: Array) -> tuple[Array, Array]:
-    end = len(HEADER) + int(words[HEADER.index("command_words")])
-    return words[len(HEADER) : end], words[end:]
+def _shifts(words: Array, old: Array) -> Array:
+    """How much further on in `old` each run of words was: a draw that is culled moves all after it.
+
+    Each three words in a row that occur just once in `old` have a vote, and the median wins.
+    """
+    bits = len(old).bit_length() + 2
+    hashes, old_hashes = (
+        w[:-2] * _MIX[0] + w[1:-1] * _MIX[1] + w[2:] * _MIX[2] for w in (words, old)
+    )
+    buckets, old_buckets = hashes >> (32 - bits), old_hashes >> (32 - bits)
+    places = np.zeros(1 << bits, np.int32)
+    places[old_buckets] = np.arange(len(old_hashes))
+    found = places[buckets]
+    is_unique = np.bincount(old_buckets, minlength=1 << bits)[buckets] == 1
+    voters = np.flatnonzero(is_unique & (old_hashes[found] == hashes))
+    runs = -(-len(words) // _RUN)
+    votes = np.full((runs, _RUN), np.iinfo(np.int32).max, np.int32)
+    votes.ravel()[voters] = found[voters] - voters
+    votes.sort(axis=1)
+    counts = np.bincount(voters // _RUN, minlength=runs)
+    medians = np.where(counts > 0, votes[np.arange(runs), counts // 2], 0)
+    # A run with no votes goes with the voting run before it or after it, whichever fits better.
+    numbers = np.arange(runs)
+    before = medians[np.maximum.accumulate(np.where(counts > 0, numbers, 0))]
+    after = medians[np.minimum.accumulate(np.where(counts > 0, numbers, runs - 1)[::-1])[::-1]]
+    misses = [
+        np.add.reduceat(_shifted(old, shifts, len(words)) != words, numbers * _RUN, dtype=np.intp)
+        for shifts in (before, after)
+    ]
+    return np.where(misses[0] <= misses[1], before, after)

@@ -24,7 +24,7 @@ export function isResourceCommand(name) {
 }
 
 /** @param {WebGL2RenderingContext} gl */
-function isSoftware(gl) {
+export function isSoftware(gl) {
   const info = gl.getExtension("WEBGL_debug_renderer_info");
   return SOFTWARE.test(gl.getParameter(info ? info.UNMASKED_RENDERER_WEBGL : gl.RENDERER));
 }

@@ -1,12 +1,12 @@
 // The page's end of screens/viewer.py. It knows nothing of what carries their messages.
 
-import { Host, capabilitiesOf } from "../../hosts/webgl/host.js";
+import { Host, capabilitiesOf, isSoftware } from "../../hosts/webgl/host.js";
 import { VERSION } from "../../hosts/webgl/layout.js";
 import { InputWatcher } from "./input.js";
 import { Surface } from "./surface.js";
 import { PacketDecoder, splitMessage } from "./wire.js";
 
-const LONGEST_REPORT = 8000; // characters, which keeps a message within the program's limit
+const LONGEST_REPORT = 4000; // characters, which keeps a message within the program's limit
 
 export class Viewer {
   #send;
@@ -75,6 +75,7 @@ export class Viewer {
     this.#forget();
     const { maxSize, maxSamples } = capabilitiesOf(gl);
     this.surface.say("status", "Waiting for the program to show a frame…");
+    if (isSoftware(gl)) this.#tell("software");
     const start = this.#start;
     this.#tell("hello", { version: VERSION, start, max_size: maxSize, max_samples: maxSamples });
   }

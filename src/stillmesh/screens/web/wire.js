@@ -1,9 +1,8 @@
 // Reading the messages that screens/wire.py writes: a note in JSON, then perhaps a packet.
 
 import { asWords } from "../../hosts/webgl/api.js";
-import { HEADER } from "../../hosts/webgl/layout.js";
 
-const COMMAND_WORDS = HEADER.indexOf("command_words");
+const RUN = 16; // words that share a shift
 
 /** @param {Uint8Array} message @returns {{note: any, body: Uint8Array}} */
 export function splitMessage(message) {
@@ -17,15 +16,15 @@ export class PacketDecoder {
   /** @type {Uint8Array | null} */
   #previous = null;
 
-  /** @param {{coding: string, kept: boolean}} note @param {Uint8Array} body */
-  async decode({ coding, kept }, body) {
+  /** @param {{coding: string, ends?: number}} note @param {Uint8Array} body */
+  async decode({ coding, ends }, body) {
     let packet = coding === "raw" ? body : await inflate(body);
     if (packet.byteOffset % 4) packet = packet.slice();
     if (coding === "changes") {
       if (!this.#previous) throw new Error("A packet refers to an earlier one that never came.");
-      applyChanges(asWords(packet), asWords(this.#previous));
+      packet = applyChanges(asWords(packet), asWords(this.#previous));
     }
-    if (kept) this.#previous = packet;
+    this.#previous = ends ? joined([packet.subarray(0, 4 * ends), packet.subarray(-4 * ends)]) : packet;
     return packet;
   }
 }
@@ -38,31 +37,30 @@ async function inflate(body) {
   writer.write(/** @type {BufferSource} */ (body)).catch(() => {});
   writer.close().catch(() => {});
   const pieces = [];
-  let length = 0;
   for (const reader = stream.readable.getReader(); ; ) {
     const { value } = await reader.read();
-    if (!value) break;
-    pieces.push({ value, start: length });
-    length += value.length;
+    if (!value) return joined(pieces);
+    pieces.push(value);
   }
-  const whole = new Uint8Array(length);
-  for (const { value, start } of pieces) whole.set(value, start);
+}
+
+/** @param {Uint8Array[]} pieces */
+function joined(pieces) {
+  const whole = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0));
+  let start = 0;
+  for (const piece of pieces) {
+    whole.set(piece, start);
+    start += piece.length;
+  }
   return whole;
 }
 
-/** XOR the commands and the data, each lined up at its end. @param {Uint32Array} words @param {Uint32Array} old */
-function applyChanges(words, old) {
-  const earlier = sectionsOf(old);
-  sectionsOf(words).forEach((section, which) => {
-    const other = earlier[which];
-    for (let back = Math.min(section.length, other.length); back > 0; back--) {
-      section[section.length - back] ^= other[other.length - back];
-    }
-  });
-}
-
-/** @param {Uint32Array} words */
-function sectionsOf(words) {
-  const end = HEADER.length + words[COMMAND_WORDS];
-  return [words.subarray(HEADER.length, end), words.subarray(end)];
+/** @param {Uint32Array} changes @param {Uint32Array} old */
+function applyChanges(changes, old) {
+  const words = changes.subarray(changes.length - changes[0]);
+  for (let at = 0, shift = 0; at < words.length; at++) {
+    if (at % RUN === 0) shift += changes[1 + at / RUN] | 0;
+    words[at] += old[Math.min(Math.max(at + shift, 0), old.length - 1)];
+  }
+  return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
 }

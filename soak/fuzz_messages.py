@@ -1,0 +1,57 @@
+"""Fuzz what a browser says to the program, with atheris.
+
+    python soak/fuzz_messages.py --seconds 600
+
+Each line of an input is a message. It must be refused, or acted on without harm to the frames that
+follow. An input that fails is saved in the current folder as crash-*, timeout-* or oom-*.
+"""
+
+import argparse
+import json
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+with atheris.instrument_imports(include=["stillmesh.screens"]):
+    import stillmesh.screens.viewed_screen  # noqa: F401
+    from stillmesh.screens.admission import Admission
+
+from browser.rubbish import SOUND, Listener, rubbish
+
+
+def mutate(data, max_size, seed):
+    chance = random.Random(seed)
+    if chance.random() < 0.4:
+        return atheris.Mutate(data, max_size)
+    lines = data.split(b"\n")[-12:]
+    lines.insert(chance.randint(0, len(lines)), rubbish(chance).encode())
+    return b"\n".join(lines)[:max_size]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=int, default=600)
+    options = parser.parse_args()
+    listener, admission = Listener(), Admission("127.0.0.1", None)
+
+    def run_one(data):
+        lines = data.decode("utf-8", "replace").split("\n")
+        listener.converse(lines)
+        assert admission.refusal("/?token=" + lines[0], lines[1:2] or ["localhost"], lines[2:3])
+
+    with tempfile.TemporaryDirectory(prefix="stillmesh-fuzz-") as seeds:
+        for number, fields in enumerate(SOUND):
+            Path(seeds, str(number)).write_text(json.dumps(fields))
+        flags = [f"-max_total_time={options.seconds}", "-timeout=60", "-rss_limit_mb=2048"]
+        flags += ["-max_len=8192", "-verbosity=0", "-print_final_stats=1"]
+        atheris.Setup([sys.argv[0], seeds, *flags], run_one, custom_mutator=mutate)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
