@@ -54,6 +54,7 @@ def stall(url, number):
 
 
 def babble(url, number):
+    """It comes straight back whenever it is dropped."""
     chance = random.Random(number)
     while True:
         with contextlib.suppress(ConnectionClosed), open_socket(url, max_queue=None) as socket:
@@ -61,8 +62,7 @@ def babble(url, number):
             while True:
                 noise = chance.randbytes(chance.choice([9, 99_999]))
                 socket.send(noise if chance.random() < 0.05 else rubbish(chance))
-                time.sleep(0.05)
-        time.sleep(0.5)
+                time.sleep(0.1)
 
 
 def audience(url, frames, trouble):

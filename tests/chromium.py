@@ -5,6 +5,7 @@ import contextlib
 import io
 import shutil
 import threading
+import time
 
 import numpy as np
 import PIL.Image
@@ -21,6 +22,28 @@ QUIET_FLAGS = [
 SWIFTSHADER = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 MESA = ["--use-angle=gl-egl", "--ignore-gpu-blocklist", "--enable-gpu"]
 PATIENCE_MS = 60_000
+# An init script that counts the bytes sent to vertex and index buffers, and keeps the live buffers.
+SPY = """
+window.spied = {geometry: 0, alive: new Set()};
+const gl = WebGL2RenderingContext.prototype, bound = {};
+const watch = (name, see) => {
+  const real = gl[name];
+  gl[name] = function (...all) {
+    const result = real.apply(this, all);
+    see(all, result);
+    return result;
+  };
+};
+const upload = (target, data) => {
+  if (target !== gl.UNIFORM_BUFFER) spied.geometry += data.length ?? 0;
+};
+watch("bufferData", ([target, data]) => upload(target, data));
+watch("bufferSubData", ([target, , data]) => upload(target, data));
+watch("bindBuffer", ([target, buffer]) => (bound[target] = buffer));
+watch("bufferData", ([target, data]) => (bound[target].bytes = data.length ?? data));
+watch("createBuffer", (_, buffer) => spied.alive.add(buffer));
+watch("deleteBuffer", ([buffer]) => spied.alive.delete(buffer));
+"""
 
 _driver = threading.local()
 
@@ -71,6 +94,29 @@ def wait_for_frame(page, number=1):
     """Wait until the canvas shows the frame of that number, counted from 1, or a later one."""
     shown = "n => Number(document.querySelector('canvas')?.dataset.frame) >= n"
     page.wait_for_function(shown, arg=number)
+
+
+def until(page, condition):
+    """Playwright hears from the browser only while it is the one waiting."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        page.wait_for_timeout(10)
+
+
+def lose_context(page):
+    """Take the canvas's context away, and its `data-frame` too, so that a new one is awaited."""
+    page.evaluate("""() => {
+      const canvas = document.querySelector("canvas");
+      window.loser = canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
+      loser.loseContext();
+      delete canvas.dataset.frame;
+    }""")
+    page.get_by_text("took the graphics context away").wait_for()
+
+
+def restore_context(page):
+    page.evaluate("loser.restoreContext()")
 
 
 def counters(page):

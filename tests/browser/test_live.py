@@ -14,32 +14,12 @@ import catalogue
 import chromium
 import numpy as np
 import pytest
-from chromium import counters, picture, wait_for_frame
+from chromium import counters, picture, until, wait_for_frame
 
 import stillmesh as sm
 
 FRONT = sm.Camera.orthographic((0, 0, 10), (0, 0, 0), height=4)
 RED, LIME, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
-SPY = """
-window.spied = {geometry: 0, alive: new Set()};
-const gl = WebGL2RenderingContext.prototype;
-const watch = (name, see) => {
-  const real = gl[name];
-  gl[name] = function (...all) { const result = real.apply(this, all); see(all, result); return result; };
-};
-const upload = (target, data) => { if (target !== gl.UNIFORM_BUFFER) spied.geometry += data.length ?? 0; };
-watch("bufferData", ([target, data]) => upload(target, data));
-watch("bufferSubData", ([target, , data]) => upload(target, data));
-const bound = {};
-watch("bindBuffer", ([target, buffer]) => { bound[target] = buffer; });
-watch("bufferData", ([target, data]) => { bound[target].bytes = data.length ?? data; });
-watch("createBuffer", (_, buffer) => spied.alive.add(buffer));
-watch("deleteBuffer", ([buffer]) => spied.alive.delete(buffer));
-"""
-LOSE = """() => {
-  window.loser = document.querySelector("canvas").getContext("webgl2").getExtension("WEBGL_lose_context");
-  loser.loseContext();
-}"""
 
 
 def unlit(*things, camera=FRONT, **options):
@@ -52,14 +32,6 @@ def unlit(*things, camera=FRONT, **options):
 def middle(page):
     pixels = picture(page)
     return pixels[len(pixels) // 2, pixels.shape[1] // 2, :3].tolist()
-
-
-def until(page, condition):
-    """Playwright hears from the browser only while it is the one waiting."""
-    deadline = time.monotonic() + chromium.PATIENCE_MS / 1000
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        page.wait_for_timeout(10)
 
 
 def watch(page, web, frame):
@@ -149,7 +121,7 @@ def test_counters_are_shown_when_asked_for(page):
 
 def test_geometry_is_uploaded_once_and_freed_with_its_mesh(page, web):
     held = "[...spied.alive].reduce((sum, buffer) => sum + buffer.bytes, 0)"
-    page.add_init_script(SPY)
+    page.add_init_script(chromium.SPY)
     ball = sm.Mesh.sphere(segments=256, color="red")
     watch(page, web, unlit(ball))
     uploaded = page.evaluate("spied.geometry")
@@ -202,21 +174,38 @@ def test_a_slow_viewer_skips_frames_but_misses_no_mesh(page, web):
     assert (picture(page)[1:-1, 41:279, :3] == LIME).all()
 
 
+def test_a_page_sent_more_than_it_asked_for_draws_only_the_newest(page, web):
+    page.add_init_script("window.held = []; requestAnimationFrame = (then) => held.push(then)")
+    page.goto(web.url)
+    until(page, lambda: web._viewers and web._viewers[0].is_hungry)
+    (viewer,) = web._viewers
+    for number in range(8):  # the last three leave the shadow map as it is
+        if number < 5:
+            frame = catalogue.on_the_ground(catalogue.SHADOWS)
+            frame.draw(sm.Mesh.box(), (number - 3, 1, 0))
+        viewer.stop_waiting()  # as a notebook does while its kernel is busy
+        web.show(frame)
+        until(page, lambda: not viewer.is_behind)
+    until(page, lambda: page.evaluate("document.querySelector('canvas').dataset.frame") == "3")
+    page.evaluate("setInterval(() => held.splice(0).forEach((then) => then()), 20)")
+    until(page, lambda: counters(page)["frame"] == 8)
+    with sm.Offscreen(320, 240) as native:
+        catalogue.assert_alike(picture(page), native.render(frame).color)
+
+
 def test_a_lost_context_comes_back_to_the_same_picture(page, web):
     frame = catalogue.blends()
     watch(page, web, frame)
     before, shown = picture(page), 1
     for playing in (False, True):
-        page.evaluate(LOSE)
-        page.get_by_text("took the graphics context away").wait_for()
-        page.evaluate("delete document.querySelector('canvas').dataset.frame")
+        chromium.lose_context(page)
         for step in range(20 * playing):
             web.show(frame)
             shown += 1
             if step == 10:
-                page.evaluate("loser.restoreContext()")
+                chromium.restore_context(page)
         if not playing:
-            page.evaluate("loser.restoreContext()")
+            chromium.restore_context(page)
         wait_for_frame(page, shown)
         assert np.array_equal(picture(page), before) and len(np.unique(before)) > 100
         assert page.get_by_role("status").count() == 0
@@ -402,8 +391,12 @@ def test_gpu_time_comes_from_timer_queries_unless_the_clock_jumped(page, web):
       const {getExtension, getParameter} = gl;
       const timer = {TIME_ELAPSED_EXT: 0x88bf, GPU_DISJOINT_EXT: 0x8fbb};
       const answers = () => ({0x9246: "A real GPU", 0x8fbb: window.jumped ?? false});
-      gl.getExtension = function (name) { return /timer/.test(name) ? timer : getExtension.call(this, name); };
-      gl.getParameter = function (name) { return answers()[name] ?? getParameter.call(this, name); };
+      gl.getExtension = function (name) {
+        return /timer/.test(name) ? timer : getExtension.call(this, name);
+      };
+      gl.getParameter = function (name) {
+        return answers()[name] ?? getParameter.call(this, name);
+      };
       gl.beginQuery = gl.endQuery = () => {};
       gl.getQueryParameter = (query, name) => {
         if (name === gl.QUERY_RESULT_AVAILABLE) return (query.asked = (query.asked ?? 0) + 1) > 1;

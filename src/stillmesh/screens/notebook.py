@@ -1,5 +1,6 @@
 """Showing frames in a notebook's output, over the kernel's own channel."""
 
+import contextvars
 import sys
 import threading
 import time
@@ -54,6 +55,11 @@ class Notebook(ThreadedScreen):
 
         self._widget = View(height=height)
         self._widget.on_msg(self._on_message)
+        # ipykernel 7 hands a widget's messages to the shell that last sent on it, and this one may
+        # be busy with a frame loop. So forget it, and always send as an answer to a view, which
+        # JupyterLab gives a shell of its own.
+        vars(self._widget.comm).pop("_reply_subshell_id", None)
+        self._answering = contextvars.Context()
         self._views: dict[str, Viewer] = {}
         self._is_displayed = False
         self._appeared_in: int | None = None  # the cell whose `show` displayed it
@@ -93,7 +99,7 @@ class Notebook(ThreadedScreen):
         name = content.get("view") if isinstance(content, dict) else None
         if not isinstance(name, str) or len(name) > 64:
             return
-        self._heard_on = threading.get_ident()
+        self._heard_on, self._answering = threading.get_ident(), contextvars.copy_context()
         viewer = self._views.pop(name, None) or self._join(partial(self._send, name))
         try:
             self._hear(viewer, content.get("text"))
@@ -112,7 +118,7 @@ class Notebook(ThreadedScreen):
     def _send(self, name: str, message: bytes) -> None:
         if self._widget.comm is None:
             raise ViewerGone
-        self._widget.send({"view": name}, [message])
+        self._answering.copy().run(self._widget.send, {"view": name}, [message])
 
 
 def view_of(what: Frame | Drawable) -> Any:

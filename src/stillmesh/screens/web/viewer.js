@@ -1,12 +1,17 @@
 // The page's end of screens/viewer.py. It knows nothing of what carries their messages.
 
-import { Host, capabilitiesOf, isSoftware } from "../../hosts/webgl/host.js";
+import { Host, capabilitiesOf, isResourceCommand, isSoftware } from "../../hosts/webgl/host.js";
 import { VERSION } from "../../hosts/webgl/layout.js";
+import { readPacket } from "../../hosts/webgl/reader.js";
 import { InputWatcher } from "./input.js";
 import { Surface } from "./surface.js";
 import { PacketDecoder, splitMessage } from "./wire.js";
 
 const LONGEST_REPORT = 4000; // characters, which keeps a message within the program's limit
+// A program waits for answers before this is reached, unless it is a notebook that cannot hear them.
+const MOST_DRAWING = 3;
+
+/** @typedef {import("../../hosts/webgl/reader.js").Packet} Packet */
 
 export class Viewer {
   #send;
@@ -21,6 +26,8 @@ export class Viewer {
   /** @type {{serial: number, fence: WebGLSync | null}[]} frames that the GPU may still be drawing */
   #drawing = [];
   #watching = false;
+  /** @type {{note: any, packet: Packet} | null} the newest frame, if the GPU had no room for it */
+  #postponed = null;
 
   /**
    * Call `surface.open()` and `connect()`, in either order, then `receive` with each message.
@@ -50,13 +57,17 @@ export class Viewer {
   disconnect(reason) {
     this.#connected = false;
     this.#input.lockPointer(false);
-    this.#work = this.#work.then(() => this.surface.say("status", reason));
+    this.#enqueue(() => this.surface.say("status", reason));
   }
 
   /** Resolves once the message has been acted on. @param {Uint8Array} message */
   receive(message) {
-    this.#work = this.#work.then(() => this.#handle(message)).catch((error) => this.#fail(error));
-    return this.#work;
+    return this.#enqueue(() => this.#handle(message));
+  }
+
+  /** @param {() => void | Promise<void>} task */
+  #enqueue(task) {
+    return (this.#work = this.#work.then(task).catch((error) => this.#fail(error)));
   }
 
   /** @param {string} type @param {Record<string, any>} fields */
@@ -71,7 +82,7 @@ export class Viewer {
 
   #greet() {
     const gl = this.surface.gl;
-    if (!gl || !this.#connected) return;
+    if (!gl || gl.isContextLost() || !this.#connected) return;
     this.#forget();
     const { maxSize, maxSamples } = capabilitiesOf(gl);
     this.surface.say("status", "Waiting for the program to show a frame…");
@@ -88,7 +99,7 @@ export class Viewer {
   #forget() {
     this.#start++;
     this.#host?.delete();
-    this.#host = null;
+    this.#host = this.#postponed = null;
     for (const { fence } of this.#drawing.splice(0)) this.surface.gl?.deleteSync(fence);
   }
 
@@ -109,37 +120,64 @@ export class Viewer {
     const { surface } = this;
     if (note.start !== this.#start || !surface.gl) return;
     if (body.length) {
+      this.#postponed = null;
       if (note.epoch !== this.#host?.epoch) {
         this.#host?.delete();
         this.#host = new Host(surface.gl, note.epoch);
         this.#decoder = new PacketDecoder();
       }
-      const packet = await this.#decoder.decode(note, body);
+      const packet = readPacket(await this.#decoder.decode(note, body));
       if (note.start !== this.#start) return;
-      if (note.size) surface.resizeCanvas(note.size);
-      this.#host?.execute(packet);
+      this.#run(note, packet);
       if (surface.gl.isContextLost()) return;
+      this.#reportShaders(packet);
+    } else if (note.serial) {
+      this.#answerOnceDrawn(note.serial);
     }
     surface.say("status", note.progress ? progressText(note.progress) : "");
-    if (note.counters) surface.publish(note.counters);
     if ("legend" in note) surface.say("note", note.legend);
     if ("errors" in note) surface.say("alert", note.errors);
     if ("lock" in note) this.#input.lockPointer(note.lock);
-    if (note.serial) this.#finish(surface.gl, note.serial);
   }
 
-  /** @param {WebGL2RenderingContext} gl @param {number} serial */
-  #finish(gl, serial) {
-    const reports = this.#host?.takeReports() ?? [];
-    // A group's programs fail together, so it must never be heard of as working first.
+  /** @param {any} note @param {Packet} packet */
+  #run(note, packet) {
+    if (packet.endsFrame && this.#drawing.length >= MOST_DRAWING) {
+      const passes = packet.commands.filter(({ name }) => !isResourceCommand(name));
+      this.#postponed = { note, packet: { ...packet, commands: passes } };
+      this.#host?.run(withoutPicture(packet));
+      return;
+    }
+    if (packet.endsFrame) this.surface.resizeCanvas(note.size);
+    this.#host?.run(packet);
+    if (!packet.endsFrame || this.surface.gl?.isContextLost()) return;
+    this.surface.publish(note.counters);
+    this.#answerOnceDrawn(note.serial);
+  }
+
+  /** A group's programs fail together, so it must never be heard of as working first. @param {Packet} packet */
+  #reportShaders({ epoch, endsFrame }) {
+    if (!endsFrame || !this.#host) return;
+    const reports = this.#host.takeReports();
     reports.sort((a, b) => Number(a.error !== null) - Number(b.error !== null));
     for (const [group, error] of new Map(reports.map(({ group, error }) => [group, error]))) {
-      const epoch = this.#host?.epoch;
       this.#tell("report", { epoch, group, error: error?.slice(0, LONGEST_REPORT) ?? "" });
     }
+  }
+
+  /** @param {number} serial */
+  #answerOnceDrawn(serial) {
+    const gl = this.surface.gl;
+    if (!gl) return;
     this.#drawing.push({ serial, fence: gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0) });
     gl.flush();
     this.#watch();
+  }
+
+  #catchUp() {
+    const postponed = this.#postponed;
+    this.#postponed = null;
+    if (postponed) this.#run(postponed.note, postponed.packet);
   }
 
   /** One answer for each refresh, once the GPU is done: that holds frames to the viewer's pace. */
@@ -155,10 +193,22 @@ export class Viewer {
         gl.deleteSync(oldest.fence);
         this.#drawing.shift();
         this.#tell("done", { serial: oldest.serial, gpu_ms: this.#host?.gpuMilliseconds() ?? -1 });
+        this.#enqueue(() => this.#catchUp());
       }
       this.#watch();
     });
   }
+}
+
+/** Later frames rely on a packet's uploads and shadow maps, but not on its picture. @param {Packet} packet */
+function withoutPicture(packet) {
+  const picture = packet.commands.find(({ name }) => name === "resolve")?.fields[0];
+  let skipping = false;
+  const commands = packet.commands.filter(({ name, fields }) => {
+    if (name === "begin") skipping = fields[0] === 0 || fields[0] === picture;
+    return !(skipping && ["draw", "multi_draw", "fill", "resolve"].includes(name));
+  });
+  return { ...packet, commands };
 }
 
 /** @param {number[]} bytes received, and expected in all */
