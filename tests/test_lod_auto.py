@@ -287,13 +287,10 @@ def test_a_new_material_shows_on_a_coarse_level_and_uploads_nothing(sensor):
 @pytest.mark.parametrize("scale", [1, 10])
 def test_a_level_is_taken_once_its_error_is_one_pixel(sensor, scale):
     lod = sm.Lod.auto(boulder())
-    reach = lod.bounds[1, 2] + errors(lod)[1] * 500
-
-    # A long lens, of 500 pixels: a wide one also stretches what is off its axis.
-    fov = 2 * np.degrees(np.arctan(45 / 500))
+    reach = lod.bounds[1, 2] + errors(lod)[1] * 45  # the focal length in pixels, at 90 degrees
 
     def triangles(away):
-        camera = sm.Camera((0, 0, away * scale), (0, 0, 0), fov=fov)
+        camera = sm.Camera((0, 0, away * scale), (0, 0, 0), fov=90)
         return picture(sensor, lod, camera, scale=scale).stats.triangles
 
     assert [triangles(0.97 * reach), triangles(1.03 * reach)] == [

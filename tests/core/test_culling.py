@@ -34,26 +34,34 @@ def random_town(random, shift):
     return scene
 
 
+def assert_same_but_for_ties(a, b):
+    """Where two objects cross, a pixel may be at equal depth in both, and then either may win."""
+    differs = (a.color != b.color).any(axis=2) | (a.ids != b.ids)
+    assert differs.sum() <= 2 and (a.ids != b.ids)[differs].all()
+    np.testing.assert_allclose(a.depth[differs], b.depth[differs], rtol=1e-4)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_culling_changes_no_pixel(seed):
     random = np.random.default_rng(seed)
     shift = np.array([1000.0 * (seed % 2), 0, 0])
     scene, occluded = random_town(random, shift), 0
+    smooth = seed % 3 == 2
     light = sm.Lighting(sun=sm.Sun((1, -2, 1), shadows=seed == 0), quality="low")
     for view in range(4):
         eye = shift + random.normal(0, 12, 3) * (1, 0.2, 1)  # often inside something
-        camera = sm.Camera(eye, shift, fov=random.uniform(30, 100))
+        # A depth image cannot show a tie between samples, so MSAA gets depth too fine for ties.
+        camera = sm.Camera(eye, shift, fov=random.uniform(30, 100), near=0.3 if smooth else None)
         if view == 3:
             camera = sm.Camera.orthographic(eye, shift, height=12)
         images = []
-        with sm.Offscreen(128, 96, samples=4 if seed % 3 == 2 else 1) as screen:
+        with sm.Offscreen(128, 96, samples=4 if smooth else 1) as screen:
             for culling in (sm.Culling(), sm.Culling(occlusion=False), OFF):
                 frame = sm.Frame(camera, lighting=light, culling=culling)
                 frame.draw(scene)
-                images.append(screen.render(frame, ids=view == 0))
+                images.append(screen.render(frame, ids=True, depth=True))
         assert_same(images[0], images[1])
-        assert_same(images[0], images[2])
-        np.testing.assert_array_equal(images[0].ids, images[2].ids)
+        assert_same_but_for_ties(images[0], images[2])
         assert images[2].stats.culled == 0 < images[1].stats.culled
         assert {i.stats.instances + i.stats.culled for i in images} == {31_570}
         occluded += images[0].stats.culled - images[1].stats.culled

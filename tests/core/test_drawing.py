@@ -47,7 +47,9 @@ def test_every_way_to_draw_gives_the_same_picture(screen, shape):
         mesh = sm.Mesh(mesh.positions, mesh.indices, colors=mesh.colors)
     matrices = [affine(linear, (2.3 * n - 4.6, 0, 0)) for n, linear in enumerate(LINEARS)]
     light = sm.Lighting(fog=sm.Fog("navy", 5, 30))
-    frames = {way: sm.Frame(VIEW, lighting=light) for way in ["draw", "many", "now", "scene", "baked"]}
+    frames = {
+        way: sm.Frame(VIEW, lighting=light) for way in ["draw", "many", "now", "scene", "baked"]
+    }
     scene = sm.Scene()
     for matrix in matrices:
         frames["draw"].draw(mesh, matrix=matrix)
@@ -290,3 +292,19 @@ def test_index_65535_is_an_ordinary_index(camera):
     frame = flat_frame(camera)
     frame.draw(sm.Mesh(positions, quad().indices + 65_534))
     assert (render_fresh(frame).color[16:48, 16:48, :3] == 255).all()
+
+
+def test_joined_meshes_look_like_their_parts(screen):
+    cone, box, mirror = (
+        sm.Mesh.cone(color="tan"),
+        sm.Mesh.box(color="teal"),
+        affine(-SHEAR, (3, 0, 0)),
+    )
+    whole, parts = sm.Frame(VIEW), sm.Frame(VIEW)
+    whole.draw(sm.Mesh.join([cone, (box, (-3, 0, 0)), (cone, mirror)]))
+    parts.draw(cone)
+    parts.draw(box, (-3, 0, 0))
+    parts.draw(cone, matrix=mirror)
+    assert_alike(screen.render(whole), screen.render(parts))
+    with pytest.raises(ValueError, match="2 materials"):
+        sm.Mesh.join([cone, quad(lit=False)])

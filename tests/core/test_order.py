@@ -22,7 +22,7 @@ def over(*layers):
     return result
 
 
-@pytest.mark.parametrize("ways", itertools.product(["draw", "draw_immediate"], repeat=2))
+@pytest.mark.parametrize("ways", list(itertools.product(["draw", "draw_immediate"], repeat=2)))
 def test_retained_and_immediate_share_one_depth_buffer(screen, camera, ways):
     frame = flat_frame(camera)
     for x, z in ((-1, 1), (1, -1)):

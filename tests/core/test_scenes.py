@@ -265,3 +265,17 @@ def test_pickles_keep_sharing_and_following_and_draw_new_ids(screen, camera):
     assert [at(image, x) for x in (-1, 0, 1)] == [BLACK, [255, 0, 255], BLUE]
     frame2.draw(mesh2, (1.5, 1.5, 0))
     assert at(render_fresh(frame2), 1.5, 1.5) == BLUE
+
+
+def test_new_materials_and_a_first_chain_send_no_other_placement_again(screen, camera):
+    scene, mesh = sm.Scene(), quad()
+    scene.add_many(mesh, np.tile((1, 0, 0), (100, 1)))
+    handle = scene.add(mesh, (-1, 0, 0))
+    show(screen, camera, scene)
+    for step in range(300):
+        handle.update(material=sm.Material(color=(step / 299, 0, 0)))
+        assert show(screen, camera, scene).stats.instance_bytes == 80
+    scene.add(sm.Lod([mesh, quad("blue")], [1]), (0, 1, 0))
+    image = show(screen, camera, scene)
+    assert [at(image, -1), at(image, 1), at(image, 0, 1)] == [RED, WHITE, BLUE]
+    assert (image.stats.instance_bytes, image.stats.mesh_uploads) == (80, 1)

@@ -56,14 +56,26 @@ def test_hooks_that_do_nothing_change_nothing_singly_in_bulk_and_in_scenes(scree
     ("head", "expression", "uniforms"),
     [
         ("", "vec3(a, b)", {"a": 0.25, "b": (0.5, 1)}),
-        ("uniform highp float a; uniform vec2 b, unset;", "vec3(a, b + unset)", {"a": 0.25, "b": [0.5, 1]}),
-        ("uniform int n;\nuniform bool on;", "vec3(1. / float(n), n / 8 + 1, on) * vec3(1, .5, 1)", {"n": 4, "on": True}),
+        (
+            "uniform highp float a; uniform vec2 b, unset;",
+            "vec3(a, b + unset)",
+            {"a": 0.25, "b": [0.5, 1]},
+        ),
+        (
+            "uniform int n;\nuniform bool on;",
+            "vec3(1. / float(n), n / 8 + 1, on) * vec3(1, .5, 1)",
+            {"n": 4, "on": True},
+        ),
         ("", "m * vec3(1, 0, 0)", {"m": [[0.25, 0, 0], [0.5, 0, 0], [1, 0, 0]]}),
         ("", "stops[1]", {"stops": [[0, 0, 0], [0.25, 0.5, 1]]}),
         ("", "color", {"color": (0.25, 0.5, 1)}),
-        ("uniform sampler2D map;", "texture(map, s.uv).rgb * vec3(.25, .5, 1)", {"map": sm.Texture([[1.0]])}),
+        (
+            "uniform sampler2D map;",
+            "texture(map, s.uv).rgb * vec3(.25, .5, 1)",
+            {"map": sm.Texture([[1.0]])},
+        ),
     ],
-)  # fmt: skip
+)
 def test_uniforms_of_every_kind_declared_or_not(screen, camera, head, expression, uniforms):
     shader = sm.Shader(fragment=paint(expression, head))
     pixel = centre(screen, camera, shader, **uniforms)

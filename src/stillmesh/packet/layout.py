@@ -50,6 +50,8 @@ COMMANDS: dict[str, str] = {
     "fill": "",
     # Averages a colour target's samples into its picture.
     "resolve": "target:u",
+    # Has the driver start on what it has so far (glFlush).
+    "kick": "",
 }
 
 CLEAR_COLOR, CLEAR_DEPTH = 1, 2

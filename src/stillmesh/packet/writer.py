@@ -11,7 +11,7 @@ from stillmesh.packet.checksum import checksum
 
 Sink = Callable[[bytearray], None]
 
-# Resource data is sent on once there is this much, which bounds memory and lets viewers show progress.
+# Resource data goes out in pieces of this size, to bound memory and let viewers show progress.
 PACKET_BYTES = 4 << 20
 _HEADER = struct.Struct(f"<{len(layout.HEADER)}I")
 _ENCODINGS = {

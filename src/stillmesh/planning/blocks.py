@@ -1,7 +1,6 @@
 """The contents of uniform blocks."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,6 @@ from stillmesh.world.color import Rgba, linear_rgba
 from stillmesh.world.lighting import Lighting, Sun
 from stillmesh.world.material import MAPS, Look
 from stillmesh.world.rows import Rows
-
-_linear = lru_cache(maxsize=256)(linear_rgba)
 
 
 def pack_block(name: str, **members: Any) -> bytes:
@@ -54,13 +51,13 @@ def lighting_block(
     members: dict[str, Any] = {"sun_directions": [], "sun_colors": [], "up": _unit(up)}
     for sun in suns_of(lighting):
         members["sun_directions"] += [-value for value in _unit(sun.direction)]
-        members["sun_colors"] += [value * sun.intensity for value in _linear(sun.color)]
+        members["sun_colors"] += [value * sun.intensity for value in linear_rgba(sun.color)]
     ambient: Any = lighting.ambient
-    ambient = _linear(ambient)[:3] if isinstance(ambient, tuple) else (ambient,) * 3
+    ambient = linear_rgba(ambient)[:3] if isinstance(ambient, tuple) else (ambient,) * 3
     members["ambient"] = (*ambient, lighting.exposure)
     if fog := lighting.fog:
         members.update(
-            fog_color=_linear(fog.color), fog_range=(fog.start, 1 / (fog.end - fog.start))
+            fog_color=linear_rgba(fog.color), fog_range=(fog.start, 1 / (fog.end - fog.start))
         )
     if shadows:
         atlas, cascades, origin = shadows.atlas, shadows.cascades, shadows.axes @ view.origin
@@ -88,10 +85,10 @@ def material_block(look: Look, stroke: float) -> bytes:
         sampling = look.maps[name].sampling if name in look.maps else None
         transform = sampling.transform if sampling else (0.0,) * 6
         rows += (*transform[:3], sampling.uv_set if sampling else 0, *transform[3:], 0)
-    glow = [value * finish.emissive_strength for value in _linear(finish.emissive)[:3]]
+    glow = [value * finish.emissive_strength for value in linear_rgba(finish.emissive)[:3]]
     return pack_block(
         "Material",
-        color=_linear(finish.color),
+        color=linear_rgba(finish.color),
         emissive=(*glow, finish.alpha_cutoff),
         finish=(
             finish.metallic,
@@ -134,7 +131,7 @@ def root_block(root: Rows, view: View, origin: Array) -> bytes:
         "Root",
         root_columns=columns,
         root_origin=origin,
-        root_tint=_linear(tint),
+        root_tint=linear_rgba(tint),
         root_id=(low, high),
     )
 

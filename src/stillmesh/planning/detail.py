@@ -56,12 +56,13 @@ def _pixel_lengths(boxes: Array, view: View) -> Array:
     pixels = max(view.lens.scale_x * view.size[0], view.lens.scale_y * view.size[1]) / 2
     if view.orthographic:
         return np.full(boxes.shape[1], 1 / pixels)
-    forward = view.forward
-    nearest = np.concatenate([np.maximum(forward, 0), np.minimum(forward, 0)])
-    depths = np.einsum("i,ij->j", nearest, boxes) - forward @ view.eye
-    distances = distances_to(boxes, view.eye)
-    # Off the axis, perspective stretches lengths by the inverse square of the angle's cosine.
-    sizes = np.linalg.norm(boxes[3:] - boxes[:3], axis=0)
-    cosines = np.maximum(depths / (distances + sizes + 1e-300), 1 / math.hypot(1, view.spread))
-    lengths: Array = np.maximum(depths, distances * cosines) * cosines / pixels
+    centers, halves = (boxes[:3] + boxes[3:]) / 2 - view.eye[:, None], (boxes[3:] - boxes[:3]) / 2
+    middle = np.einsum("ij,jn->in", view.axes, centers)
+    reach = np.einsum("ij,jn->in", np.abs(view.axes), halves)
+    depths, sideways = -middle[2] - reach[2], np.hypot(*(np.abs(middle[:2]) + reach[:2]))
+    # Off the axis, perspective stretches a length by the inverse of the angle's cosine.
+    cosines = np.maximum(
+        depths / np.hypot(depths, sideways + 1e-300), 1 / math.hypot(1, view.spread)
+    )
+    lengths: Array = np.maximum(depths, distances_to(boxes, view.eye) * cosines) * cosines / pixels
     return lengths

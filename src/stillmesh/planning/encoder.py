@@ -7,7 +7,7 @@ import numpy as np
 
 from stillmesh.packet.layout import BLOCK_BINDINGS, BLOCKS, TOPOLOGIES, Blend, TextureFormat
 from stillmesh.planning import blocks
-from stillmesh.planning.batching import Batch, Way
+from stillmesh.planning.batching.batch import Batch, Way
 from stillmesh.planning.residency.holding import Holding
 from stillmesh.planning.residency.link import Block, DataTexture, Link
 from stillmesh.planning.residency.slot_table import SlotTable
@@ -22,6 +22,8 @@ from stillmesh.world.part import Part
 
 _BINDING_OF = {name: binding for binding, name in enumerate(BLOCK_BINDINGS)}
 _TRIANGLES, _POINTS = TOPOLOGIES.index("TRIANGLES"), TOPOLOGIES.index("POINTS")
+# A software driver fills pixels on other threads, but only from when it is told to start.
+_KICK_TRIANGLES = 16_000
 _ANY_NUMBER = 2**31 - 1
 _ZEROS = bytes(16 * max(sum(members.values()) for members in BLOCKS.values()))
 
@@ -43,7 +45,9 @@ class _HeldLook:
 class Encoder:
     """Lasts for one frame."""
 
-    def __init__(self, residency: Residency) -> None:
+    def __init__(self, residency: Residency, software: bool) -> None:
+        self._software = software
+        self._queued_triangles = 0
         self.residency = residency
         self.link = residency.link
         self._set: dict[Hashable, tuple[Any, ...]] = {}
@@ -80,6 +84,17 @@ class Encoder:
             for name in BLOCKS:
                 self.bind_block(name, zeros)
         self.link.writer.draw("begin", target, *area, clear, *color)
+
+    def fill(
+        self, fragment: str, picture: int, values: tuple[int, ...] = (), **defines: int
+    ) -> None:
+        """Run a fragment shader over the viewport, reading the picture of a target."""
+        self.use(self.residency.programs.simple("fill.vert", fragment, **defines), 0, 0)
+        self.command("state", Blend.NONE, False, False, False, False)
+        if values:
+            self.command("values", *values, *(0,) * (8 - len(values)))
+        self.bind_texture(UNIT_OF["picture"], picture)
+        self.link.writer.draw("fill")
 
     def flush(self, *, ends_frame: bool) -> None:
         self.link.writer.flush(ends_frame=ends_frame)
@@ -126,6 +141,10 @@ class Encoder:
                 vertices, triangles = self._merged(batch, holding, topology, table)
             else:
                 vertices, triangles = self._streamed(batch, holding, topology)
+            self._queued_triangles += triangles
+            if self._software and self._queued_triangles >= _KICK_TRIANGLES:
+                self._queued_triangles = 0
+                self.link.writer.draw("kick")
             if setting.purpose is Purpose.COLOR:
                 stats = self.link.stats
                 stats.instances += batch.instances
@@ -171,7 +190,7 @@ class Encoder:
         if held.programs_version != residency.programs.version:
             held.programs, held.programs_version = {}, residency.programs.version
         faded = bool(batch.flags & FADED)
-        variant = setting, fetch, faded, bool(holding.faceted[batch.leaf])
+        variant = setting, fetch, batch.flags, bool(holding.faceted[batch.leaf])
         key = variant, part.layout
         if key not in held.programs:
             held.programs[key] = residency.programs.surface(part, variant)

@@ -1,4 +1,4 @@
-"""Sorting point and spot lights into a grid over the world, so that a pixel meets only those nearby.
+"""Sorting point and spot lights into a grid over the world, so a pixel meets only those nearby.
 
 The grid does not depend on the camera, so it is made and sent again only when the lights change.
 """

@@ -16,11 +16,10 @@ from stillmesh.world.item_table import FADED, OCCLUDES, STROKE
 
 _FEWEST_TRIANGLES = 50_000
 _MOST_OCCLUDERS = 192
-_OCCLUDER_SHARE = 0.12  # of the triangles in view
+OCCLUDER_SHARE = 0.12  # of the triangles in view
 _TILES = 14_400
 # A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
 _TRIANGLES_PER_PIXEL, _TRIANGLES_PER_STALL = 0.1, 2_000_000
-_LONGEST_PAUSE = 64
 
 
 @dataclass(slots=True)
@@ -32,20 +31,6 @@ class Outline:
     high: Array
     depth: Array  # the least, as the depth buffer has it; -1 if the box crosses the near plane
     triangles: Array
-
-
-class Payoff:
-    """Tries occlusion ever more rarely while it saves less than it costs."""
-
-    def __init__(self) -> None:
-        self._pause = self._wait = 0
-
-    def is_due(self) -> bool:
-        self._wait -= 1
-        return self._wait < 0
-
-    def note(self, paid: bool) -> None:
-        self._pause = self._wait = 0 if paid else min(2 * self._pause + 1, _LONGEST_PAUSE)
 
 
 def overhead(view: View, software: bool) -> float:
@@ -92,7 +77,7 @@ def choose_occluders(found: list[Outline]) -> list[Selection]:
     """The solid entries that cover most of the screen; none if they cannot hide much."""
     areas = [(o.high - o.low).prod(axis=0) for o in found]
     triangles = np.concatenate([o.triangles for o in found])
-    budget = _OCCLUDER_SHARE * triangles.sum()
+    budget = OCCLUDER_SHARE * triangles.sum()
     solid = np.concatenate(
         [
             (s.source.items.traits[s.leaf] & OCCLUDES > 0) & (s.flags & FADED == 0)

@@ -1,8 +1,9 @@
 """From a recorded frame to packets for one host."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities, ShaderReport
@@ -12,12 +13,12 @@ from stillmesh.planning.encoder import Encoder
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
 from stillmesh.planning.overlay.drawing import draw_overlays
+from stillmesh.planning.passes.picture import draw_color, draw_sensors, visible_batches
+from stillmesh.planning.passes.stage import Stage
 from stillmesh.planning.residency.link import Target
 from stillmesh.planning.residency.store import Residency
-from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.stats import Stats
 from stillmesh.planning.view import View
-from stillmesh.planning.world_pass import WorldPass
 from stillmesh.processing.arrays import Array
 from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.overlay import Box
@@ -53,8 +54,8 @@ class Planner:
         """Hand `sink` the frame's packets. `camera` replaces the first pass's."""
         start, stats, link = time.perf_counter(), Stats(), self.residency.link
 
-        def timed(work):  # type: ignore[no-untyped-def]
-            def run(argument):  # type: ignore[no-untyped-def]
+        def timed(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
+            def run(argument: Any) -> Any:
                 before = time.perf_counter()
                 result = work(argument)
                 stats.submit_ms += 1000 * (time.perf_counter() - before)
@@ -63,10 +64,10 @@ class Planner:
             return run
 
         link.stats, link.writer = stats, PacketWriter(timed(sink), self._epoch)
+        samples = min(output.samples, link.capabilities.max_samples)
+        output = replace(output, samples=samples, read=output.read and timed(output.read))
         try:
-            planned = self._plan(
-                recording, camera, replace(output, read=output.read and timed(output.read))
-            )
+            planned = self._plan(recording, camera, output)
         finally:
             self.residency.let_go()
             del link.writer
@@ -101,43 +102,43 @@ class Planner:
         link.stats.rejected = sum(content.rejected for content in contents)
         link.stats.rejected += sum(holding.source.rejected for held in holdings for holding in held)
 
-        encoder = Encoder(residency)
-        samples = min(output.samples, link.capabilities.max_samples)
-        passes = [
-            WorldPass(
-                encoder, recording, output, n, *seen[n], holdings[n], output.steerable and not n
-            )
-            for n in range(len(seen))
+        encoder = Encoder(residency, output.software)
+        stages = [
+            Stage(encoder, output, recording.culling, number, *seen[number], held)
+            for number, held in enumerate(holdings)
         ]
-        for world in passes:
-            world.find_visible(samples)
+        planned = self._draw(encoder, recording, stages, output)
+        encoder.flush(ends_frame=True)
+        self.is_intact = True
+        return planned
+
+    def _draw(
+        self, encoder: Encoder, recording: Recording, stages: list[Stage], output: Output
+    ) -> Planned:
+        in_order = recording.transparency == "recorded"
+        passes = [(stage, visible_batches(stage, keep_blended_order=in_order)) for stage in stages]
         whole = (0, 0, *output.size)
-        picture = self._target(TargetKind.COLOR, output, samples)
+        picture = self._target(TargetKind.COLOR, output, output.samples)
         *color, alpha = linear_rgba(recording.background)
         encoder.begin(picture, whole, CLEAR_COLOR, (*(value * alpha for value in color), alpha))
-        for world in passes:
-            world.draw_color(picture, world.draw_shadows())
-        if overlays:
+        for stage, batches in passes:
+            draw_color(stage, batches, picture)
+        if recording.overlays and output.overlays:
             encoder.begin(picture, whole, 0)
-            draw_overlays(encoder, overlays, output)
-        link.writer.draw("resolve", picture)
-        planned = Planned(link.stats, picture, 0)
-        if passes:
-            planned.view, planned.content = passes[0].view, passes[0].content
+            draw_overlays(encoder, recording.overlays, output)
+        encoder.link.writer.draw("resolve", picture)
+        planned = Planned(encoder.link.stats, picture, 0)
+        if stages:
+            planned.view, planned.content = stages[0].view, stages[0].content
         if output.sensors or output.normals:
             kind = TargetKind.SENSOR_NORMALS if output.normals else TargetKind.SENSOR
             planned.sensors = self._target(kind, output, 1)
             encoder.begin(planned.sensors, whole, CLEAR_COLOR)
-            for world in passes:
-                world.draw_sensors(planned.sensors)
+            for stage, batches in passes:
+                draw_sensors(stage, batches, planned.sensors)
         if output.present:
             encoder.begin(0, whole, 0)
-            encoder.use(residency.programs.simple("fill.vert", "present.frag"), 0, 0)
-            encoder.command("state", 0, False, False, False, False)
-            encoder.bind_texture(UNIT_OF["picture"], picture)
-            link.writer.draw("fill")
-        encoder.flush(ends_frame=True)
-        self.is_intact = True
+            encoder.fill("present.frag", picture)
         return planned
 
     def _target(self, kind: TargetKind, output: Output, samples: int) -> int:

@@ -1,6 +1,6 @@
 """Fitting the sun's shadow maps to a view and its content. Pure.
 
-Sizes are rounded and centres snapped to texels, so that shadow edges hold still as the camera moves.
+Sizes are rounded and centres snapped to texels, so shadow edges hold still as the camera moves.
 """
 
 import math

@@ -128,7 +128,7 @@ class TableSource(Source):
         return np.ones(len(rows)) if linear is None else stretches(linear.take(rows, axis=2))
 
     def identities(self, rows: Array) -> Array:
-        """By the chain drawn, then by id; or, without one, by the how-manieth of that chain it is."""
+        """By the chain drawn, then by id; or, without one, by its rank among that chain's draws."""
         chain = self.items.geometry[self.rows.column("item")[rows] * self.items.width]
         ids = self.rows.column("id")[rows].astype(np.int64)
         identities: Array = chain << 33 | np.where(ids, ids | 1 << 32, self._ordinals[rows])

@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
+from stillmesh.world.item_table import FADED, MIRRORED
 from stillmesh.world.part import Part
 
 
@@ -38,11 +39,12 @@ class Fetch(NamedTuple):
 
 
 def surface_features(
-    part: Part, setting: Setting, fetch: Fetch, faded: bool, faceted: bool, hooks: tuple[bool, bool]
+    part: Part, setting: Setting, fetch: Fetch, flags: int, faceted: bool, hooks: tuple[bool, bool]
 ) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, finish = part.geometry, part.geometry._extras, part.look.finish
     color = setting.purpose is Purpose.COLOR
+    faded = bool(flags & FADED)
     lines = extras.topology == "lines"
     lit = color and setting.lit and finish.lit and not part.stroke
     blended = faded or finish.blend in ("alpha", "add")
@@ -75,6 +77,7 @@ def surface_features(
         "TAIL": fetch.tail and (ids or fetch.far),
         "FAR": fetch.far,
         "ROOT": fetch.root,
+        "MIRRORED": flags & MIRRORED,
         "NORMALS": geometry.normals is not None and not part.stroke,
         "UVS": uvs,
         "HAS_UVS": uvs and not lines and not (geometry.uvs is None and extras.second_uvs is None),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,13 @@ class View:
     origin: Array  # exact in float32, and near enough for float32 to be exact around the eye
     near: float = 0.0
     far: float = 1.0
+    forward: Array = field(init=False)
+    far_corner: Array = field(init=False)  # weights that give a box's greatest depth
+
+    def __post_init__(self) -> None:
+        forward = [-value for value in self.axes[2].tolist()]
+        self.forward = np.array(forward)
+        self.far_corner = np.array([min(f, 0) for f in forward] + [max(f, 0) for f in forward])
 
     @staticmethod
     def of(camera: Camera, size: tuple[int, int], scale: float) -> "View":
@@ -35,10 +42,6 @@ class View:
         origin = origin_near(eye, math.dist(camera.position, camera.target))
         lens = camera._lens_for(size[0] / size[1])
         return View(eye, camera._axes(), lens, camera.height is not None, size, scale, origin)
-
-    @property
-    def forward(self) -> Array:
-        return -self.axes[2]
 
     @property
     def log_depth(self) -> bool:

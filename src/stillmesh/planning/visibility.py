@@ -35,6 +35,7 @@ class Selection:
     boxes: Array | None  # (6, N); None for a crowd
     shift: int = 0
     counts: Array | None = None  # how many of an entry's rows are shown, if not one
+    hidden: Array | None = None  # a mask of those that occlusion has found unseen
 
     def __len__(self) -> int:
         return self.source.count if self.rows is None else len(self.rows)
@@ -48,7 +49,11 @@ class Selection:
         assert self.rows is not None and self.boxes is not None
         counts = None if self.counts is None else self.counts[which]
         columns = self.rows[which], self.leaf[which], self.flags[which]
-        return Selection(self.source, *columns, self.boxes.take(which, axis=1), self.shift, counts)
+        boxes, hidden = (
+            self.boxes.take(which, axis=1),
+            None if self.hidden is None else self.hidden[which],
+        )
+        return Selection(self.source, *columns, boxes, self.shift, counts, hidden)
 
     def where(self, mask: Array) -> "Selection":
         if mask.all():
@@ -112,7 +117,7 @@ def _select_in_crowd(source: TableSource, planes: Array | None) -> Selection:
 def _select_in_scene(source: SceneSource, planes: Array | None, region: Region) -> list[Selection]:
     index, width = source.index, source.items.width
     mirrored, faded = source.root_flags & MIRRORED, source.root_flags & FADED
-    found = []
+    found: list[Selection] = []
     level, nodes = index.start()
     while True:
         here = index.levels[level]

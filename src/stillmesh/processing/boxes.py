@@ -42,7 +42,7 @@ def union(boxes: Array) -> Array:
 
 def corners(box: Array) -> Array:
     """The (8, 3) corners of a (6,) box."""
-    return box[_CORNER_ROWS]
+    return box.take(_CORNER_ROWS)
 
 
 def distances_to(boxes: Array, point: Array) -> Array:

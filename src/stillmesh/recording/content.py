@@ -1,6 +1,5 @@
 """A pass's calls, gathered into the tables and scenes that planning and picking read."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -70,7 +69,7 @@ class Content:
             self.tables.append(DrawTable(FrozenItems.of(kinds), rows, np.arange(len(rows))))
             return
         resolved = resolve([kind.what if isinstance(kind, Bulk) else kind for kind in kinds])
-        uses = Counter(rows.column("item").tolist())
+        uses = np.bincount(rows.column("item"), minlength=len(kinds)).tolist()
         items: list[Item] = []
         layouts: list[Rows | None] = []
         offsets, streamed = [], []
@@ -86,12 +85,16 @@ class Content:
                 items.append(what)
             elif _is_scene(what, uses[number]):
                 calls = np.flatnonzero(rows.column("item") == number)
-                self._add_scene(_scene_of(what), rows.take(calls), calls)
+                self._add_scene(
+                    _scene_of(what), rows if len(rows) == 1 else rows.take(calls), calls
+                )
                 layout = _NOTHING
             else:
                 items += what.items
                 layout = what.rows
             layouts.append(layout)
+        if not items:
+            return
         _check_size(sum(uses[n] * len(layout) for n, layout in enumerate(layouts) if layout))
         placed, calls = expand(rows, layouts, np.array(offsets, np.int32))
         if len(placed):
@@ -119,7 +122,8 @@ class Content:
     def _add_scene(self, snapshot: SceneSnapshot, roots: Rows, calls: Array) -> None:
         if len(roots) <= _MOST_RESIDENT_DRAWS:
             for index, call in enumerate(calls.tolist()):
-                self.scenes.append(SceneDraw(snapshot, roots.take(np.array([index])), call))
+                root = roots if len(roots) == 1 else roots.take(np.array([index]))
+                self.scenes.append(SceneDraw(snapshot, root, call))
         else:
             group, rejected = snapshot.flattened()
             self.rejected += rejected * len(roots)
@@ -140,7 +144,8 @@ def _is_scene(what: Any, uses: int) -> bool:
 
 
 def _scene_of(what: Any) -> SceneSnapshot:
-    snapshot: SceneSnapshot = what.resident if isinstance(what, Group) else what
+    snapshot = what.resident if isinstance(what, Group) else what
+    assert isinstance(snapshot, SceneSnapshot)
     return snapshot
 
 

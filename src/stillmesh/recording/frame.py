@@ -80,7 +80,7 @@ class Frame:
 
     @property
     def background(self) -> Rgba:
-        """The colour behind everything; "transparent" gives images an alpha of 0 there. Assignable."""
+        """The colour behind everything, which may be "transparent". Assignable."""
         return self._background
 
     @background.setter
@@ -190,7 +190,7 @@ class Frame:
         material: Material | None = None,
         id: int = 0,
     ) -> bool:
-        """Like `draw`, but the vertices are streamed with each frame, and no draw passes this one."""
+        """Like `draw`, but its vertices are streamed each frame, and no opaque draw passes it."""
         part = freeze(mesh, material)
         if not isinstance(part, Part):
             raise TypeError(f"mesh is {mesh!r:.60}, expected a Mesh or Geometry. Use draw for it.")
@@ -295,6 +295,11 @@ class Frame:
         require_type(camera, "camera", Camera, optional=True)
         x, y = as_tuple(pixel, "pixel", 2)
         return pick(self._seal(), (x, y), as_size(size), camera)
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        from stillmesh.world.display import mimebundle
+
+        return mimebundle(self)
 
     def _seal(self) -> Recording:
         passes = [recorder.seal(self._lighting) for recorder in self._passes]

@@ -55,7 +55,7 @@ def _part(
         )
     given = len(indices)
     if not np.abs(points).max(initial=0) < LARGEST:  # gaps in sensor data are normal
-        good = (np.abs(points) < LARGEST).all(axis=1)
+        good = np.logical_and.reduce(np.abs(points) < LARGEST, axis=1)
         indices = indices[good[indices].all(axis=1)]
         points = np.where(good[:, None], points, points[good.argmax()] if good.any() else 0)
     vertex_colors = rgba if rgba.ndim == 1 else rgba.reshape(-1, 4)

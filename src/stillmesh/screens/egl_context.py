@@ -1,6 +1,7 @@
 """Contexts with no window and no display, through EGL."""
 
 import ctypes
+import weakref
 from ctypes import c_char_p, c_int, c_uint, c_void_p
 from typing import Any
 
@@ -8,12 +9,14 @@ from stillmesh.errors import DeviceError
 from stillmesh.screens.context import INSTALL_GL, Context, ContextLost, require_own_driver
 from stillmesh.screens.system_gl import egl, function
 
-_NONE, _EXTENSIONS, _OPENGL_API = 0x3038, 0x3055, 0x30A2
+_BAD_CONTEXT, _NONE, _EXTENSIONS, _OPENGL_API = 0x3006, 0x3038, 0x3055, 0x30A2
 _PLATFORM_DEVICE, _PLATFORM_SURFACELESS = 0x313F, 0x31DD
 _SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, _OPENGL_BIT = 0x3033, 1, 0x3040, 8
 _CORE_3_3 = (0x3098, 3, 0x30FB, 3, 0x30FD, 1)  # major version, minor version, profile
 _LOSE_ON_RESET = (0x31BD, 0x31BF)
 _MOST_DEVICES = 64
+# A context that was destroyed behind our back frees its handle for the next one to be made.
+_owners: "weakref.WeakValueDictionary[int, EglContext]" = weakref.WeakValueDictionary()
 
 
 def egl_displays() -> list[int]:
@@ -70,6 +73,11 @@ class EglContext(Context):
         bind(callers_api)
         if not self.handle:
             raise DeviceError(f"The driver has no OpenGL 3.3 (EGL error {error:#x}). {INSTALL_GL}")
+        if (
+            earlier := _owners.get(self.handle, self)
+        ) is not self and earlier.handle == self.handle:
+            earlier.handle = None
+        _owners[self.handle] = self
 
     def destroy(self) -> None:
         if self.handle:
@@ -78,7 +86,7 @@ class EglContext(Context):
 
     def _make_current(self) -> None:
         if not self.handle or not self._make(self.display, None, None, self.handle):
-            if egl("eglGetError", c_int)() == 0x3006:  # EGL_BAD_CONTEXT: the name may be reused
+            if egl("eglGetError", c_int)() == _BAD_CONTEXT:
                 self.handle = None
             raise ContextLost
 

@@ -34,7 +34,7 @@ class Image:
     stats: Stats
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the colour image, in the format that the suffix names: .png, .jpg, .webp and more."""
+        """Write the colour image, in the format of the suffix: .png, .jpg, .webp and more."""
         import PIL.Image
 
         suffix = Path(path).suffix.lower()

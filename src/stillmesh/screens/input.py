@@ -6,7 +6,7 @@ import time
 
 from stillmesh.screens.tick import Requests, Tick
 
-# Keys are named for their place on a US keyboard, so that "w", "a", "s", "d" are a cluster anywhere.
+# Keys are named for their place on a US keyboard, so "w", "a", "s", "d" are a cluster anywhere.
 KEY_NAMES = frozenset(
     [
         *string.ascii_lowercase,
@@ -26,6 +26,7 @@ class Input:
 
     def __init__(self, fixed_dt: float | None = None) -> None:
         self.requests = Requests()
+        self.pointer_locked = False  # set by the screen
         self._fixed_dt = fixed_dt
         self._lock = threading.Lock()
         self._down: set[str] = set()
@@ -56,6 +57,7 @@ class Input:
             tick = self._next
             self._next = Tick(index=tick.index + 1, pointer=tick.pointer)
             tick.keys, tick.size, tick._requests = frozenset(self._down), size, self.requests
+        tick.pointer_locked = self.pointer_locked
         if self._fixed_dt is not None:
             tick.time, tick.dt = tick.index * self._fixed_dt, self._fixed_dt
             return tick

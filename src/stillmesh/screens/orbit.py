@@ -15,7 +15,7 @@ _STEEPEST = math.radians(89)
 
 
 class Orbit:
-    """It frames the first content that it sees, or starts from `start`. Lengths are logical pixels."""
+    """It starts from `start`, or frames the first content it sees. Lengths are logical pixels."""
 
     def __init__(self, start: Camera | None = None) -> None:
         self._camera = start

@@ -42,13 +42,11 @@ class Renderer:
     ) -> _ResultT:
         """Draw a frame, then call `finish` while the context is still current."""
         with self._lock:
-            for attempt in range(2):
+            for _ in range(2):
                 with suppress(ContextLost, ContextReset), self.context.current():
-                    if attempt:
-                        self._start()
                     return self._render(recording, camera, output, finish)
-                self._sound = False
                 self.host.abandon()
+                self.planner.is_intact = False
                 self.context.renew()
         raise DeviceError(
             "The GPU's context was lost, and lost again once rebuilt. Try again later."
@@ -66,7 +64,6 @@ class Renderer:
         self._epoch += 1
         self.host = Host(self._epoch)
         self.planner = Planner(self.host.capabilities, self._limits, self._epoch)
-        self._sound = True
 
     def _render(
         self,
@@ -75,7 +72,7 @@ class Renderer:
         output: Output,
         finish: Callable[[Host, Planned], _ResultT],
     ) -> _ResultT:
-        if not (self._sound and self.planner.is_intact):
+        if not self.planner.is_intact:
             self.host.delete()
             self._start()
         host = self.host

@@ -34,7 +34,7 @@ def _glx(name: str, result: Any, *arguments: Any) -> Any:
 
 
 def release_current() -> Callable[[], Any]:
-    """Make way for another context, as EGL and GLX refuse to replace each other's. Returns the undo."""
+    """Make way, as EGL and GLX refuse to replace each other's context. Returns the undo."""
     if sys.platform == "darwin":
         library = "/System/Library/Frameworks/OpenGL.framework/OpenGL"
         context = function(library, "CGLGetCurrentContext", c_void_p)()

@@ -24,6 +24,7 @@ class Tick:
         released: Those that came up since the last tick.
         pointer: (x, y) in logical pixels from the top left.
         pointer_delta: How far it moved since the last tick.
+        pointer_locked: Whether the lock that `lock_pointer` asks for holds now.
         wheel: Notches turned since the last tick; away from the user is positive.
     """
 
@@ -36,6 +37,7 @@ class Tick:
     released: frozenset[str] = frozenset()
     pointer: tuple[float, float] = (0.0, 0.0)
     pointer_delta: tuple[float, float] = (0.0, 0.0)
+    pointer_locked: bool = False
     wheel: float = 0.0
     _quit: bool = field(default=False, init=False, repr=False)
     _requests: Requests = field(default_factory=Requests, init=False, repr=False, compare=False)

@@ -1,8 +1,10 @@
 // Every global name starts with sm_, to stay clear of those in users' hooks.
 #include "layout"
 
+// The sRGB curve to within a twentieth of an 8-bit step. A software driver is slow at pow().
 vec3 sm_to_linear(vec3 c) {
-    return mix(pow((c + 0.055) / 1.055, vec3(2.4)), c / 12.92, lessThanEqual(c, vec3(0.04045)));
+    vec3 dip = (((-0.0731221 * c + 0.2012079) * c - 0.438928) * c - 0.9674995) * c + 0.0009629;
+    return mix(c + (1.0 - c) * dip, c * (1.0 / 12.92), lessThanEqual(c, vec3(0.04045)));
 }
 
 vec3 sm_unit(vec3 v) {

@@ -31,6 +31,7 @@ void sm_deform(int item, inout vec3 position, inout vec3 normal) {
     }
     vec4 point = vec4(position, 1.0);
     position = vec3(dot(x, point), dot(y, point), dot(z, point));
-    normal = sm_turn_normal(transpose(mat3(x.xyz, y.xyz, z.xyz)), normal);
+    mat3 skin = transpose(mat3(x.xyz, y.xyz, z.xyz));
+    normal = sm_turn_normal(skin, determinant(skin) < 0.0 ? -normal : normal);
 #endif
 }

@@ -68,9 +68,8 @@ sm_Instance sm_read_instance() {
     return instance;
 }
 
-// The inverse transpose, up to a positive factor.
+// The matrix of cofactors times a normal: the inverse transpose, up to the determinant.
 vec3 sm_turn_normal(mat3 m, vec3 normal) {
-    m /= max(sm_largest(m[0]), max(sm_largest(m[1]), sm_largest(m[2])));
-    mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
-    return cofactors * normal * (dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0);
+    vec3 n = normal * (1.0 / (dot(m[0], m[0]) + dot(m[1], m[1]))); // keeps any scale within float32
+    return cross(m[1] * n.x - m[0] * n.y, m[2]) + cross(m[0], m[1]) * n.z;
 }

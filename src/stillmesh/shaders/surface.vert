@@ -79,6 +79,9 @@ void main() {
 #if defined(SM_LINEAR) || defined(SM_ROOT)
     vec3 relative = (instance.linear * v.position + instance.translation) - sm_eye.xyz;
     vec3 normal = sm_unit(sm_turn_normal(instance.linear, v.normal));
+#ifdef SM_MIRRORED
+    normal = -normal;
+#endif
 #else
     vec3 relative = (v.position + instance.translation) - sm_eye.xyz;
     vec3 normal = sm_unit(v.normal);

@@ -191,7 +191,8 @@ class Camera:
         depth: Any = 1.0 if self.height else np.where(z < 0, -z, np.nan)
         across = (x * lens.scale_x + y * lens.skew) / depth + lens.shift_x
         upward = y * lens.scale_y / depth + lens.shift_y
-        return np.stack([(1 + across) * width, (1 - upward) * height], axis=-1) / 2 - 0.5
+        pixels: Array = np.stack([(1 + across) * width, (1 - upward) * height], axis=-1) / 2 - 0.5
+        return pixels
 
     def ray(self, pixel: ArrayLike, size: tuple[int, int]) -> tuple[Array, Array]:
         """The (..., 3) origins and unit directions of the rays through (..., 2) pixels."""

@@ -89,19 +89,26 @@ def to_tints(colors: Array) -> Array:
     return to_bytes(colors).view(np.uint32)[..., 0]
 
 
-def to_linear(srgb: ArrayLike) -> Array:
+def to_linear(srgb: Any) -> Array:
     values = np.asarray(srgb, np.float64)
     return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
 
 
 def to_srgb(linear: ArrayLike) -> Array:
-    values = np.clip(linear, 0, 1)
-    return np.where(values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
+    values: Array = np.clip(np.asarray(linear), 0, 1)
+    curve: Array = 1.055 * values ** (1 / 2.4) - 0.055
+    return np.where(values <= 0.0031308, values * 12.92, curve)
 
 
-def linear_rgba(color: Rgba) -> Rgba:
+@lru_cache(maxsize=256)
+def _linear_rgba(color: Rgba) -> Rgba:
     red, green, blue = to_linear(color[:3]).tolist()
     return red, green, blue, color[3]
+
+
+def linear_rgba(color: Any) -> Rgba:
+    """A colour from `parse_color`, in linear light."""
+    return _linear_rgba(color)
 
 
 def multiply_tints(first: Array, second: Array) -> Array:

@@ -128,7 +128,12 @@ def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
             "For flat or nested coordinates, pass np.reshape(positions, (-1, 3))."
         )
     points = given.astype(np.float64 if given.itemsize == 8 else np.float32, order="C")
-    columns = np.ascontiguousarray(points.T)
+    extremes = points
+    if len(points) >= 4096:  # NumPy reduces long rows far faster than rows of three
+        whole = len(points) // 256 * 256
+        wide = points[:whole].reshape(-1, 3 * 256)
+        extremes = np.concatenate([wide.min(axis=0), wide.max(axis=0), points[whole:].ravel()])
+    columns = np.ascontiguousarray(extremes.reshape(-1, 3).T)
     box = (*columns.min(axis=1).tolist(), *columns.max(axis=1).tolist())
     if not sum(map(abs, box)) < _LARGEST:
         require_finite(points, "positions")

@@ -195,7 +195,7 @@ class ManyHandle(_Placed):
         ids: ArrayLike | None = None,
         rows: ArrayLike | slice | None = None,
     ) -> int:
-        """Change what is named and keep the rest. Returns how many of the rows have good transforms.
+        """Change what is named and keep the rest. Returns how many rows have good transforms.
 
         Args:
             rows: An index, a slice, indices or a mask that picks instances; the default is all.

@@ -15,7 +15,9 @@ from stillmesh.world.part import Chain, Item, Part
 from stillmesh.world.rows import Rows
 
 # Bits of `ItemTable.traits`.
-BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, STROKE, UNMERGEABLE, OCCLUDES = (1 << bit for bit in range(7))
+BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, STROKE, UNMERGEABLE, OCCLUDES = (
+    1 << bit for bit in range(7)
+)
 # Bits of a row's flags.
 MIRRORED, FADED = 1, 2
 
@@ -26,6 +28,7 @@ class ItemChanges(NamedTuple):
     shifted: Array  # those whose rows need new records
 
 
+_LEAF_COLUMNS = ("geometry", "state", "traits", "triangles")
 _NO_CHANGES = ItemChanges(*(np.zeros(0, np.intp),) * 3)
 
 
@@ -33,23 +36,22 @@ class ItemTable:
     """Columns by item, and by leaf: level `k` of item `i` is leaf `i * width + k`."""
 
     def __init__(self) -> None:
-        self._reset(1)
-
-    def _reset(self, width: int) -> None:
-        self.width = width
+        self.width = 1
         self._keys: list[list[Any]] = []
         self._stamps: list[Hashable] = []
         self._states: dict[Hashable, int] = {}
         self.box = np.zeros((6, 0))  # relative to `origin`
         self.origin = np.zeros((3, 0))
         self.clusters = np.zeros(0, bool)  # whether its rows may be drawn a cluster at a time
-        self.thresholds = np.zeros((width - 1, 0))
+        self.thresholds = np.zeros((0, 0))
         self.hysteresis = np.zeros(0)
         self.by_error = np.zeros(0, bool)
         self.geometry = np.zeros(0, np.int64)  # by leaf from here on; 0 where there is none
         self.state = np.zeros(0, np.int64)  # equal for leaves that one program and look can draw
         self.traits = np.zeros(0, np.int64)
         self.triangles = np.zeros(0, np.int64)
+        self.any_traits = 0  # those that any leaf has
+        self.any_empty = False  # whether any leaf has ever had no primitives
         self.widest_stroke = 0.0
         self.shifted = False  # whether any origin is not zero
 
@@ -75,14 +77,15 @@ class ItemTable:
         if not changed:
             return _NO_CHANGES
         width = max((len(item.levels) for _, item in changed if item), default=1)
-        if width > self.width or len(self._states) > 2 * len(self.state) + 256:
-            self._reset(max(width, self.width))
-            indices = self.sync(items).indices
-            return ItemChanges(indices, indices, indices)
+        if width > self.width:
+            self._widen(width)
+        if len(self._states) > 2 * len(self.state) + 256:
+            self._forget_unused_states()
         return self._write(changed)
 
     def leaves_of(self, indices: Array) -> Array:
-        return (indices[:, None] * self.width + np.arange(self.width)).ravel()
+        leaves: Array = indices[:, None] * self.width + np.arange(self.width)
+        return leaves.ravel()
 
     def part(self, items: FrozenItems, leaf: int) -> Part:
         return items.at(leaf // self.width).levels[leaf % self.width]
@@ -108,7 +111,8 @@ class ItemTable:
         leaves = self.leaves_of(indices)
         self.geometry[leaves] = self.traits[leaves] = self.triangles[leaves] = 0
         self.thresholds[:, indices] = np.inf
-        shapes, facts = [], []
+        shapes: list[tuple[float, ...]] = []
+        facts = []
         for index, item in changed:
             if item is None:
                 shapes.append((0.0,) * 10)
@@ -124,6 +128,8 @@ class ItemTable:
             where, *columns = np.array(facts, np.int64).T
             self.geometry[where], self.state[where] = columns[:2]
             self.traits[where], self.triangles[where] = columns[2:]
+            self.any_empty = self.any_empty or not columns[0].all()
+        self.any_traits = int(np.bitwise_or.reduce(self.traits))
         shape = np.array(shapes, np.float64).T
         origin, clustering = shape[6:9], shape[9] > 0
         box = shape[:6] - np.concatenate([origin, origin])
@@ -153,10 +159,21 @@ class ItemTable:
         self.widest_stroke = max(self.widest_stroke, part.stroke)
         return geometry.id if len(geometry.indices) else 0, state, traits, geometry.triangle_count
 
+    def _widen(self, width: int) -> None:
+        for name in _LEAF_COLUMNS:
+            setattr(self, name, grown(getattr(self, name).reshape(-1, self.width), width).ravel())
+        self.thresholds, self.width = grown(self.thresholds.T, width - 1, np.inf).T.copy(), width
+
+    def _forget_unused_states(self) -> None:
+        """A material whose uniforms change makes a new state in every frame."""
+        used, self.state = np.unique(self.state, return_inverse=True)
+        numbers = {old: new for new, old in enumerate(used.tolist())}
+        self._states = {key: numbers[old] for key, old in self._states.items() if old in numbers}
+
     def _grow(self, count: int) -> None:
         for name in ("box", "origin", "clusters", "thresholds", "hysteresis", "by_error"):
             setattr(self, name, grown(getattr(self, name), count))
-        for name in ("geometry", "state", "traits", "triangles"):
+        for name in _LEAF_COLUMNS:
             setattr(self, name, grown(getattr(self, name), count * self.width))
 
 

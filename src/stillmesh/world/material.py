@@ -184,7 +184,7 @@ class Material(Live[Look]):
     emissive_strength: float = 1.0
     emissive_texture: Texture | None = None
     shader: Shader | None = None
-    uniforms: Mapping[str, Any] = Uniforms({})  # noqa: RUF009 (it is immutable)
+    uniforms: Mapping[str, Any] = Uniforms({})
 
     def __post_init__(self) -> None:
         require_choice(self.blend, "blend", ("opaque", "mask", "alpha", "add"))

@@ -1,6 +1,6 @@
 """Editable triangle meshes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +13,7 @@ from stillmesh.processing.arrays import Array
 from stillmesh.world.checks import as_count, as_numbers, as_positive, require_type
 from stillmesh.world.color import ColorLike, parse_color
 from stillmesh.world.geometry import Geometry
+from stillmesh.world.joining import joined
 from stillmesh.world.live import Live
 from stillmesh.world.material import DEFAULT_MATERIAL, Material
 from stillmesh.world.part import Part
@@ -51,7 +52,7 @@ class Mesh(Live[Part]):
 
     Args:
         positions: (V, 3) vertices. Use float64 for coordinates far from the origin.
-        indices: (T, 3) or flat, counter-clockwise. Without them, each three vertices are a triangle.
+        indices: (T, 3) or flat, counter-clockwise. The default takes the vertices in threes.
         normals: (V, 3). Without them the mesh is shaded flat.
         colors: (V, 3) or (V, 4), or one colour for all.
         uvs: (V, 2) texture coordinates, (0, 0) at the top left.
@@ -180,6 +181,24 @@ class Mesh(Live[Part]):
 
     def __repr__(self) -> str:
         return f"<Mesh: {len(self.positions)} vertices, {self.triangle_count} triangles>"
+
+    @classmethod
+    def join(cls, parts: Iterable["Mesh | tuple[Mesh, ArrayLike]"]) -> "Mesh":
+        """One mesh made of several that share a material, such as a tree from two shapes.
+
+        Each part is a mesh, or a mesh with its position or its 4x4 matrix. It is never needed for
+        speed. The result has normals, or uvs, only if every part has.
+        """
+        placed = [part if isinstance(part, tuple | list) else (part, (0, 0, 0)) for part in parts]
+        for mesh, _ in placed:
+            require_type(mesh, "a part", Mesh)
+        materials = {mesh.material for mesh, _ in placed}
+        if len(materials) != 1:
+            raise ValueError(
+                f"parts has {len(placed)} meshes with {len(materials)} materials, expected one "
+                "material. For several, use sm.Model."
+            )
+        return cls._of(joined([(mesh.geometry, place) for mesh, place in placed]), *materials)
 
     @classmethod
     def from_trimesh(cls, mesh: Any) -> "Mesh":

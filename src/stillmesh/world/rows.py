@@ -64,7 +64,7 @@ class Rows:
 
 
 def compose(outer: Rows, inner: Rows) -> Rows:
-    """Place each inner row by the outer row beside it. An outer id, unless 0, replaces the inner."""
+    """Place each inner row by the outer row beside it. A non-zero outer id replaces the inner."""
     placed = Rows(inner.translation, inner.linear, inner.tint, inner.id, inner.item)
     if outer.linear is not None:
         placed.translation = apply_linear(outer.linear, inner.translation)

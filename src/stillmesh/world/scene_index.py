@@ -98,7 +98,7 @@ class SceneIndex:
         return SceneChanges(items, np.concatenate([numbers[:0], *outdated]))
 
     def search(self, keep: Callable[[Array], Array]) -> Array:
-        """The shown rows whose (6, N) boxes `keep` marks. It must also mark any box around those."""
+        """The shown rows whose (6, N) boxes `keep` marks. It must mark all boxes around those."""
         level, nodes = self.start()
         while True:
             nodes = nodes[keep(self.levels[level].box.take(nodes, axis=1))]

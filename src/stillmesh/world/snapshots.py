@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Lineage:
-    """Shared by all snapshots of one scene, so that what was made from one is updated to the next."""
+    """Shared by a scene's snapshots, so what was made from one is updated to the next."""
 
     spare_index: "SceneIndex | None" = None  # for bounds and picking, which have no screen
 

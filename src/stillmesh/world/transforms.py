@@ -14,6 +14,7 @@ from stillmesh.world.checks import as_numbers, require_finite
 SMALLEST, LARGEST = 1e-30, 1e30
 # The volume that a matrix's unit-length columns must span, and the slack in its last row.
 FLATTEST, AFFINE_SLACK = 1e-7, 1e-6
+_ROWS_AT_ONCE = 8192  # so that some twenty temporary arrays stay in the cache
 
 
 def rotation(axis: ArrayLike, degrees: ArrayLike) -> Array:
@@ -49,6 +50,16 @@ def linear_from(quaternions: Array | None, scales: Array | None) -> Array:
         linear = np.zeros((3, 3, scales.shape[1]), np.float32)
         linear[(0, 1, 2), (0, 1, 2)] = scales
         return linear
+    linear = np.empty((3, 3, quaternions.shape[1]), np.float32)
+    for start in range(0, linear.shape[2], _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        _rotate(
+            quaternions[:, part], None if scales is None else scales[:, part], linear[..., part]
+        )
+    return linear
+
+
+def _rotate(quaternions: Array, scales: Array | None, linear: Array) -> None:
     x, y, z, w = quaternions
     twice = 2 / (x * x + y * y + z * z + w * w)
     x2, y2, z2 = x * twice, y * twice, z * twice
@@ -59,11 +70,9 @@ def linear_from(quaternions: Array | None, scales: Array | None) -> Array:
         (xy + wz, 1 - xx - zz, yz - wx),
         (xz - wy, yz + wx, 1 - xx - yy),
     )
-    linear = np.empty((3, 3, len(x)), np.float32)
     for row, entries in enumerate(rows):
         for column, entry in enumerate(entries):
             linear[row, column] = entry if scales is None else entry * scales[column]
-    return linear
 
 
 def _in_range(values: Array) -> Array:

@@ -126,6 +126,9 @@ class Passes:
         self._resources.get(target, Target).resolve()
         self._begun = False
 
+    def kick(self) -> None:
+        gl.glFlush()
+
     def _ready(self) -> Program:
         require(self._begun and self._program, "a draw without a pass or a program")
         assert self._program

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
-from stillmesh.planning.batching import Storage
+from stillmesh.planning.batching.batch import Storage
 from stillmesh.planning.detail import LevelMemory
 from stillmesh.planning.residency.geometry_pool import (
     CROWD,
@@ -23,6 +23,7 @@ from stillmesh.planning.residency.vertices import chunks, measure, pack
 from stillmesh.planning.sources import SceneSource, Source, TableSource
 from stillmesh.processing.arrays import Array, ranges
 from stillmesh.world.color import WHITE_TINT
+from stillmesh.world.live import new_id
 from stillmesh.world.pages import ROWS_PER_PAGE, from_records
 from stillmesh.world.part import Deformation
 from stillmesh.world.texture import Pixels
@@ -41,10 +42,11 @@ class Stream:
 class Holding:
     def __init__(self, link: Link, source: Source) -> None:
         self.source = source
-        self.id = link.new_id()  # names it in the keys of what was drawn from it
+        self.id = new_id()  # names it in the keys of what was drawn from it
         self.drawn = 0  # the last frame that recorded it
         self.slots = np.zeros(0, np.int64)  # by leaf
         self.faceted = np.zeros(0, np.int64)
+        self.storage = Storage(self.slots, self.slots)
         self.levels = LevelMemory()
         self.records = DataTexture(link, TextureFormat.VECTORS)
         self.linear = self.tail = self.tinted = False  # what the records hold
@@ -55,6 +57,7 @@ class Holding:
         self._link = link
         self._unplaced = np.zeros(0, np.intp)  # leaves that may have no slot yet
         self._evictions = 0
+        self._restyle = False
         self._streamed: Array | None = None
         self._item_textures: dict[int, list[TextureKey]] = {}
         self._texture_uses: Counter[TextureKey] = Counter()
@@ -72,9 +75,6 @@ class Holding:
         rows = source.count if isinstance(source, SceneSource) else 0
         return rows * FULL_STRIDE * 16
 
-    def storage(self) -> Storage:
-        return Storage(self.slots, self.faceted)
-
     def find_needs(self, pool: GeometryPool, arrivals: dict[int, Arrival]) -> None:
         """Mark the geometry that the source draws, and add what the host lacks to `arrivals`."""
         source, items = self.source, self.source.items
@@ -90,6 +90,7 @@ class Holding:
             or not (streamed is None and self._streamed is None)
         ):
             source.changed_items.clear()
+            self._restyle = True
             self._evictions, self._streamed = pool.evictions, streamed
             wanted = items.geometry
             if streamed is not None:
@@ -120,7 +121,8 @@ class Holding:
         if len(self._unplaced):
             self.slots[self._unplaced] = self._slots_for(self._unplaced, pool)
             self._unplaced = self._unplaced[:0]
-        self.faceted = pool.faceted[self.slots]
+        if self._restyle:
+            self.faceted = pool.faceted[self.slots]
         if self._poses_changed and self._deformations:
             self._link.stats.instance_bytes += self.poses.show(pack_poses(self._deformations))
         self._poses_changed = False
@@ -128,6 +130,9 @@ class Holding:
             self._upload_scene(self.source)
         elif isinstance(self.source, TableSource) and self.source.immediate is not None:
             self._stream(self.source, self.source.immediate)
+        if self._restyle:
+            self.storage = Storage(self.slots, self.source.items.state * 8 + self.faceted * 4)
+        self._restyle = False
         self.scratch.sweep()
 
     def upload_table(self, far: bool) -> None:
@@ -160,7 +165,7 @@ class Holding:
 
     def _read_items(self, indices: Array) -> None:
         source = self.source
-        present = source.items.geometry.reshape(-1, source.items.width)[indices].any(axis=1)
+        present: Array = source.items.geometry.reshape(-1, source.items.width)[indices].max(axis=1)
         for index, is_there in zip(indices.tolist(), present.tolist(), strict=True):
             for key in self._item_textures.pop(index, ()):
                 self._texture_uses[key] -= 1
@@ -197,8 +202,8 @@ class Holding:
             shown = placed.column("item") >= 0
             self.tinted = self.tinted or bool((placed.column("tint")[shown] != WHITE_TINT).any())
             placed.item, placed.tint = (
-                placed.item * shown,
-                placed.tint * shown,
+                placed.column("item") * shown,
+                placed.column("tint") * shown,
             )  # tint 0 hides a row
             texels = pack_records(placed, source.items.translations(placed), linear=True, tail=True)
             sent = self.records.write_runs(starts * FULL_STRIDE, counts * FULL_STRIDE, texels)

@@ -13,7 +13,7 @@ from stillmesh.world.live import Lease
 from stillmesh.world.part import Part
 from stillmesh.world.shader import Revision
 
-Variant = tuple[Setting, Fetch, bool, bool]  # and: faded, faceted
+Variant = tuple[Setting, Fetch, int, bool]  # and the rows' flags, and whether faces are flat
 
 
 @dataclass(slots=True)

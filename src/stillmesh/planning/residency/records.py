@@ -36,14 +36,16 @@ def pack_poses(poses: dict[int, Deformation]) -> Array:
     pieces = [headings.view(np.float32)]
     end = len(headings)
     table = []
+    skins: dict[int, int] = {}  # the parts of one skin share one array, which is sent once
     for _, joints, weights in poses.values():
         start = end
         if weights is not None and len(active := np.flatnonzero(weights)):
             pieces.append(np.zeros((len(active), 4), np.float32))
             pieces[-1][:, 0], pieces[-1][:, 1] = weights[active], active
             end += len(active)
-        table.append((start, end - start, end))
-        if joints is not None:
+        is_new = id(joints) not in skins
+        table.append((start, end - start, skins.setdefault(id(joints), end)))
+        if joints is not None and is_new:
             pieces.append(joints.reshape(-1, 4))
             end += len(pieces[-1])
     headings[list(poses), :3] = table

@@ -46,7 +46,7 @@ class Residency:
         return self.geometry.resident_bytes + self.textures.resident_bytes + placements
 
     def admit(self, contents: Sequence[Content], images: Sequence[Pixels]) -> list[list[Holding]]:
-        """The holdings of each pass. Raises `LimitError` if the frame cannot fit, and sends nothing."""
+        """The holdings of each pass; or `LimitError`, if the frame cannot fit. It sends nothing."""
         self.link.frame += 1
         seen: Counter[Hashable] = Counter()
         passes = [self._holdings_of(content, seen) for content in contents]
@@ -56,7 +56,7 @@ class Residency:
         if largest * FULL_STRIDE > self.link.most_texels:
             most = self.link.most_texels // FULL_STRIDE
             raise LimitError(
-                f"One scene or array has {largest:,} instances, and this GPU takes {most:,}. Split it."
+                f"A scene or array has {largest:,} instances; this GPU takes {most:,}. Split it."
             )
         for holding in self._drawn:
             holding.find_needs(self.geometry, self._new_geometry)
@@ -171,4 +171,4 @@ class Residency:
             if key in self._holdings:
                 self._drop(key)
             else:
-                self.textures.free(key)  # type: ignore[arg-type]
+                self.textures.free(key)

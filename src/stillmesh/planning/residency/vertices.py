@@ -62,7 +62,7 @@ def put(vertices: Array, name: str, values: Array) -> None:
 
 
 def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array) -> Packed:
-    """Pack geometries of one format, none of them empty, marking each one's vertices with its slot."""
+    """Pack non-empty geometries of one format, marking each one's vertices with its slot."""
     meshes = [_as_quads(g) if g._extras.topology == "lines" else g for g in geometries]
     counts = np.array([len(mesh.positions) for mesh in meshes])
     index_counts = np.array([mesh.indices.size for mesh in meshes])

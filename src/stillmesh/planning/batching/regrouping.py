@@ -1,0 +1,109 @@
+"""Grouping opaque entries into instanced and merged calls, near to far."""
+
+import numpy as np
+
+from stillmesh.planning.batching.batch import (
+    MOST_ROUNDS,
+    Batch,
+    Storage,
+    Way,
+    batch_of,
+    depths_along,
+)
+from stillmesh.planning.sources import ranks_among_equals
+from stillmesh.planning.view import View
+from stillmesh.planning.visibility import Selection
+from stillmesh.processing.arrays import Array, run_starts
+from stillmesh.world.item_table import UNMERGEABLE
+
+
+def regroup(
+    selection: Selection, storage: Storage, view: View | None, segments: Array | None
+) -> list[Batch]:
+    """Entries of different `segments` never share a call. Without a view, rows keep their order."""
+    source = selection.source
+    if selection.boxes is None:
+        leaf, flags = int(selection.leaf[0]), int(selection.flags[0])
+        rank = (0 if segments is None else int(segments[0]), 0, 0.0)
+        return [
+            Batch(source, Way.INSTANCED, selection.rows, leaf, flags, len(selection), rank=rank)
+        ]
+    if view:
+        # By the far side, so that the ground and other backdrops come last and are mostly hidden.
+        farthest = np.abs(depths_along(selection.boxes, view, view.far_corner)).astype(np.float32)
+        depths = (farthest.view(np.uint32) >> 15).astype(np.uint16)
+        order = depths.argsort(kind="stable")
+    else:
+        order, depths = np.arange(len(selection)), np.zeros(len(selection), np.uint16)
+    leaves = selection.leaf[order]
+    styles, slots = storage.styles[leaves] + selection.flags[order], storage.slots[leaves]
+    if segments is not None:
+        styles += segments[order] * (styles.max() + 1)
+    may_merge = None if selection.shift else source.items.traits[leaves] & UNMERGEABLE == 0
+    batches = []
+    for members, round in _groups(styles, slots, may_merge):
+        entries = order[members]
+        place = int(depths[entries[0]]) + int(members[0]) / len(order)
+        rank = 0 if segments is None else int(segments[entries[0]]), 0, place
+        way = Way.INSTANCED if round < 0 else Way.MERGED
+        batches.append(batch_of(selection, entries, storage, way, round, rank))
+    return batches
+
+
+def _groups(styles: Array, slots: Array, may_merge: Array | None) -> list[tuple[Array, int]]:
+    """The members of each call, with its round of merging or -1."""
+    if styles.min() == styles.max():  # the two commonest cases need no sorting
+        most = np.bincount(slots).max()
+        if most == len(slots) or (most == 1 and may_merge is not None and may_merge.all()):
+            return [(np.arange(len(slots)), -1 if most == len(slots) else 0)]
+    keys = styles * (int(slots.max()) + 1) + slots
+    by_key = _stable_order(keys)
+    starts = run_starts(keys[by_key])
+    rounds = None
+    if may_merge is not None:
+        rounds = _merge_rounds(styles, slots, by_key, starts, may_merge[by_key[starts]])
+    if rounds is not None:
+        merged_keys = styles * MOST_ROUNDS + rounds
+        keys = np.where(rounds >= 0, merged_keys, keys + merged_keys.max() + 1)
+        by_key = _stable_order(keys)
+        starts = run_starts(keys[by_key])
+    bounds = starts.tolist()
+    return [
+        (by_key[start:end], -1 if rounds is None else int(rounds[by_key[start]]))
+        for start, end in zip(bounds, [*bounds[1:], len(keys)], strict=True)
+    ]
+
+
+def _stable_order(keys: Array) -> Array:
+    small = int(keys.max()) < 1 << 16  # NumPy sorts 16 bits by radix, several times faster
+    return np.argsort(keys.astype(np.uint16) if small else keys, kind="stable")
+
+
+def _merge_rounds(
+    styles: Array, slots: Array, by_key: Array, starts: Array, mergeable: Array
+) -> Array | None:
+    """The round in which each entry is merged, or -1; None if instancing alone is as good.
+
+    `starts` divides `by_key` into runs of one style and geometry, sorted by style.
+    """
+    counts = np.diff(starts, append=len(styles))
+    mergeable = mergeable & (counts <= MOST_ROUNDS)
+    if mergeable.sum() < 2:
+        return None
+    run_styles = styles[by_key[starts]]
+    style_number = np.cumsum(np.diff(run_styles, prepend=run_styles[0]) != 0)
+    cells = (style_number * (MOST_ROUNDS + 1) + counts)[mergeable]
+    shape = (int(style_number[-1]) + 1, MOST_ROUNDS + 1)
+    # For each style: n rounds cost n calls, and save one for each geometry drawn up to n times.
+    saved = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).cumsum(axis=1)
+    best = (saved - np.arange(MOST_ROUNDS + 1)).argmax(axis=1)
+    merging = mergeable & (counts <= best[style_number])
+    if not merging.any():
+        return None
+    merged = np.zeros(len(styles), bool)
+    merged[by_key] = np.repeat(merging, counts)
+    rounds = np.full(len(styles), -1)
+    chosen = slots[merged]
+    rounds[merged] = 0 if np.bincount(chosen).max() == 1 else ranks_among_equals(chosen)
+    rounds[rounds >= MOST_ROUNDS] = -1
+    return rounds
