@@ -19,6 +19,7 @@ SOUND = [
     {"type": "failed", "message": "oops"},
     {"type": "key", "name": "w", "down": True},
     {"type": "move", "x": 1, "y": 2.5, "dx": -1, "dy": 0},
+    {"type": "lock", "held": True},
     {"type": "wheel", "notches": 1},
     {"type": "turn", "dx": 30, "dy": -20},
     {"type": "pan", "dx": 30, "dy": -20},

@@ -23,12 +23,16 @@ window.bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCo
 window.newHost = () => new Host(gl, 1);
 window.seal = (packet) => { const words = asWords(packet); words[2] = checksum(words); };
 window.outcome = (host, packet) => {
-  try { host.execute(packet); return "ran"; }
-  catch (error) { return error instanceof PacketError || error instanceof DeviceError ? "refused" : error.stack; }
+  try {
+    host.execute(packet);
+    return "ran";
+  } catch (error) {
+    return error instanceof PacketError || error instanceof DeviceError ? "refused" : error.stack;
+  }
 };
 let seed = 1;
 window.below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
-window.tally = (outcomes) => outcomes.reduce((all, one) => ({...all, [one]: (all[one] ?? 0) + 1}), {});
+window.tally = (names) => names.reduce((all, one) => ({...all, [one]: (all[one] ?? 0) + 1}), {});
 """
 
 
@@ -68,10 +72,13 @@ def test_the_hosts_mirror_each_other_and_have_every_command():
 def test_every_truncation_and_corruption_is_refused_and_leaves_the_host_usable(harness, packets):
     script = """([first]) => {
       const packet = bytesOf(first), host = newHost(), outcomes = [];
-      for (let end = 0; end < packet.length; end++) outcomes.push(outcome(host, packet.subarray(0, end)));
+      for (let end = 0; end < packet.length; end++) {
+        outcomes.push(outcome(host, packet.subarray(0, end)));
+      }
       for (let round = 0; round < 3000; round++) {
         const damaged = packet.slice(), start = round < 200 ? round : below(packet.length - 8);
-        for (let more = round < 200 ? 0 : below(8); more >= 0; more--) damaged[start + more] ^= 1 + below(255);
+        const length = round < 200 ? 1 : 1 + below(8);
+        for (let at = start; at < start + length; at++) damaged[at] ^= 1 + below(255);
         outcomes.push(outcome(host, damaged));
       }
       const result = [tally(outcomes), host.resources.held.size, outcome(host, packet)];

@@ -316,9 +316,11 @@ def test_pointer_lock_takes_hold_at_a_click_and_ends_when_the_program_says(page,
     assert page.evaluate("document.pointerLockElement") is None
     page.mouse.click(100, 100)
     page.wait_for_function("() => document.pointerLockElement")
+    until(page, lambda: web.poll().pointer_locked)
     web.poll().lock_pointer(False)
     web.show(unlit())
     page.wait_for_function("() => !document.pointerLockElement")
+    until(page, lambda: not web.poll().pointer_locked)
 
 
 def test_a_failed_reload_keeps_the_last_good_shader_and_shows_why(page, web):

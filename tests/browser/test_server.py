@@ -1,5 +1,6 @@
 """The server and its protocol, with no browser."""
 
+import gc
 import http.client
 import json
 import random
@@ -221,7 +222,7 @@ def test_what_one_viewer_cannot_draw_is_told_to_its_page_and_the_log(web, caplog
     assert caplog.text.count("8193x1") == 1
 
 
-def test_closing_sends_the_last_frame_and_frees_the_port():
+def test_closing_says_goodbye_and_frees_the_port():
     with sm.Browser() as web, open_socket(web.url) as peer:
         viewer = StandIn(peer)
         web.show(frame_of())
@@ -231,6 +232,17 @@ def test_closing_sends_the_last_frame_and_frees_the_port():
     with pytest.raises(sm.DeviceError, match="closed"):
         web.show(frame_of())
     socket.create_server(("127.0.0.1", urlsplit(web.url).port)).close()
+
+
+def test_closing_hangs_up_on_a_connection_that_never_asked_for_anything(web):
+    with socket.create_connection(("127.0.0.1", urlsplit(web.url).port), timeout=60) as spare:
+        assert get(web)[0] == 200
+        gc.disable()
+        try:
+            web.close()
+            assert spare.recv(1) == b""
+        finally:
+            gc.enable()
 
 
 def test_run_does_not_spin_when_nobody_watches(web):

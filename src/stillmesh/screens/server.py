@@ -7,6 +7,7 @@ import logging
 import socket
 import threading
 import time
+import weakref
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from http import HTTPStatus
@@ -53,6 +54,13 @@ class Server:
 
     async def _run(self, listener: socket.socket) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
+        transports: weakref.WeakSet[asyncio.BaseTransport] = weakref.WeakSet()
+
+        class Connection(ServerConnection):
+            def connection_made(self, transport: asyncio.BaseTransport) -> None:
+                transports.add(transport)
+                super().connection_made(transport)
+
         try:
             # Pings keep proxies from hanging up on a paused program. Their answers are not awaited:
             # on a slow link they would queue behind a large upload.
@@ -60,6 +68,7 @@ class Server:
                 self._talk,
                 sock=listener,
                 process_request=self._answer,
+                create_connection=Connection,
                 compression=None,
                 max_size=LONGEST_MESSAGE,
                 ping_timeout=None,
@@ -74,6 +83,9 @@ class Server:
         server.close(close_connections=False)
         goodbyes = [_hang_up(c, CloseCode.NORMAL_CLOSURE, "") for c in server.connections]
         await asyncio.gather(*goodbyes)
+        for transport in list(transports):  # browsers open spare ones, and never ask for anything
+            transport.close()
+        await asyncio.sleep(0)
 
     def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
         headers = request.headers

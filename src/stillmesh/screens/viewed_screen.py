@@ -61,11 +61,15 @@ class ViewedScreen(Screen):
 
     def _leave(self, viewer: Viewer) -> None:
         self._viewers.remove(viewer)
+        self._update_lock()
         for name in viewer.keys:
             self._update_key(name)
 
     def _update_key(self, name: str) -> None:
         self._input.key(name, any(name in viewer.keys for viewer in self._viewers.copy()))
+
+    def _update_lock(self) -> None:
+        self._input.pointer_locked = any(viewer.holds_pointer for viewer in self._viewers.copy())
 
     def _take_stats(self, stats: Stats) -> None:
         if not self._closed:

@@ -63,6 +63,7 @@ class Viewer:
         self._is_orbiting = False
         self._orbit_moves = 0
         self.keys: frozenset[str] = frozenset()
+        self.holds_pointer = False
 
     @property
     def is_due(self) -> bool:
@@ -215,6 +216,10 @@ class Viewer:
     def _on_move(self, x: float, y: float, dx: float, dy: float) -> None:
         self._lead()
         self._screen._input.move((float(x), float(y)), (dx, dy))
+
+    def _on_lock(self, held: bool) -> None:
+        self.holds_pointer = held
+        self._screen._update_lock()
 
     def _on_wheel(self, notches: float) -> None:
         self._screen._input.scroll(notches)

@@ -26,6 +26,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "failed": {"message": str},
     "key": {"name": KEY_NAMES, "down": bool},
     "move": {"x": _LENGTH, "y": _LENGTH, "dx": _LENGTH, "dy": _LENGTH},
+    "lock": {"held": bool},
     "wheel": {"notches": _NOTCHES},
     "turn": {"dx": _LENGTH, "dy": _LENGTH},
     "pan": {"dx": _LENGTH, "dy": _LENGTH},

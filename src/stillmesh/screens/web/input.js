@@ -23,11 +23,13 @@ function keyName(code) {
   return match ? (match[1] ?? match[2]).toLowerCase() : NAMED_KEYS[code];
 }
 
-/** Reports "key", "move" and "wheel" for the program, and "turn", "pan" and "zoom" for its orbit. */
+/** Reports "key", "move", "wheel" and "lock" for the program, and "turn", "pan" and "zoom" for its orbit. */
 export class InputWatcher {
   #element;
   #report;
   #wantsLock = false;
+  #heldLock = false;
+  #ending = new AbortController();
   /** @type {Map<string, string>} from each key or button that is down to its name */
   #down = new Map();
   /** @type {Map<number, number[]>} where each finger, or the mouse, last was */
@@ -53,6 +55,7 @@ export class InputWatcher {
       event.preventDefault();
       event.stopPropagation();
     });
+    document.addEventListener("pointerlockchange", () => this.#noticeLock(), { signal: this.#ending.signal });
     const wheel = (/** @type {WheelEvent} */ event) => {
       if (embedded && !element.matches(":focus")) return;
       event.preventDefault();
@@ -68,6 +71,17 @@ export class InputWatcher {
   lockPointer(wanted) {
     this.#wantsLock = wanted;
     if (!wanted && this.#isLocked()) document.exitPointerLock();
+  }
+
+  /** Let go of the document, which outlives the element. */
+  stop() {
+    this.#ending.abort();
+  }
+
+  #noticeLock() {
+    if (this.#heldLock === this.#isLocked()) return;
+    this.#heldLock = !this.#heldLock;
+    this.#report("lock", { held: this.#heldLock });
   }
 
   #isLocked() {

@@ -60,6 +60,12 @@ export class Viewer {
     this.#enqueue(() => this.surface.say("status", reason));
   }
 
+  remove() {
+    this.#connected = false;
+    this.#input.stop();
+    this.surface.remove();
+  }
+
   /** Resolves once the message has been acted on. @param {Uint8Array} message */
   receive(message) {
     return this.#enqueue(() => this.#handle(message));

@@ -44,8 +44,7 @@ function render({ model, el }) {
     sight.disconnect();
     model.off("msg:custom", hear);
     resting.delete(viewer);
-    viewer.disconnect("");
-    viewer.surface.remove();
+    viewer.remove();
     sayGoodbye();
   };
 }
