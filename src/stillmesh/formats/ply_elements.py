@@ -134,7 +134,7 @@ def _read_table(element: Element, body: memoryview, start: int) -> int:
                     element.scalars[name] = column(stored, offset)
                 else:
                     values = column(stored, offset, size) if size else np.zeros((count, 0), stored)
-                    element.lists[name] = Lists(values, np.broadcast_to(size, count))
+                    element.lists[name] = Lists(values, np.broadcast_to(np.intp(size), count))
             return start + count * stride
     offsets, sizes, end = _walk(element, body, start, count)
     for (name, _, stored, length), first, size in zip(properties, offsets.T, sizes.T, strict=True):
@@ -178,7 +178,7 @@ def _walk(element: Element, body: memoryview, position: int, rows: int) -> tuple
     except (struct.error, OverflowError):
         raise _cut_short(element) from None
     heads = np.array([p.length.itemsize if p.length else 0 for p in element.properties])
-    sizes = np.ones((rows, len(heads)), np.int64)
+    sizes = np.ones((rows, len(heads)), np.intp)
     sizes[:, heads > 0] = np.reshape(lengths, (rows, len(steps)))
     spans = sizes * [p.stored.itemsize for p in element.properties]
     return start + np.cumsum(spans + heads).reshape(rows, -1) - spans, sizes, position

@@ -43,9 +43,10 @@ def split_vertices(indices: Array, keys: Array, count: int) -> tuple[Array, Arra
     # Most corners agree with the key that their vertex was left with. Only the others are sorted.
     odd = np.flatnonzero(picks[indices] != keys)
     distinct, numbers = np.unique(keys[odd], return_inverse=True)
-    pairs, added = np.unique(indices[odd] * len(distinct) + numbers, return_inverse=True)
+    wide = indices[odd].astype(np.int64)  # intp has only 32 bits in Pyodide
+    pairs, added = np.unique(wide * len(distinct) + numbers, return_inverse=True)
     indices[odd] = count + added
-    parents, numbers = np.divmod(pairs, max(len(distinct), 1))
+    parents, numbers = np.array(np.divmod(pairs, max(len(distinct), 1)), np.intp)
     return indices, np.append(np.arange(count), parents), np.append(picks, distinct[numbers])
 
 
