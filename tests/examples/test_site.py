@@ -98,7 +98,7 @@ def test_a_site_draws_its_assets_as_python_does_and_shows_an_error(page, tmp_pat
     helper, frame = {"__file__": str(project / "helper.py")}, sm.Frame()
     exec(WITH_ASSETS, helper)
     helper["make_update"]()(frame, sm.Tick())
-    with sm.Offscreen(*SIZE, samples=4) as screen:
+    with sm.Offscreen(*SIZE, samples=1 if sm.devices()[0].software else 4) as screen:
         expected = screen.render(frame).color
 
     requests = []

@@ -31,6 +31,7 @@ class Page(ViewedScreen):
 
     def __init__(self, bridge: Any) -> None:
         super().__init__((1, 1), DEFAULT_LIMITS, samples=4)
+        self._favour_speed()
         self._bridge = bridge
         self._viewer = Viewer(self, lambda message: bridge.deliver(to_js(message)), compress=False)
         self._viewers.append(self._viewer)
