@@ -15,6 +15,8 @@ from pathlib import Path
 
 import atheris
 
+import stillmesh.planning.planner  # left uninstrumented, as it would slow every input
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["stillmesh.screens"]):

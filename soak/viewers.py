@@ -30,7 +30,7 @@ from browser.stand_in import HELLO, StandIn, open_socket
 SOUND, STALLED, FAULTY = 10, 5, 5
 SPELLS = 10
 VIEWER_HZ = 10
-MOST_GROWTH_MB = 30
+MOST_GROWTH_MB = 20
 
 
 def watch(url, frames, number):
@@ -89,7 +89,8 @@ def play(web, mesh, world, seconds):
         frame = sm.Frame()
         frame.draw(world)
         frame.draw(mesh)
-        frame.text(f"{web.poll().time:.1f}", (10, 10))
+        # The labels repeat: new ones would fill each viewer's cache of layouts, 2 MB, all run long.
+        frame.text(f"{web.poll().time % 10:.1f}", (10, 10))
         web.show(frame)
         shown += 1
         time.sleep(0.01)

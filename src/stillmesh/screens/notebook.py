@@ -58,7 +58,7 @@ class Notebook(ThreadedScreen):
         # ipykernel 7 hands a widget's messages to the shell that last sent on it, and this one may
         # be busy with a frame loop. So forget it, and always send as an answer to a view, which
         # JupyterLab gives a shell of its own.
-        vars(self._widget.comm).pop("_reply_subshell_id", None)
+        self._widget.comm.__dict__.pop("_reply_subshell_id", None)
         self._answering = contextvars.Context()
         self._views: dict[str, Viewer] = {}
         self._is_displayed = False

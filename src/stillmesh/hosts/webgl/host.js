@@ -14,11 +14,16 @@ export function capabilitiesOf(gl) {
   const samples = [gl.SRGB8_ALPHA8, gl.DEPTH_COMPONENT24].map(
     (format) => gl.getInternalformatParameter(gl.RENDERBUFFER, format, gl.SAMPLES)?.[0] ?? 1,
   );
-  const sizes = [gl.MAX_TEXTURE_SIZE, gl.MAX_RENDERBUFFER_SIZE].map((name) => gl.getParameter(name));
+  const sizes = [gl.MAX_TEXTURE_SIZE, gl.MAX_RENDERBUFFER_SIZE].map((name) =>
+    gl.getParameter(name),
+  );
   return { maxSize: Math.min(...sizes), maxSamples: Math.min(...samples) };
 }
 
-/** Whether a command makes, fills or deletes the resource named by its first field. @param {string} name */
+/**
+ * Whether a command makes, fills or deletes the resource named by its first field.
+ * @param {string} name
+ */
 export function isResourceCommand(name) {
   return name in Resources.prototype;
 }

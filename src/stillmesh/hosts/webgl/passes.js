@@ -95,7 +95,9 @@ export class Passes {
     this.#state = [blend, cull, clockwise, depthTest, Number(depthWrite > 0)];
     if (blend !== old[0]) {
       this.#turn(gl.BLEND, blend);
-      const [source, destination, sourceAlpha, destinationAlpha] = factors.map((f) => glEnum(gl, f));
+      const [source, destination, sourceAlpha, destinationAlpha] = factors.map((f) =>
+        glEnum(gl, f),
+      );
       gl.blendFuncSeparate(source, destination, sourceAlpha, destinationAlpha);
     }
     if (cull !== old[1]) this.#turn(gl.CULL_FACE, cull);
@@ -107,7 +109,11 @@ export class Passes {
   /** @param {number} binding @param {number} id */
   bind_block(binding, id) {
     choose(BLOCK_BINDINGS, binding, "block binding");
-    this.#gl.bindBufferBase(this.#gl.UNIFORM_BUFFER, binding, this.#resources.get(id, Block).buffer);
+    this.#gl.bindBufferBase(
+      this.#gl.UNIFORM_BUFFER,
+      binding,
+      this.#resources.get(id, Block).buffer,
+    );
   }
 
   /** @param {number} unit @param {number} id @param {number} sampler */

@@ -39,7 +39,7 @@ export function readPacket(packet) {
 function readCommands(words, data) {
   const floats = new Float32Array(words.buffer, words.byteOffset, words.length);
   const commands = [];
-  for (let at = 0; at < words.length; ) {
+  for (let at = 0; at < words.length;) {
     const number = words[at++];
     if (number >= COMMANDS.length) {
       throw new PacketError(`The packet has an unknown command, ${number}.`);

@@ -35,7 +35,10 @@ export class Resources {
     return resource;
   }
 
-  /** @param {number} id @param {number} format @param {number} vertexBytes @param {number} indexBytes */
+  /**
+   * @param {number} id @param {number} format @param {number} vertexBytes
+   * @param {number} indexBytes
+   */
   arena(id, format, vertexBytes, indexBytes) {
     if (!this.held.has(id)) this.#hold(id, new Arena(this.#gl, format));
     this.get(id, Arena).resize(vertexBytes, indexBytes);
@@ -73,7 +76,10 @@ export class Resources {
     (this.held.has(id) ? this.get(id, Block) : this.#hold(id, new Block(this.#gl))).write(data);
   }
 
-  /** @param {number} id @param {number} group @param {Uint8Array} vertex @param {Uint8Array} fragment */
+  /**
+   * @param {number} id @param {number} group @param {Uint8Array} vertex
+   * @param {Uint8Array} fragment
+   */
   program(id, group, vertex, fragment) {
     const program = this.#hold(id, new Program(this.#gl, group));
     program.build(vertex, fragment);

@@ -22,7 +22,8 @@ export class Controls {
     this.#bar.style.cssText = `position:absolute;left:12px;right:12px;bottom:12px;display:flex;gap:10px;
       align-items:center;padding-right:12px;border-radius:6px;background:#000a;color:#fff;
       font:13px system-ui,sans-serif;font-variant-numeric:tabular-nums;white-space:nowrap`;
-    this.#button.style.cssText = "border:0;background:none;padding:10px 4px 10px 14px;cursor:pointer";
+    this.#button.style.cssText =
+      "border:0;background:none;padding:10px 4px 10px 14px;cursor:pointer";
     this.#icon.style.cssText = "width:14px;height:14px;background:#fff";
     this.#slider.style.cssText = "flex:1;min-width:0;accent-color:#fff";
     this.#slider.type = "range";
@@ -34,7 +35,10 @@ export class Controls {
     this.#slider.oninput = () => this.seek(this.#slider.valueAsNumber);
   }
 
-  /** The bar appears, and playing starts, with the second frame. @param {number} count @param {number} fps */
+  /**
+   * The bar appears, and playing starts, with the second frame.
+   * @param {number} count @param {number} fps
+   */
   setLength(count, fps) {
     this.#count = count;
     this.#fps = fps;
@@ -60,7 +64,10 @@ export class Controls {
     this.play(false);
   }
 
-  /** Move to the frame that is due, skipping any that there was no time for. @param {boolean} loops */
+  /**
+   * Move to the frame that is due, skipping any that there was no time for.
+   * @param {boolean} loops
+   */
   advance(loops) {
     if (!this.playing) return;
     const due = Math.floor(((performance.now() - this.#startedAt) * this.#fps) / 1000);

@@ -23,7 +23,10 @@ function keyName(code) {
   return match ? (match[1] ?? match[2]).toLowerCase() : NAMED_KEYS[code];
 }
 
-/** Reports "key", "move", "wheel" and "lock" for the program, and "turn", "pan" and "zoom" for its orbit. */
+/**
+ * Reports "key", "move", "wheel" and "lock" for the program, and "turn", "pan" and "zoom" for its
+ * orbit.
+ */
 export class InputWatcher {
   #element;
   #report;
@@ -55,7 +58,9 @@ export class InputWatcher {
       event.preventDefault();
       event.stopPropagation();
     });
-    document.addEventListener("pointerlockchange", () => this.#noticeLock(), { signal: this.#ending.signal });
+    document.addEventListener("pointerlockchange", () => this.#noticeLock(), {
+      signal: this.#ending.signal,
+    });
     const wheel = (/** @type {WheelEvent} */ event) => {
       if (embedded && !element.matches(":focus")) return;
       event.preventDefault();
@@ -67,7 +72,10 @@ export class InputWatcher {
     element.addEventListener("wheel", wheel, { passive: false });
   }
 
-  /** A browser grants the lock only within a click. @param {boolean} wanted */
+  /**
+   * A browser grants the lock only within a click.
+   * @param {boolean} wanted
+   */
   lockPointer(wanted) {
     this.#wantsLock = wanted;
     if (!wanted && this.#isLocked()) document.exitPointerLock();
@@ -88,7 +96,10 @@ export class InputWatcher {
     return document.pointerLockElement === this.#element;
   }
 
-  /** Left and right Shift share a name, which is down while either is. @param {string} source @param {string} name @param {boolean} down */
+  /**
+   * Left and right Shift share a name, which is down while either is.
+   * @param {string} source @param {string} name @param {boolean} down
+   */
   #set(source, name, down) {
     if (down === this.#down.has(source)) return;
     if (down) this.#down.set(source, name);

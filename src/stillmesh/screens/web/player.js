@@ -124,7 +124,8 @@ class Player {
     style.maxWidth = fills ? "" : `${100 * aspect}vh`;
     style.maxHeight = fills ? "" : `${100 / aspect}vw`;
     const [red, green, blue] = background.map((/** @type {number} */ value) => 255 * value);
-    document.body.style.background = background[3] === 1 ? `rgb(${red},${green},${blue})` : "#1e222b";
+    document.body.style.background =
+      background[3] === 1 ? `rgb(${red},${green},${blue})` : "#1e222b";
     return offsetWidth !== this.#box.offsetWidth || offsetHeight !== this.#box.offsetHeight;
   }
 }

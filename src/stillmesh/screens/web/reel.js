@@ -16,7 +16,10 @@ import { PacketDecoder, splitMessage } from "./wire.js";
  * @property {Uint8Array} packet the one with its passes
  */
 
-/** The frames in a page's elements, up to any that is cut short. @param {Iterable<Element>} elements */
+/**
+ * The frames in a page's elements, up to any that is cut short.
+ * @param {Iterable<Element>} elements
+ */
 export async function* storedFrames(elements) {
   const decoder = new PacketDecoder();
   /** @type {StoredFrame | undefined} */
@@ -42,7 +45,14 @@ export async function* storedFrames(elements) {
     if (!endsFrame) continue;
     /** @type {{note: any, first: number}} */
     const before = last?.epoch === epoch ? last : { note: {}, first: count };
-    last = { note: { ...before.note, ...note }, epoch, first: before.first, resources, camera, packet };
+    last = {
+      note: { ...before.note, ...note },
+      epoch,
+      first: before.first,
+      resources,
+      camera,
+      packet,
+    };
     yield last;
     [resources, camera] = [[], null];
     count++;
@@ -82,12 +92,18 @@ export class Projector {
     const { note, epoch, packet } = this.#frames[index];
     const host = this.#reach(index);
     const [picture, samples] = note.picture;
-    const shape = [picture, TARGET_KINDS.COLOR, ...size, Math.min(samples, this.#capabilities.maxSamples)];
+    const shape = [
+      picture,
+      TARGET_KINDS.COLOR,
+      ...size,
+      Math.min(samples, this.#capabilities.maxSamples),
+    ];
     /** @type {Command[]} */
     const commands = [];
     if (String(shape) !== this.#pictureShape) commands.push({ name: "target", fields: shape });
     this.#pictureShape = String(shape);
-    if (camera) commands.push({ name: "block", fields: [MAIN_CAMERA_ID, new Uint8Array(camera.buffer)] });
+    if (camera)
+      commands.push({ name: "block", fields: [MAIN_CAMERA_ID, new Uint8Array(camera.buffer)] });
     for (const command of readPacket(packet).commands) {
       const { name, fields } = command;
       const coversPicture = name === "begin" && (fields[0] === 0 || fields[0] === picture);
@@ -98,7 +114,10 @@ export class Projector {
     return host.takeReports();
   }
 
-  /** Make the host hold what it held at that frame. @param {number} index */
+  /**
+   * Make the host hold what it held at that frame.
+   * @param {number} index
+   */
   #reach(index) {
     const { epoch, first } = this.#frames[index];
     if (this.#host?.epoch !== epoch) {

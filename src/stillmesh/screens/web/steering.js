@@ -28,13 +28,19 @@ const cross = (a, b) => [1, 2, 0].map((i) => a[i] * b[(i + 1) % 3] - a[(i + 1) %
 /** @param {number} value @param {number} low @param {number} high */
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** The corners of a box, relative to a point. @param {number[]} point @param {number[]} box */
+/**
+ * The corners of a box, relative to a point.
+ * @param {number[]} point @param {number[]} box
+ */
 function cornersFrom(point, box) {
   const corners = [0, 1, 2, 3, 4, 5, 6, 7];
   return corners.map((n) => point.map((value, axis) => box[axis + 3 * ((n >> axis) & 1)] - value));
 }
 
-/** Overwrite members of a camera block. @param {Float32Array} block @param {Record<string, number[]>} members */
+/**
+ * Overwrite members of a camera block.
+ * @param {Float32Array} block @param {Record<string, number[]>} members
+ */
 export function patchCamera(block, members) {
   let at = 0;
   for (const [name, vectors] of Object.entries(BLOCKS.Camera)) {
@@ -54,7 +60,9 @@ export class Orbit {
     this.zoomY = lens[1];
     if (Math.abs(dot(this.back, this.up)) > Math.sin(STEEPEST)) this.turn(0, 0, 1);
     const [right] = this.#axes();
-    const slopes = cornersFrom(position, content).map((c) => Math.abs(dot(c, right) / dot(c, this.back)));
+    const slopes = cornersFrom(position, content).map((c) =>
+      Math.abs(dot(c, right) / dot(c, this.back)),
+    );
     /** The most that a narrow page may magnify sideways, and still show all that was in view. */
     this.mostZoomX = Math.max(lens[0], 0.9 / Math.max(...slopes));
   }
@@ -63,8 +71,16 @@ export class Orbit {
   turn(dx, dy, height) {
     const [right] = this.#axes();
     const rate = (2 * Math.PI * TURNS_PER_HEIGHT) / height;
-    const pitch = clamp(Math.asin(clamp(dot(this.back, this.up), -1, 1)) + dy * rate, -STEEPEST, STEEPEST);
-    const level = plus(times(cross(right, this.up), Math.cos(dx * rate)), right, -Math.sin(dx * rate));
+    const pitch = clamp(
+      Math.asin(clamp(dot(this.back, this.up), -1, 1)) + dy * rate,
+      -STEEPEST,
+      STEEPEST,
+    );
+    const level = plus(
+      times(cross(right, this.up), Math.cos(dx * rate)),
+      right,
+      -Math.sin(dx * rate),
+    );
     this.back = plus(times(level, Math.cos(pitch)), this.up, Math.sin(pitch));
   }
 
@@ -81,7 +97,10 @@ export class Orbit {
     this.distance = clamp(distance, 1e-5 * this.firstDistance, 1e3 * this.firstDistance);
   }
 
-  /** The members of the camera block for this view. @param {Steering} frame @param {number} aspect */
+  /**
+   * The members of the camera block for this view.
+   * @param {Steering} frame @param {number} aspect
+   */
   members({ lens, origin, content, logDepth }, aspect) {
     const [right, above, back] = this.#axes();
     const eye = plus(this.target, back, this.distance);

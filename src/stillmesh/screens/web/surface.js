@@ -30,11 +30,14 @@ export class Surface {
   /** @type {Map<string, HTMLElement>} */
   #panels = new Map();
 
-  /** @param {HTMLElement} parent positioned, and filled by the canvas @param {SurfaceOwner} owner */
+  /**
+   * @param {HTMLElement} parent positioned, and filled by the canvas @param {SurfaceOwner} owner
+   */
   constructor(parent, owner) {
     this.parent = parent;
     this.#owner = owner;
-    this.stage.style.cssText = "position:absolute;inset:0;outline:0;touch-action:none;user-select:none";
+    this.stage.style.cssText =
+      "position:absolute;inset:0;outline:0;touch-action:none;user-select:none";
     this.stage.tabIndex = 0;
     this.stage.append(this.canvas);
     parent.append(this.stage);
@@ -95,7 +98,10 @@ export class Surface {
     for (const element of [this.stage, ...this.#panels.values()]) element.remove();
   }
 
-  /** Resizing clears a canvas, so it is done just before drawing. @param {number[]} pixels */
+  /**
+   * Resizing clears a canvas, so it is done just before drawing.
+   * @param {number[]} pixels
+   */
   resizeCanvas([width, height]) {
     if (this.canvas.width !== width) this.canvas.width = width;
     if (this.canvas.height !== height) this.canvas.height = height;
@@ -108,7 +114,10 @@ export class Surface {
     }
   }
 
-  /** Show plain text in one of the panels, or with "" remove it. @param {keyof typeof PANELS} role @param {string} text */
+  /**
+   * Show plain text in one of the panels, or with "" remove it.
+   * @param {keyof typeof PANELS} role @param {string} text
+   */
   say(role, text) {
     let panel = this.#panels.get(role);
     if (!text) {

@@ -23,7 +23,9 @@ export class Viewer {
   #host = null;
   #decoder = new PacketDecoder();
   #work = Promise.resolve();
-  /** @type {{serial: number, fence: WebGLSync | null}[]} frames that the GPU may still be drawing */
+  /**
+   * @type {{serial: number, fence: WebGLSync | null}[]} frames that the GPU may still be drawing
+   */
   #drawing = [];
   #watching = false;
   /** @type {{note: any, packet: Packet} | null} the newest frame, if the GPU had no room for it */
@@ -53,7 +55,10 @@ export class Viewer {
     this.#greet();
   }
 
-  /** The picture stays. @param {string} reason */
+  /**
+   * The picture stays.
+   * @param {string} reason
+   */
   disconnect(reason) {
     this.#connected = false;
     this.#input.lockPointer(false);
@@ -66,7 +71,10 @@ export class Viewer {
     this.surface.remove();
   }
 
-  /** Resolves once the message has been acted on. @param {Uint8Array} message */
+  /**
+   * Resolves once the message has been acted on.
+   * @param {Uint8Array} message
+   */
   receive(message) {
     return this.#enqueue(() => this.#handle(message));
   }
@@ -83,7 +91,8 @@ export class Viewer {
 
   #tellSize() {
     const size = this.surface.size;
-    if (size) this.#tell("size", { width: size.pixels[0], height: size.pixels[1], scale: size.scale });
+    if (size)
+      this.#tell("size", { width: size.pixels[0], height: size.pixels[1], scale: size.scale });
   }
 
   #greet() {
@@ -113,7 +122,10 @@ export class Viewer {
   #fail(error) {
     // A context that is going makes anything fail, and its loss is about to be announced.
     if (this.surface.gl?.isContextLost() ?? true) return;
-    const message = (error instanceof Error ? error.message : String(error)).slice(0, LONGEST_REPORT);
+    const message = (error instanceof Error ? error.message : String(error)).slice(
+      0,
+      LONGEST_REPORT,
+    );
     this.#forget();
     this.surface.say("status", "");
     this.surface.say("alert", `${message}\nReload the page to try again.`);
@@ -161,7 +173,10 @@ export class Viewer {
     this.#answerOnceDrawn(note.serial);
   }
 
-  /** A group's programs fail together, so it must never be heard of as working first. @param {Packet} packet */
+  /**
+   * A group's programs fail together, so it must never be heard of as working first.
+   * @param {Packet} packet
+   */
   #reportShaders({ epoch, endsFrame }) {
     if (!endsFrame || !this.#host) return;
     const reports = this.#host.takeReports();
@@ -206,7 +221,10 @@ export class Viewer {
   }
 }
 
-/** Later frames rely on a packet's uploads and shadow maps, but not on its picture. @param {Packet} packet */
+/**
+ * Later frames rely on a packet's uploads and shadow maps, but not on its picture.
+ * @param {Packet} packet
+ */
 function withoutPicture(packet) {
   const picture = packet.commands.find(({ name }) => name === "resolve")?.fields[0];
   let skipping = false;

@@ -6,7 +6,10 @@ const RUN = 16; // words that share a shift
 
 /** @param {Uint8Array} message @returns {{note: any, body: Uint8Array}} */
 export function splitMessage(message) {
-  const length = new DataView(message.buffer, message.byteOffset, message.length).getUint32(0, true);
+  const length = new DataView(message.buffer, message.byteOffset, message.length).getUint32(
+    0,
+    true,
+  );
   const note = JSON.parse(new TextDecoder().decode(message.subarray(4, 4 + length)));
   return { note, body: message.subarray(4 + length) };
 }
@@ -24,7 +27,9 @@ export class PacketDecoder {
       if (!this.#previous) throw new Error("A packet refers to an earlier one that never came.");
       packet = applyChanges(asWords(packet), asWords(this.#previous));
     }
-    this.#previous = ends ? joined([packet.subarray(0, 4 * ends), packet.subarray(-4 * ends)]) : packet;
+    this.#previous = ends
+      ? joined([packet.subarray(0, 4 * ends), packet.subarray(-4 * ends)])
+      : packet;
     return packet;
   }
 }
@@ -37,7 +42,7 @@ async function inflate(body) {
   writer.write(/** @type {BufferSource} */ (body)).catch(() => {});
   writer.close().catch(() => {});
   const pieces = [];
-  for (const reader = stream.readable.getReader(); ; ) {
+  for (const reader = stream.readable.getReader(); ;) {
     const { value } = await reader.read();
     if (!value) return joined(pieces);
     pieces.push(value);
