@@ -19,9 +19,9 @@ export class Controls {
   /** @param {() => void} changed */
   constructor(changed) {
     this.#changed = changed;
-    this.#bar.style.cssText = `position:absolute;left:12px;right:12px;bottom:12px;display:flex;gap:10px;
-      align-items:center;padding-right:12px;border-radius:6px;background:#000a;color:#fff;
-      font:13px system-ui,sans-serif;font-variant-numeric:tabular-nums;white-space:nowrap`;
+    this.#bar.style.cssText = `position:absolute;left:12px;right:12px;bottom:12px;display:flex;
+      gap:10px;align-items:center;padding-right:12px;border-radius:6px;background:#000a;
+      color:#fff;font:13px system-ui,sans-serif;font-variant-numeric:tabular-nums;white-space:nowrap`;
     this.#button.style.cssText =
       "border:0;background:none;padding:10px 4px 10px 14px;cursor:pointer";
     this.#icon.style.cssText = "width:14px;height:14px;background:#fff";

@@ -8,7 +8,7 @@ import { Surface } from "./surface.js";
 import { PacketDecoder, splitMessage } from "./wire.js";
 
 const LONGEST_REPORT = 4000; // characters, which keeps a message within the program's limit
-// A program waits for answers before this is reached, unless it is a notebook that cannot hear them.
+// Only a notebook that cannot hear the answers sends this many frames without waiting.
 const MOST_DRAWING = 3;
 
 /** @typedef {import("../../hosts/webgl/reader.js").Packet} Packet */

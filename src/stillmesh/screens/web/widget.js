@@ -5,10 +5,9 @@ import { Viewer } from "./viewer.js";
 // A browser gives a page some 16 contexts, so only a few views keep theirs while out of sight.
 const MOST_RESTING = 3;
 
-/**
- * @type {Set<Viewer>} oldest first; every widget is a module of its own, so it lives on the page
- */
-const resting = /** @type {any} */ ((globalThis)[Symbol.for("stillmesh.resting")] ??= new Set());
+const shared = /** @type {any} */ (globalThis); // every widget is a module of its own
+/** @type {Set<Viewer>} oldest first */
+const resting = (shared[Symbol.for("stillmesh.resting")] ??= new Set());
 
 /** @param {Viewer} viewer @param {boolean} inSight */
 function noticeSight(viewer, inSight) {
