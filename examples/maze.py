@@ -167,8 +167,9 @@ class Maze:
         def held(*names):
             return not (tick.keys | tick.pressed).isdisjoint(names)
 
-        self.yaw += (held("left") - held("right")) * 2.2 * dt - 0.0025 * tick.pointer_delta[0]
-        self.pitch = min(max(self.pitch - 0.0025 * tick.pointer_delta[1], -1.3), 1.3)
+        across, down = tick.pointer_delta if tick.pointer_locked else (0, 0)
+        self.yaw += (held("left") - held("right")) * 2.2 * dt - 0.0025 * across
+        self.pitch = min(max(self.pitch - 0.0025 * down, -1.3), 1.3)
         ahead = np.array((math.sin(self.yaw), 0, math.cos(self.yaw)))
         wish = ahead * (held("w", "up") - held("s", "down"))
         wish += np.cross(ahead, UP) * (held("d") - held("a"))

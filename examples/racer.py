@@ -47,11 +47,8 @@ void vertex(inout Vertex v) {
 """
 
 
-def join(*parts):
-    """One flat-shaded mesh from (mesh, offset) pairs."""
-    positions = [mesh.positions[mesh.indices.ravel()] + offset for mesh, offset in parts]
-    colors = [mesh.colors[mesh.indices.ravel()] for mesh, _ in parts]
-    return sm.Mesh(np.concatenate(positions), colors=np.concatenate(colors))
+def faceted(mesh):
+    return sm.Mesh(mesh.positions, mesh.indices, colors=mesh.colors)
 
 
 def lying(mesh):
@@ -71,7 +68,7 @@ def make_car(paint):
     """Its nose points along +Z."""
     box = sm.Mesh.box
     wheel = lying(sm.Mesh.cylinder(0.42, 0.42, segments=10, color="#202028"))
-    return join(
+    parts = [
         (tapered((1.9, 0.5, 4.1), paint, (0.92, 0.92)), (0, 0.55, 0)),
         (tapered((1.6, 0.5, 2.2), "#24344d", (0.75, 0.5)), (0, 1.05, -0.15)),
         (box((1.22, 0.06, 1.14), color=paint), (0, 1.32, -0.15)),
@@ -82,7 +79,8 @@ def make_car(paint):
         *((box((0.08, 0.35, 0.25), color="#202028"), (x, 0.95, -1.8)) for x in (-0.6, 0.6)),
         *((box((0.45, 0.14, 0.1), color="#ffe2a8"), (x, 0.66, -1.96)) for x in (-0.58, 0.58)),
         *((wheel, (x, 0.42, z)) for x in (-0.88, 0.88) for z in (-1.25, 1.3)),
-    )
+    ]
+    return sm.Mesh.join(parts)
 
 
 def make_tree(segments, tiers):
@@ -91,7 +89,7 @@ def make_tree(segments, tiers):
         (sm.Mesh.cone(2.6 - 0.6 * k, 7 - 1.4 * (tiers - 1), segments=segments), (0, y, 0))
         for k, y in enumerate(5 + 1.4 * np.arange(tiers) - 0.7 * (tiers - 1))
     ]
-    return join(*crown, (trunk, (0, 1, 0))) if tiers > 1 else join(*crown)
+    return faceted(sm.Mesh.join([*crown, (trunk, (0, 1, 0))] if tiers > 1 else crown))
 
 
 class Track:
@@ -158,7 +156,7 @@ def make_world(track):
         for y in range(2)
     ]
     gate, heading = track.at(1.5)
-    arch = join((post, (-8.35, 4, 0)), (post, (8.35, 4, 0)), *flag)
+    arch = sm.Mesh.join([(post, (-8.35, 4, 0)), (post, (8.35, 4, 0)), *flag])
     scene.add(arch, gate, sm.rotation(UP, math.degrees(heading)))
 
     x, z = random.uniform(-200, 200, (2, 2200))

@@ -288,7 +288,7 @@ def point_and_spot_lights():
 def physical_materials():
     finishes = [(0, 0.25), (0, 0.7), (1, 0.3), (1, 0.8)]
     materials = [sm.Material(color="gold", metallic=m, roughness=r) for m, r in finishes]
-    materials[0] = sm.Material(color="black", roughness=0.7, sheen="royalblue")
+    materials.append(sm.Material(color="black", roughness=0.7, sheen="royalblue"))
     return in_a_row(sm.Frame(CAMERA), [sm.Mesh.sphere(0.7, material=m) for m in materials])
 
 

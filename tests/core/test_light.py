@@ -105,6 +105,14 @@ def test_the_physical_model_head_on(screen, camera, metallic, by_texture):
     assert_light(at(image, 0), GREY * highlight if metallic else 0.96 * GREY + 0.04 * highlight)
 
 
+def test_sheen_adds_its_lobe(screen, camera):
+    lighting = {"sun": sm.Sun((0, -np.sqrt(3), -1)), "tone_mapping": "none"}
+    image = shade(screen, camera, quad("black", sheen="blue"), **lighting)
+    # With roughness 1 and the light 60 degrees off: n.l = 0.5, n.v = 1, and sin(n, h) = 0.5.
+    highlight, fibres = 0.04 * 0.5 / 1.5, 1.5 * 0.5 / 4
+    assert_light(at(image, 0), 0.5 * np.array([highlight, highlight, highlight + fibres]))
+
+
 def test_metal_is_not_black_without_a_sun(screen, camera):
     ball = sm.Mesh.sphere(0.4, material=sm.Material(metallic=1, roughness=0.1))
     color = shade(screen, camera, ball, ambient=0.4).color[16:48, 16:48, 0]

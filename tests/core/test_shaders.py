@@ -96,7 +96,9 @@ def test_different_uniform_values_never_merge(screen, camera):
 def test_hooks_see_the_instance_and_pass_values_on(screen, camera):
     shader = sm.Shader(
         vertex="void vertex(inout Vertex v) { v.custom.x = v.origin.x; v.normal = vec3(0, 3, 4); }",
-        fragment=paint("vec3(s.custom.x, float(s.id) / 10.0, s.normal.y * s.position.z)"),
+        fragment=paint(
+            "vec3(s.custom.x, float(s.id) / 10.0, s.normal.y * s.position.z * s.view.z)"
+        ),
     )
     frame = flat_frame(camera)
     frame.draw(quad(shader=shader), (0.25, 0, 0.5), id=5)

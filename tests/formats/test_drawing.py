@@ -109,3 +109,14 @@ def test_shadows_follow_the_pose(screen, camera):
 
     assert wall_beside_the_top(model) > 200
     assert wall_beside_the_top(model.pose("Grow", 1)) < 110
+
+
+def test_lines_follow_their_morph_targets(screen, camera, tmp_path):
+    gltf = Gltf()
+    lift = {"POSITION": gltf.accessor([[0, 1, 0]] * 2)}
+    ends = [[-1, 1 / 32, 0], [1, 1 / 32, 0]]
+    gltf.node(mesh=gltf.mesh(ends, mode=1, targets=[lift]), weights=[1])
+    frame = sm.Frame(camera, background="black")
+    (tmp_path / "line.glb").write_bytes(gltf.glb())
+    frame.draw(sm.load(tmp_path / "line.glb"))
+    assert np.flatnonzero(screen.render(frame).color[:, 32, 0]).tolist() == [15]

@@ -175,6 +175,7 @@ BLOCKS: dict[str, dict[str, int]] = {
         "color": 1,
         "emissive": 1,  # w is the alpha cut-off
         "finish": 1,  # metallic, roughness, normal strength, occlusion strength
+        "sheen": 1,
         "stroke": 1,
         "uv_rows": 10,  # two for each map; w of the first is its uv set
     },

@@ -96,6 +96,7 @@ def material_block(look: Look, stroke: float) -> bytes:
             finish.normal_strength,
             finish.occlusion_strength,
         ),
+        sheen=linear_rgba(finish.sheen),
         stroke=(stroke,),
         uv_rows=rows,
     )

@@ -73,8 +73,8 @@ def _outline(selection: Selection, view: View, triangles: Array) -> Outline:
     return Outline(selection, low, high, np.where(least > near, depth, -1), triangles)
 
 
-def choose_occluders(found: list[Outline]) -> list[Selection]:
-    """The solid entries that cover most of the screen; none if they cannot hide much."""
+def choose_occluders(found: list[Outline], *, rehearse: bool) -> list[Selection]:
+    """The solid entries that cover most of the screen; after a failed rehearsal, none."""
     areas = [(o.high - o.low).prod(axis=0) for o in found]
     triangles = np.concatenate([o.triangles for o in found])
     budget = OCCLUDER_SHARE * triangles.sum()
@@ -90,19 +90,22 @@ def choose_occluders(found: list[Outline]) -> list[Selection]:
     best = best[(np.cumsum(triangles[best]) <= budget) & (area[best] > 0)]
     chosen = np.zeros(len(area), bool)
     chosen[best] = True
-    low, high = (
-        np.concatenate(e, axis=1) for e in zip(*((o.low, o.high) for o in found), strict=True)
-    )
-    # A rehearsal with rectangles on a sample: most scenes hide nothing, and should pay nothing.
-    depth = np.concatenate([o.depth for o in found])
-    sample = np.arange(0, len(area), len(area) // 128 + 1)
-    middle = (low[:, sample] + high[:, sample])[:, None] / 2
-    covered = ((low[:, best, None] <= middle) & (middle <= high[:, best, None])).all(axis=0)
-    behind = (covered & (depth[best, None] < depth[sample])).any(axis=0) & ~chosen[sample]
-    if triangles[sample][behind].sum() < 0.4 * triangles[sample].sum():
+    if rehearse and not _would_hide_much(found, triangles, best, chosen):
         return []
     masks = np.split(chosen, np.cumsum([len(a) for a in areas])[:-1])
     return [o.selection.where(mask) for o, mask in zip(found, masks, strict=True) if mask.any()]
+
+
+def _would_hide_much(found: list[Outline], triangles: Array, best: Array, chosen: Array) -> bool:
+    """A rehearsal with rectangles on a sample: most scenes hide nothing, and should pay nothing."""
+    left, bottom = np.concatenate([o.low for o in found], axis=1)
+    right, top = np.concatenate([o.high for o in found], axis=1)
+    depth = np.concatenate([o.depth for o in found])
+    sample, front = np.arange(0, len(depth), len(depth) // 128 + 1), best[:, None]
+    x, y = (left[sample] + right[sample]) / 2, (bottom[sample] + top[sample]) / 2
+    covered = (left[front] <= x) & (x <= right[front]) & (bottom[front] <= y) & (y <= top[front])
+    behind = (covered & (depth[front] < depth[sample])).any(axis=0) & ~chosen[sample]
+    return bool(triangles[sample][behind].sum() >= 0.4 * triangles[sample].sum())
 
 
 class FarthestDepths:

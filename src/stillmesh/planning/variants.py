@@ -51,8 +51,9 @@ def surface_features(
     maps = set(part.look.maps) if not lines else set()
     if not lit:
         maps &= {"texture"} if color or finish.blend != "opaque" or hooks[1] else set()
+    sheen = lit and any(finish.sheen[:3])
     physical = lit and (
-        finish.metallic > 0 or finish.roughness < 1 or "metallic_roughness_texture" in maps
+        sheen or finish.metallic > 0 or finish.roughness < 1 or "metallic_roughness_texture" in maps
     )
     shadowed = setting.shadow_taps if lit and finish.receives_shadows else 0
     posed = part.deformation
@@ -84,7 +85,7 @@ def surface_features(
         "LINES": lines,
         "POINTS": extras.topology == "points",
         "SKIN": bool(posed and posed.joints is not None and extras.joints is not None),
-        "MORPH": bool(posed and extras.morph_positions is not None and not lines),
+        "MORPH": bool(posed and extras.morph_positions is not None),
         "MASK": finish.blend == "mask",
         "BLENDED": blended,
         "SURFACE_ALPHA": finish.blend in ("alpha", "add"),
@@ -93,6 +94,7 @@ def surface_features(
         "LIT_PER_VERTEX": per_vertex,
         "SHADING": lit and not per_vertex,
         "PHYSICAL": physical,
+        "SHEEN": sheen,
         "SHADOW_TAPS": shadowed,
         "LOCAL_LIGHTS": lit and setting.local_lights,
         "TONE_MAP": lit and setting.tone_mapping in ("all", "physical" if physical else "all"),

@@ -13,6 +13,11 @@ from stillmesh.processing.arrays import Array
 from stillmesh.world.color import to_linear, to_srgb
 
 _WITHOUT_ALPHA = (".jpg", ".jpeg", ".ppm")
+# Pillow's defaults smear the hard edges and small text of a rendered picture.
+_OPTIONS: dict[str | None, dict[str, Any]] = {
+    "JPEG": {"quality": 92, "subsampling": 0},
+    "WEBP": {"quality": 92},
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False, repr=False)
@@ -43,7 +48,7 @@ class Image:
             raise ValueError(f"path is {str(path)!r}, which names no image format. End it in .png.")
         encoded = io.BytesIO()  # so that a failure to encode leaves an older file alone
         pixels = self.color[..., :3] if suffix in _WITHOUT_ALPHA else self.color
-        PIL.Image.fromarray(pixels).save(encoded, kind)
+        PIL.Image.fromarray(pixels).save(encoded, kind, **_OPTIONS.get(kind, {}))
         Path(path).write_bytes(encoded.getbuffer())
 
     def _repr_png_(self) -> bytes:

@@ -79,7 +79,7 @@ def open_screen(
             print(f"Showing this in a browser instead of a window. {error}", file=sys.stderr)
     from stillmesh.screens.browser import Browser
 
-    web = Browser(port=port, title=title)
+    web = Browser(port=port, title=title)._favour_speed()
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
     return web
 

@@ -134,6 +134,7 @@ class WindowEvents:
         glfw.set_input_mode(window, glfw.CURSOR, mode)
         self._pointer = self._logical(*glfw.get_cursor_pos(window))
         self._locked_at = self._pointer if locked else None
+        self._input.pointer_locked = locked
 
     def _logical(self, x: float, y: float) -> tuple[float, float]:
         # Window coordinates are pixels on X11 and Windows, but points on macOS and Wayland.

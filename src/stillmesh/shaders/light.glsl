@@ -17,7 +17,13 @@ vec3 sm_reflect(Surface s, vec3 view, vec3 l) {
     float grazing = pow(clamp(1.0 - dot(view, halfway), 0.0, 1.0), 5.0);
     vec3 dielectric = mix(s.color.rgb, vec3(highlight), mix(0.04, 1.0, grazing));
     vec3 metal = mix(s.color.rgb, vec3(1.0), grazing) * highlight;
-    return mix(dielectric, metal, s.metallic) * nl;
+    vec3 total = mix(dielectric, metal, s.metallic);
+#ifdef SM_SHEEN
+    // Upright fibres: the "Charlie" distribution with Ashikhmin's visibility.
+    float fibres = (1.0 + 0.5 / alpha) * pow(max(1.0 - nh * nh, 1e-6), 0.5 / alpha);
+    total += sm_sheen.rgb * fibres / (4.0 * (nl + nv - nl * nv));
+#endif
+    return total * nl;
 #else
     return s.color.rgb * nl;
 #endif
@@ -43,6 +49,9 @@ vec3 sm_surroundings(Surface s, vec3 view) {
     vec3 mirror = mix(facing, max(facing, vec3(1.0 - s.roughness)), grazing);
     vec3 seen = sm_unit(mix(reflect(-view, s.normal), s.normal, s.roughness * s.roughness));
     vec3 matte = s.color.rgb * (1.0 - s.metallic) * (1.0 - mirror);
+#ifdef SM_SHEEN
+    matte += sm_sheen.rgb * mix(0.2, 0.7, pow(grazing, 0.4)); // about that lobe over the whole sky
+#endif
     return matte + mirror * sm_environment(seen, s.roughness);
 }
 #endif
@@ -80,7 +89,7 @@ vec3 sm_local_light(Surface s, vec3 view, vec3 position) {
 #endif
 
 vec3 sm_shade(Surface s, vec3 relative, vec3 smooth_normal, float occlusion) {
-    vec3 view = sm_eye.w > 0.5 ? -sm_forward.xyz : -sm_unit(relative / sm_largest(relative));
+    vec3 view = s.view;
 #ifdef SM_PHYSICAL
     vec3 total = sm_surroundings(s, view) * sm_ambient.rgb * occlusion;
 #else

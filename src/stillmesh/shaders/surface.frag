@@ -23,6 +23,7 @@ struct Surface {
     float metallic;
     float roughness;
     vec3 position;
+    vec3 view;
     vec2 uv;
     vec4 custom;
     uint id;
@@ -85,11 +86,13 @@ vec3 sm_tone_map(vec3 color) {
 
 void main() {
     Surface s = Surface(
-        vec4(1.0), vec3(0.0), vec3(0.0), sm_finish.x, sm_finish.y, vec3(0.0), vec2(0.0), vec4(0.0), 0u);
+        vec4(1.0), vec3(0.0), vec3(0.0), sm_finish.x, sm_finish.y,
+        vec3(0.0), vec3(0.0), vec2(0.0), vec4(0.0), 0u);
     vec3 relative = vec3(0.0), smooth_normal = vec3(0.0);
     float occlusion = 1.0;
 #ifdef SM_WANTS_POSITION
     relative = sm_v_position;
+    s.view = sm_eye.w > 0.5 ? -sm_forward.xyz : -sm_unit(relative / sm_largest(relative));
 #endif
 #ifdef SM_WANTS_COLOR
     s.color = sm_v_color;

@@ -104,6 +104,7 @@ class Finish(NamedTuple):
     receives_shadows: bool
     metallic: float
     roughness: float
+    sheen: Rgba
     emissive: Rgba
     emissive_strength: float
     normal_strength: float
@@ -153,9 +154,10 @@ class Material(Live[Look]):
         double_sided: Whether back faces are drawn too.
         casts_shadows: True, False, or "only" for an invisible object that has a shadow.
         receives_shadows: Whether shadows darken it.
-        metallic: 0 to 1. Any metal, any roughness below 1, or their texture, selects glTF's
-            physical model in place of plain diffuse light.
+        metallic: 0 to 1. Any metal, any roughness below 1, their texture or a sheen selects
+            glTF's physical model in place of plain diffuse light.
         roughness: 0 is a mirror, 1 is matte.
+        sheen: The colour of cloth's soft glow at grazing angles, as on velvet.
         metallic_roughness_texture: Green multiplies `roughness` and blue `metallic`.
         normal_texture: A tangent-space normal map, scaled by `normal_strength`.
         occlusion_texture: Red darkens ambient light, by `occlusion_strength`.
@@ -175,6 +177,7 @@ class Material(Live[Look]):
     receives_shadows: bool = True
     metallic: float = 0.0
     roughness: float = 1.0
+    sheen: ColorLike = (0.0, 0.0, 0.0, 1.0)
     metallic_roughness_texture: Texture | None = None
     normal_texture: Texture | None = None
     normal_strength: float = 1.0
@@ -193,6 +196,7 @@ class Material(Live[Look]):
         store(
             self,
             color=parse_color(self.color),
+            sheen=parse_color(self.sheen, "sheen"),
             emissive=None if self.emissive is None else parse_color(self.emissive, "emissive"),
             emissive_strength=as_number(self.emissive_strength, "emissive_strength", 0),
             alpha_cutoff=as_number(self.alpha_cutoff, "alpha_cutoff", 0),

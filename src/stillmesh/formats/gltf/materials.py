@@ -14,9 +14,10 @@ from stillmesh.world.texture import Filter, Sampling, Texture, Wrap
 _UNLIT = "KHR_materials_unlit"
 _GLOW = "KHR_materials_emissive_strength"
 _GLOSS = "KHR_materials_pbrSpecularGlossiness"
+_SHEEN = "KHR_materials_sheen"
 _TRANSFORM = "KHR_texture_transform"
 _IMAGE_FORMATS = ("EXT_texture_webp", "EXT_texture_avif")
-EXTENSIONS = (_UNLIT, _GLOW, _GLOSS, _TRANSFORM, *_IMAGE_FORMATS)
+EXTENSIONS = (_UNLIT, _GLOW, _GLOSS, _SHEEN, _TRANSFORM, *_IMAGE_FORMATS)
 
 _BLENDS = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "alpha"}
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -79,6 +80,10 @@ class Materials:
                 fields["emissive_strength"] = (
                     max(glow.number("emissiveStrength", 1), 0) if glow else 1
                 )
+            if (sheen := entry.extension(_SHEEN)) and "sheenColorTexture" in sheen:
+                self._source.warn(f"{sheen.place} is left out: a sheen cannot have a texture.")
+            elif sheen:
+                fields["sheen"] = _srgb(sheen.numbers("sheenColorFactor", (0, 0, 0)))
             if gloss:  # the older model, approximated as a non-metal
                 textured = "specularGlossinessTexture" in gloss
                 shine = _unit(gloss.number("glossinessFactor", 1))

@@ -21,6 +21,7 @@ class _Probe:
     def __init__(self, link: Link) -> None:
         self.depth, self.tiles = Target(link), Target(link)
         self.pause = self.wait = 0
+        self.paid = False  # the last time
 
     def delete(self) -> None:
         self.depth.delete()
@@ -39,7 +40,7 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
     if not outlines:
         return
     gain = -overhead
-    if occluders := occlusion.choose_occluders(outlines):
+    if occluders := occlusion.choose_occluders(outlines, rehearse=not probe.paid):
         tile = occlusion.tile_size(view)
         depths = occlusion.FarthestDepths(_farthest_by_tile(stage, probe, occluders, tile))
         for outline in outlines:
@@ -49,7 +50,8 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
             stage.encoder.link.stats.culled += int(counts.sum())
             drawn_twice = occlusion.OCCLUDER_SHARE * outline.triangles.sum()
             gain += outline.triangles[hidden].sum() - drawn_twice
-    probe.pause = probe.wait = 0 if gain > 0 else min(2 * probe.pause + 1, _LONGEST_PAUSE)
+    probe.paid = gain > 0
+    probe.pause = probe.wait = 0 if probe.paid else min(2 * probe.pause + 1, _LONGEST_PAUSE)
 
 
 def _farthest_by_tile(stage: Stage, probe: _Probe, occluders: list[Selection], tile: int) -> Array:

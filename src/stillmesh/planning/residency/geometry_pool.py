@@ -45,7 +45,7 @@ class Arrival(NamedTuple):
             copies = min(_MOST_COPIES, _VERTICES_PER_INSTANCE // vertices)
         size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices)
         if extras.morph_positions is not None:
-            size += 32 * extras.morph_positions[..., 0].size
+            size += 32 * len(extras.morph_positions) * vertices
         return Arrival(geometry, vertex_format, vertices, indices, copies, size)
 
 

@@ -14,6 +14,7 @@ from stillmesh.world.geometry import Geometry
 
 _BYTES = {"FLOAT": 4, "UNSIGNED_INT": 4, "SHORT": 2, "UNSIGNED_SHORT": 2, "UNSIGNED_BYTE": 1}
 _VERTICES_AT_ONCE = 1 << 15  # enough to hide NumPy's overhead, and still fit a cache
+_QUAD_ENDS = [0, 0, 1, 1]  # the end of a segment that each corner of its quad is at
 _WHITE = np.full((1, 4), 255, np.uint8)
 
 
@@ -107,6 +108,8 @@ def morph_texels(geometry: Geometry) -> Array:
     texels[:, :, 0, :3] = extras.morph_positions
     if extras.morph_normals is not None:
         texels[:, :, 1, :3] = extras.morph_normals
+    if extras.topology == "lines":
+        texels = texels[:, geometry.indices[:, _QUAD_ENDS].ravel()]
     return texels.reshape(-1, 4)
 
 
@@ -145,7 +148,7 @@ def _normals(meshes: list[Geometry], positions: Array, given: Array) -> Array:
 
 def _as_quads(lines: Geometry) -> Geometry:
     """Four vertices for each segment. Each knows the other end and its own side, in its uvs."""
-    own, other = lines.indices[:, [0, 0, 1, 1]].ravel(), lines.indices[:, [1, 1, 0, 0]].ravel()
+    own, other = lines.indices[:, _QUAD_ENDS].ravel(), lines.indices[:, _QUAD_ENDS[::-1]].ravel()
     local = lines.positions - lines._origin
     extras = lines._extras
     quads = replace(
