@@ -55,7 +55,7 @@ def test_culling_changes_no_pixel(seed):
         if view == 3:
             camera = sm.Camera.orthographic(eye, shift, height=12)
         images = []
-        with sm.Offscreen(128, 96, samples=4 if smooth else 1) as screen:
+        with sm.Offscreen(128, 96, samples=2 if smooth else 1) as screen:
             for culling in (sm.Culling(), sm.Culling(occlusion=False), OFF):
                 frame = sm.Frame(camera, lighting=light, culling=culling)
                 frame.draw(scene)

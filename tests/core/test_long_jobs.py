@@ -89,6 +89,17 @@ def test_a_frame_that_fails_half_way_leaves_the_screen_usable(
     assert alive_objects(screen) == accounted_objects(screen)
 
 
+def test_gpu_time_comes_from_queries_on_hardware_and_is_none_on_software(screen, monkeypatch):
+    frame = busy_frame()
+    expected = screen.render(frame)
+    assert sm.devices()[0].software == (screen.render(frame).stats.gpu_ms is None)
+    monkeypatch.setattr("stillmesh.hosts.gl.host.is_software", lambda _: False)
+    with sm.Offscreen(64, 64) as timed:
+        images = [timed.render(frame) for _ in range(6)]
+    assert_same(images[-1], expected)
+    assert images[-1].stats.gpu_ms >= 0
+
+
 def test_closing_twice_is_harmless_and_later_use_is_a_clear_error():
     with sm.Offscreen(8, 8) as screen:
         screen.show(busy_frame())
