@@ -78,7 +78,7 @@ def audience(url, frames, trouble):
         start(stall, number)
     for number in range(FAULTY):
         start(babble, number)
-    threading.Event().wait()
+    multiprocessing.parent_process().join()
 
 
 def play(web, mesh, world, seconds):

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+import tracemalloc
 from urllib.parse import urlsplit
 
 import catalogue
@@ -19,6 +20,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import stillmesh as sm
 from stillmesh.screens.viewer_messages import LONGEST_MESSAGE
+from stillmesh.screens.wire import PacketEncoder
 
 
 def frame_of(*things):
@@ -164,6 +166,16 @@ def test_orbiting_a_static_model_takes_under_4_kb_a_frame(web, make):
             sizes.append(viewer.next_frame()["bytes"])
     assert web.stats.culled > 0 and web.stats.instances > 0
     assert max(sizes) < 4096
+
+
+def test_comparing_a_frame_with_a_large_upload_takes_little_memory():
+    encoder, chance = PacketEncoder(1), np.random.default_rng(0)
+    encoder.encode({}, bytearray(chance.bytes(2 << 20)))
+    tracemalloc.start()
+    encoder.encode({}, bytearray(chance.bytes(2000)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0 < peak < 12e6
 
 
 def test_a_viewer_that_does_not_answer_is_sent_two_frames_then_the_newest(web):

@@ -85,7 +85,7 @@ class PacketEncoder:
         if old is not None:
             if len(old) == len(words):
                 yield "changes", _changes(words, old, np.zeros(-(-len(words) // _RUN), np.int32))
-            if len(words) <= 2 * _END_WORDS and old.nbytes <= 4 * _LARGEST_COMPARED:
+            if len(words) <= 2 * _END_WORDS:
                 yield "changes", _changes(words, old, _shifts(words, old))
         yield "deflate", words
 
@@ -102,21 +102,29 @@ def _shifted(old: Array, shifts: Array, length: int) -> Array:
     return old.take(np.arange(length) + shifts.repeat(_RUN)[:length], mode="clip")
 
 
+def _hashes(words: Array, starts: Array) -> Array:
+    """Of the three words from each start."""
+    hashes: Array = (
+        words[starts] * _MIX[0] + words[starts + 1] * _MIX[1] + words[starts + 2] * _MIX[2]
+    )
+    return hashes
+
+
 def _shifts(words: Array, old: Array) -> Array:
     """How much further on in `old` each run of words was: a draw that is culled moves all after it.
 
     Each three words in a row that occur just once in `old` have a vote, and the median wins.
     """
-    bits = len(old).bit_length() + 2
-    hashes, old_hashes = (
-        w[:-2] * _MIX[0] + w[1:-1] * _MIX[1] + w[2:] * _MIX[2] for w in (words, old)
-    )
-    buckets, old_buckets = hashes >> (32 - bits), old_hashes >> (32 - bits)
-    places = np.zeros(1 << bits, np.int32)
-    places[old_buckets] = np.arange(len(old_hashes))
-    found = places[buckets]
-    is_unique = np.bincount(old_buckets, minlength=1 << bits)[buckets] == 1
-    voters = np.flatnonzero(is_unique & (old_hashes[found] == hashes))
+    # The middle of a long packet is an upload, which would only swell the tables.
+    count = len(old) - 2
+    places = np.r_[: min(count, _END_WORDS), max(_END_WORDS, count - _END_WORDS) : count]
+    bits = (len(places) - 1).bit_length() + 2
+    hashes = _hashes(words, np.arange(len(words) - 2))
+    buckets, old_buckets = hashes >> (32 - bits), _hashes(old, places) >> (32 - bits)
+    last, first = np.zeros((2, 1 << bits), np.int32)
+    last[old_buckets], first[old_buckets[::-1].copy()] = places, places[::-1].copy()
+    found = last[buckets]
+    voters = np.flatnonzero((found == first[buckets]) & (_hashes(old, found) == hashes))
     runs = -(-len(words) // _RUN)
     votes = np.full((runs, _RUN), np.iinfo(np.int32).max, np.int32)
     votes.ravel()[voters] = found[voters] - voters
