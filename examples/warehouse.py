@@ -35,7 +35,7 @@ ceiling = sm.Camera.orthographic((0, 4, 9), (0, 4, 0), height=12)
 def update(frame, tick):
     along = (start + speed * tick.time + 50) % 100 - 50
     positions = np.c_[along, across, np.full(ROBOTS, 0.22)]
-    frame.camera, frame.lighting = overview, lighting
+    frame.lighting = lighting
     frame.draw(building)
     frame.draw_many(robot, positions, colors=paint, ids=ids)
 
@@ -54,4 +54,5 @@ def update(frame, tick):
 
 with sm.Offscreen(240, 135) as sensors, sm.Browser() as web:
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
+    web.orbit_start = overview
     sm.run(update, screen=web)

@@ -130,7 +130,7 @@ def test_a_frame_with_no_camera_fills_the_page_and_orbits_as_the_live_view_does(
         page.mouse.up(button="right")
 
     with sm.HtmlRecorder(path, size=SIZE, samples=1) as recorder:
-        recorder._orbit_start = start
+        recorder.orbit_start = start
         recorder.show(frame)
     with playing(browser, path, (400, 200), scale=1.5) as page:
         assert page.get_by_role("slider").count() == 0

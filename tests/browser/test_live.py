@@ -197,7 +197,7 @@ def test_joining_reloading_and_reconnecting_behind_a_proxy_while_paused(page):
 
 
 def test_each_viewer_has_its_own_size_and_orbit_while_paused(browser, page, web):
-    web._orbit_start = sm.Camera((0, 0, 6), (0, 0, 0))
+    web.orbit_start = sm.Camera((0, 0, 6), (0, 0, 0))
     frame = unlit(sm.Mesh.box(color="red"), camera=None)
     frame.draw(sm.Mesh.box(color="lime"), (0, 0, -1))
     watch(page, web, frame)

@@ -227,3 +227,9 @@ def test_an_unchanged_shadow_map_is_not_redrawn_and_a_changed_one_is(screen):
     assert [image.stats.draw_calls for image in images] == [2, 1, 2]
     for frame, image in zip(frames, images, strict=True):
         assert_same(image, render_fresh(frame))
+
+
+def test_shadows_cope_with_content_that_is_a_single_point(screen, camera):
+    frame = flat_frame(camera, lighting=SLANT)
+    frame.points([[1, 1, 1]])
+    assert at(screen.render(frame), 1, 1) == WHITE

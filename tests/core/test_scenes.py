@@ -279,3 +279,41 @@ def test_new_materials_and_a_first_chain_send_no_other_placement_again(screen, c
     image = show(screen, camera, scene)
     assert [at(image, -1), at(image, 1), at(image, 0, 1)] == [RED, WHITE, BLUE]
     assert (image.stats.instance_bytes, image.stats.mesh_uploads) == (80, 1)
+
+
+def test_removed_objects_stay_gone_when_frames_are_shown_out_of_order(screen, camera):
+    scene, mesh = sm.Scene(), quad(size=0.1)
+    scene.add(mesh)
+    small, full, thinned = (flat_frame(camera) for _ in range(3))
+    small.draw(scene)
+    places = np.random.default_rng(0).uniform(-2, 2, (12_000, 3))
+    handles = [scene.add(mesh, place, id=1 + number % 2) for number, place in enumerate(places)]
+    full.draw(scene)
+    for handle in handles[::2]:
+        handle.remove()
+    thinned.draw(scene)
+    seen = [set(np.unique(screen.render(f, ids=True).ids)) - {0} for f in (full, small, thinned)]
+    assert seen == [{1, 2}, set(), {2}]
+
+
+def test_a_refused_draw_of_nested_scenes_leaves_the_frame_sound(screen, camera):
+    inner, outer, frame = sm.Scene(), sm.Scene(), flat_frame(camera)
+    inner.add(quad(), color=np.str_("lime"))
+    outer.add(inner)
+    with pytest.raises(ValueError, match="position"):
+        frame.draw(outer, (1, 2))
+    frame.draw(quad("red"))
+    assert at(screen.render(frame), 0) == RED
+
+
+@pytest.mark.parametrize("in_scene", [False, True])
+def test_an_empty_mesh_moves_no_framing_until_it_is_filled(screen, in_scene):
+    box, chunk, scene = sm.Mesh.box(), sm.Mesh(np.zeros((0, 3))), sm.Scene()
+    scene.add(box, (100, 0, 0))
+    scene.add(chunk)
+    frame = lit(scene, camera=None) if in_scene else lit(box, (100, 0, 0), camera=None)
+    frame.draw(chunk)
+    assert_same(screen.render(frame), screen.render(lit(box, (100, 0, 0), camera=None)))
+    with chunk.edit() as data:
+        data.positions = box.positions[:3]
+    assert scene.bounds[0, 0] == 0.5 and screen.render(lit(scene, camera=None)).stats.instances == 2

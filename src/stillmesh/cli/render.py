@@ -90,7 +90,7 @@ def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscree
     fps = arguments.fps
     if screen is None:
         page = sm.HtmlRecorder(path, fps=fps, size=arguments.size, title=source.name)
-        page._orbit_start = stage.camera
+        page.orbit_start = stage.camera
         duration = arguments.duration or stage.duration
         record(page, lambda time: stage.frame(stage.start + time), duration, fps)
     elif video:

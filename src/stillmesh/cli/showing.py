@@ -20,7 +20,7 @@ def show_live(
 
     browser = arguments.browser or arguments.port > 0
     with open_screen(title, browser=browser, port=arguments.port, size=arguments.size) as screen:
-        screen._orbit_start = start
+        screen.orbit_start = start
         while screen.is_open:
             tick = screen.poll()
             if "escape" in tick.pressed and isinstance(screen, sm.Window):

@@ -46,7 +46,8 @@ def fit_shadows(
     axes = Camera((0, 0, 0), direction)._axes() * [[1], [1], [-1]]
     seen = corners(content) @ axes.T
     low, high = seen.min(axis=0), seen.max(axis=0)
-    whole = _round_up(_RIM * max((high - low)[:2].max(), 1e-3 * (high[2] - low[2]), 1e-30))
+    least = 1e-9 * float(np.abs(seen).max()) + 1e-20  # content may be a single point
+    whole = _round_up(_RIM * max((high - low)[:2].max(), 1e-3 * (high[2] - low[2]), least))
 
     def cascade(center: Array | None, width: float, number: int, pixels: int) -> Cascade:
         start, end = low[2], high[2]

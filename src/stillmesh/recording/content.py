@@ -86,7 +86,7 @@ class Content:
             elif _is_scene(what, uses[number]):
                 calls = np.flatnonzero(rows.column("item") == number)
                 self._add_scene(
-                    _scene_of(what), rows if len(rows) == 1 else rows.take(calls), calls
+                    _scene_of(what), rows if len(calls) == len(rows) else rows.take(calls), calls
                 )
                 layout = _NOTHING
             else:

@@ -279,7 +279,7 @@ class Frame:
         require_type(camera, "camera", Camera, optional=True)
         require_type(lighting, "lighting", Lighting, optional=True)
         area: Any = None if viewport is None else as_tuple(viewport, "viewport", 4)
-        if area and min(area[2:]) < 1:
+        if area and (min(area[2:]) < 1 or max(map(abs, area)) > 1e6):
             raise ValueError(f"viewport is {area}, expected (x, y, width, height) in pixels.")
         self._start_pass(PassRecorder(camera, lighting, area))
 

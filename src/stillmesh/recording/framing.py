@@ -19,7 +19,9 @@ def content_bounds(recording: Recording) -> Array | None:
         for table in content.tables:
             items = ItemTable()
             items.sync(table.items)
-            boxes.append(items.place(table.rows)[0])
+            solid = ~items.is_empty(table.rows.column("item"))
+            if solid.any():
+                boxes.append(items.place(table.rows)[0].compress(solid, axis=1))
         for snapshot, root, _ in content.scenes:
             with borrowed_index(snapshot) as index:
                 if index.box is not None:

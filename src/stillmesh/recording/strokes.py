@@ -46,7 +46,7 @@ def point_part(positions: Any, color: Any, size: float) -> tuple[Part, int]:
 def _part(
     topology: Topology, points: Array, indices: Array, colors: Array, stroke: float
 ) -> tuple[Part, int]:
-    points = points.reshape(-1, 3)
+    points = points.reshape(-1, 3).astype(np.promote_types(points.dtype, np.float32), copy=False)
     rgba = to_bytes(colors)
     if rgba.ndim > 1 and rgba.size != 4 * len(points):
         raise ValueError(

@@ -39,8 +39,6 @@ class HtmlRecorder(Screen):
         samples: For each pixel; 4 smooths edges.
     """
 
-    _orbit_start: Camera | None = None
-
     def __init__(
         self,
         path: str | os.PathLike[str],
@@ -94,7 +92,7 @@ class HtmlRecorder(Screen):
 
     def _plan(self, planner: Planner, recording: Recording, camera: Camera | None) -> list[bytes]:
         if self._orbit._camera is None:
-            self._orbit = Orbit(self._orbit_start)
+            self._orbit = Orbit(self.orbit_start)
         own = None if camera else self._orbit.camera(recording, self._size)
         passes = [p for p in recording.passes if len(p.calls.recorder) or p.calls.rejected]
         # The player can steer only the first pass, so no other may share its camera.

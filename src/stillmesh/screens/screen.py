@@ -25,6 +25,7 @@ class Screen:
         self._limits = limits
         self._input = Input(None if fps is None else 1 / fps)
         self._stats = Stats()
+        self._orbit_start: Camera | None = None
         self._closed = False
 
     @property
@@ -36,6 +37,19 @@ class Screen:
     def stats(self) -> Stats:
         """The counters of the last frame."""
         return self._stats
+
+    @property
+    def orbit_start(self) -> Camera | None:
+        """Where a viewer's own camera starts, and which way is up for it; None frames the content.
+
+        Assign it before the first frame. Screens that nobody can steer ignore it.
+        """
+        return self._orbit_start
+
+    @orbit_start.setter
+    def orbit_start(self, camera: Camera | None) -> None:
+        require_type(camera, "orbit_start", Camera, optional=True)
+        self._orbit_start = camera
 
     def show(self, frame: Frame, camera: Camera | None = None) -> None:
         """Show a frame. `camera` replaces that of its first pass."""

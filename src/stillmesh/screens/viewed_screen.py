@@ -29,8 +29,6 @@ class Shown(NamedTuple):
 class ViewedScreen(Screen):
     """Keeps the newest frame. Each viewer takes it when ready, or never if a newer comes first."""
 
-    _orbit_start: Camera | None = None
-
     def __init__(
         self, size: tuple[int, int], limits: Limits, samples: int, counters: bool = False
     ) -> None:

@@ -108,7 +108,7 @@ class Viewer:
             start.planner.take_reports(reports.values())
         if shown and size and serial:
             samples = 1 if self._is_software and screen._favours_speed else screen._samples
-            self._send_frame(start, shown, _output(size, start, samples), serial)
+            self._send_frame(start, shown, _output(size, start, samples, self._is_software), serial)
         elif news := self._news(start):
             self._send(wire.message({"start": start.number, **news}))
 
@@ -161,7 +161,7 @@ class Viewer:
             self._send(start.encoder.encode(note, packet))
 
         if self._orbit._camera is None:  # a program may seed it after a page has come
-            self._orbit = Orbit(self._screen._orbit_start)
+            self._orbit = Orbit(self._screen.orbit_start)
         own = None if shown.camera else self._orbit.camera(shown.recording, output.size)
         self._is_orbiting = own is not None
         return planner.plan(shown.recording, shown.camera or own, output, sink).stats, last[0]
@@ -245,7 +245,7 @@ class Viewer:
             self._screen._size = max(1, round(width / scale)), max(1, round(height / scale))
 
 
-def _output(size: tuple[int, int, float], start: _Start, samples: int) -> Output:
+def _output(size: tuple[int, int, float], start: _Start, samples: int, software: bool) -> Output:
     """A canvas too large for its GPU gets a smaller picture, which the browser stretches."""
     width, height, scale = size
     shrink = min(1, min(start.capabilities.max_size, _LARGEST_SIDE) / max(width, height))
@@ -255,6 +255,7 @@ def _output(size: tuple[int, int, float], start: _Start, samples: int) -> Output
         samples=samples,
         present=True,
         delivery=Delivery.WIRE,
+        software=software,
     )
 
 

@@ -52,7 +52,6 @@ class Window(Screen):
             raise TypeError(f"title is {title!r:.60}, expected a string.")
         self._samples = as_count(samples, "samples")
         self._vsync = bool(vsync)
-        self._orbit_start: Camera | None = None
         self._orbit: Orbit | None = None
         self._last: tuple[Recording, Camera | None] | None = None
         self._idle = False  # whether the program has polled since it last showed a frame
@@ -122,7 +121,7 @@ class Window(Screen):
         minimised = glfw.get_window_attrib(self._context.window, glfw.ICONIFIED)
         if self._dismissed or minimised or not all(pixels := events.pixels):
             return None
-        self._orbit = self._orbit or Orbit(self._orbit_start)
+        self._orbit = self._orbit or Orbit(self.orbit_start)
         steered = None if camera else self._orbit.camera(recording, self._size)
         events.orbit, events.stale = self._orbit if steered else None, False
         output = Output(size=pixels, scale=events.scale, samples=self._samples, present=True)

@@ -149,7 +149,7 @@ class Handle(_Placed):
 
 def _own(value: Any) -> Any:
     """A copy that the caller cannot change later."""
-    if value is None or type(value) in (int, float, str):
+    if value is None or isinstance(value, int | float | str):
         return value
     if type(value) is tuple and value and type(value[0]) in (int, float):
         return value

@@ -87,6 +87,10 @@ class ItemTable:
         leaves: Array = indices[:, None] * self.width + np.arange(self.width)
         return leaves.ravel()
 
+    def is_empty(self, indices: Array) -> Array:
+        empty: Array = self.geometry.reshape(-1, self.width)[indices].max(axis=1) == 0
+        return empty
+
     def part(self, items: FrozenItems, leaf: int) -> Part:
         return items.at(leaf // self.width).levels[leaf % self.width]
 
@@ -122,7 +126,7 @@ class ItemTable:
             if isinstance(item, Chain):
                 thresholds, self.hysteresis[index], self.by_error[index] = item.switching
                 self.thresholds[: len(thresholds), index] = thresholds
-            clusters = isinstance(item, Part) and not facts[-1][3] & BLENDED
+            clusters = isinstance(item, Part) and facts[-1][1] != 0 and not facts[-1][3] & BLENDED
             shapes.append((*item.box, *item.levels[0].geometry._origin, clusters))
         if facts:
             where, *columns = np.array(facts, np.int64).T

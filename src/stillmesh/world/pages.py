@@ -34,6 +34,9 @@ def empty_records(count: int) -> Array:
     return records
 
 
+_EMPTY_PAGE = empty_records(ROWS_PER_PAGE)  # shared: a page is copied before its first write
+
+
 def to_records(rows: Rows, order: Array) -> Array:
     records = np.empty(len(rows), RECORD)
     records["translation"] = rows.translation.T
@@ -58,7 +61,9 @@ class FrozenRows(NamedTuple):
     stamps: Array  # one for each page; equal stamps mean equal pages
 
     def read_pages(self, numbers: Array) -> Array:
-        pages = [self.pages[number].view(_BYTES) for number in numbers.tolist()]
+        """Pages that this snapshot does not have yet read as empty."""
+        held = self.pages
+        pages = [(held[n] if n < len(held) else _EMPTY_PAGE).view(_BYTES) for n in numbers.tolist()]
         return np.concatenate(pages).view(RECORD) if pages else empty_records(0)
 
     def read(self, rows: Array) -> Array:
@@ -122,7 +127,7 @@ class RowPages:
             self._grow(max(-(-missing // ROWS_PER_PAGE), len(self._fill) // 4))
             return self._claim(count, reserve=reserve)
         numbers = np.flatnonzero(room[: np.searchsorted(np.cumsum(room), count) + 1])
-        self._pages += [empty_records(ROWS_PER_PAGE)] * (numbers[-1] + 1 - len(self._pages))
+        self._pages += [_EMPTY_PAGE] * (numbers[-1] + 1 - len(self._pages))
         page, slot = np.nonzero(~self._used.reshape(-1, ROWS_PER_PAGE)[numbers])
         places: Array = numbers[page[:count]] * ROWS_PER_PAGE + slot[:count]
         self._used[places] = True

@@ -9,7 +9,7 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
+from numpy import ndarray, uint8
 
 from stillmesh.world.checks import as_numbers
 from stillmesh.world.color import WHITE_TINT, parse_color, to_tints
@@ -57,7 +57,8 @@ class RowRecorder:
                     color = color.tolist()
                 if (type(color) is tuple or type(color) is list) and 3 <= len(color) <= 4:
                     r, g, b, a = color if len(color) == 4 else (*color, 1.0)
-                    if not (0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1):
+                    plain = 0 <= r <= 1 and 0 <= g <= 1 and 0 <= b <= 1 and 0 <= a <= 1
+                    if not plain or type(r) is uint8:
                         r, g, b, a = parse_color(color)
                 else:
                     r, g, b, a = parse_color(color)

@@ -1,7 +1,7 @@
 """Objects that stay put from frame to frame."""
 
 import threading
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -104,6 +104,9 @@ class Scene(Live[SceneSnapshot]):
             if handle._visible
         )
         return SceneSnapshot(self._lineage, store.rows.freeze(), store.items.freeze(), children)
+
+    def __copy__(self) -> NoReturn:
+        raise TypeError("A shallow copy would share this scene's handles. Use copy.deepcopy.")
 
     def __getstate__(self) -> dict[str, Any]:
         self._freeze()

@@ -18,7 +18,6 @@ from stillmesh.world.pages import (
     REJECTED,
     ROWS_PER_PAGE,
     FrozenRows,
-    empty_records,
     from_records,
     take_records,
 )
@@ -123,7 +122,7 @@ class SceneIndex:
     def _update(
         self, old: FrozenRows, new: FrozenRows, numbers: Array, reshaped: Array, shifted: Array
     ) -> Array:
-        before, after = _read(old, numbers), _read(new, numbers)
+        before, after = old.read_pages(numbers), new.read_pages(numbers)
         words = (len(after), -1)
         moved = (before.view(np.uint64).reshape(words) != after.view(np.uint64).reshape(words)).any(
             1
@@ -166,6 +165,13 @@ class SceneIndex:
         self.levels[0].kind[places] = np.where(clusters, item * 4 + flags, MIXED)
         self.flags[places] = flags
         self.order[places] = records["order"]
+        if self.items.any_empty:  # a mesh with no triangles is nowhere, and so moves no bounds
+            nowhere, level = places[self.items.is_empty(item)], self.levels[0]
+            level.box[:3, nowhere], level.box[3:, nowhere], level.count[nowhere] = (
+                np.inf,
+                -np.inf,
+                0,
+            )
 
     def _summarise(self) -> None:
         top = self.levels[-1]
@@ -193,12 +199,6 @@ def stretches(linear: Array) -> Array:
     gram = np.abs(np.einsum("kin,kjn->ijn", wide, wide))
     result: Array = np.sqrt(gram.sum(axis=0).max(axis=0))
     return result
-
-
-def _read(rows: FrozenRows, numbers: Array) -> Array:
-    records = rows.read_pages(numbers[numbers < len(rows.pages)])
-    missing = len(numbers) * ROWS_PER_PAGE - len(records)
-    return np.concatenate([records, empty_records(missing)]) if missing else records
 
 
 def _merge(below: Level, level: Level, nodes: Array) -> None:

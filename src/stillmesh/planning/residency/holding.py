@@ -165,7 +165,7 @@ class Holding:
 
     def _read_items(self, indices: Array) -> None:
         source = self.source
-        present: Array = source.items.geometry.reshape(-1, source.items.width)[indices].max(axis=1)
+        present = ~source.items.is_empty(indices)
         for index, is_there in zip(indices.tolist(), present.tolist(), strict=True):
             for key in self._item_textures.pop(index, ()):
                 self._texture_uses[key] -= 1
@@ -190,7 +190,7 @@ class Holding:
             rows = np.flatnonzero(source.index.item >= 0)
         elif changed:
             rows = changed[0] if len(changed) == 1 else np.unique(np.concatenate(changed))
-            rows = rows[rows < total]
+            rows = rows[rows < self.records.capacity // FULL_STRIDE]
         else:
             return
         for start in range(0, len(rows), _RECORDS_AT_ONCE):
