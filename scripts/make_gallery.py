@@ -18,17 +18,21 @@ def load(name):
     return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
 
 
-def shoot(update, *keys, time=0.0):
+def shoot(update, *keys, time=0.0, camera=None):
     frame = sm.Frame()
     update(frame, sm.Tick(time=time, dt=0.05, size=SIZE, keys=frozenset(keys)))
     with sm.Offscreen(*SIZE, samples=4) as screen:
-        return PIL.Image.fromarray(screen.render(frame).color[..., :3])
+        return PIL.Image.fromarray(screen.render(frame, camera).color[..., :3])
 
 
 def one_frame_of(name, time):
     """For an example that calls `sm.run` as it is loaded."""
     pictures = []
-    with mock.patch("stillmesh.run", lambda update, **_: pictures.append(shoot(update, time=time))):
+
+    def run(update, screen=None):
+        pictures.append(shoot(update, time=time, camera=screen and screen.orbit_start))
+
+    with mock.patch("stillmesh.run", run):
         load(name)
     return pictures[0]
 
