@@ -63,6 +63,13 @@ def test_a_view_kept_from_an_edit_cannot_reach_the_mesh():
     assert mesh.colors[:2].tolist() == [[0, 0, 1, 1], [0, 1, 0, 1]]
 
 
+def test_an_edit_of_uint8_colours_takes_any_way_to_write_one():
+    mesh = sm.Mesh(TRIANGLE * 2, colors=np.zeros((6, 3), np.uint8))
+    with mesh.edit() as data:
+        data.colors[0], data.colors[1], data.colors[2:4] = (1, 0.5, 0), (9, 8, 7), ["red", "blue"]
+    assert mesh.colors[:4].tolist() == [[255, 128, 0], [9, 8, 7], [255, 0, 0], [0, 0, 255]]
+
+
 def test_a_failed_edit_changes_nothing():
     mesh = sm.Mesh.box()
     before = mesh.geometry

@@ -317,3 +317,40 @@ def test_an_empty_mesh_moves_no_framing_until_it_is_filled(screen, in_scene):
     with chunk.edit() as data:
         data.positions = box.positions[:3]
     assert scene.bounds[0, 0] == 0.5 and screen.render(lit(scene, camera=None)).stats.instances == 2
+
+
+def test_a_handle_may_be_pickled_before_its_scene(screen, camera):
+    scene = sm.Scene()
+    handle, scene = pickle.loads(pickle.dumps((scene.add(quad(), (-1, 0, 0)), scene)))
+    handle.update((1, 0, 0))
+    image = show(screen, camera, scene)
+    assert [at(image, -1), at(image, 1)] == [BLACK, WHITE]
+
+
+def test_instances_that_share_an_id_keep_levels_of_their_own(screen, camera):
+    frame = flat_frame(camera)
+    frame.draw_many(sm.Lod([quad("red"), quad("blue")], [10]), [(-1, 0, 5), (0, 0, -0.5)], ids=7)
+    assert [at(screen.render(frame), 0) for _ in range(2)] == [BLUE, BLUE]
+
+
+def test_copies_of_a_scene_blend_one_after_the_other(screen, camera):
+    scene, places = sm.Scene(), [(0, 0, -3), (0, 0, 0)]
+    scene.add(quad(), color=(1, 0, 0, 0.5))
+    scene.add(quad(), (0, 0, 1), color=(0, 0, 1, 0.5))
+    many, single = (flat_frame(camera, transparency="recorded") for _ in range(2))
+    many.draw_many(scene, places)
+    for place in places:
+        single.draw(scene, place)
+    assert_same(screen.render(many), screen.render(single))
+
+
+@pytest.mark.parametrize("way", ["draw", "added", "root"])
+def test_content_at_1e7_can_be_turned_and_brought_home(screen, way):
+    box, far, turn = sm.Mesh.box(3), np.array([1e7, 0, 1e7]), sm.rotation((0, 1, 0), 30)
+    matrix = np.eye(4)
+    matrix[::2, ::2] = [[np.sqrt(0.75), 0.5], [-0.5, np.sqrt(0.75)]]
+    matrix[:3, 3] = -matrix[:3, :3] @ far
+    distant, scene = sm.Mesh(box.positions + far, box.indices, normals=box.normals), sm.Scene()
+    scene.add(distant, matrix=matrix if way == "added" else None)
+    frame = lit(distant if way == "draw" else scene, matrix=None if way == "added" else matrix)
+    assert_alike(screen.render(frame), screen.render(lit(box, (0, 0, 0), turn)))

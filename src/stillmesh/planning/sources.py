@@ -21,6 +21,7 @@ from stillmesh.world.scene_index import SceneIndex, stretches
 NO_ITEMS = FrozenItems((), ())
 # From this many instances of one mesh, each gets neither a box of its own nor a place in an order.
 _CROWD_FROM = 1 << 15
+_SCATTER = 0x2545F4914F6CDD1D  # odd, so distinct names stay distinct, and far apart
 
 
 class Source:
@@ -92,7 +93,7 @@ class TableSource(Source):
         )
         if moved or len(changes.reshaped) or crowd != self.crowd:
             self.crowd = crowd
-            for name in ("boxes", "points", "_ordinals"):
+            for name in ("boxes", "points", "_identities"):
                 vars(self).pop(name, None)
             if crowd and self.rows.linear is None:
                 ends = np.concatenate([self.points.min(axis=1), self.points.max(axis=1)])
@@ -128,18 +129,19 @@ class TableSource(Source):
         return np.ones(len(rows)) if linear is None else stretches(linear.take(rows, axis=2))
 
     def identities(self, rows: Array) -> Array:
-        """By the chain drawn, then by id; or, without one, by its rank among that chain's draws."""
-        chain = self.items.geometry[self.rows.column("item")[rows] * self.items.width]
-        ids = self.rows.column("id")[rows].astype(np.int64)
-        identities: Array = chain << 33 | np.where(ids, ids | 1 << 32, self._ordinals[rows])
-        return identities
+        return self._identities[rows]
 
     def placed_items(self) -> Array:
         return self.rows.column("item")
 
     @cached_property
-    def _ordinals(self) -> Array:
-        return ranks_among_equals(self.items.geometry[self.placed_items() * self.items.width])
+    def _identities(self) -> Array:
+        """By the chain drawn, its id, and its rank among the draws that share both."""
+        names = self.items.geometry[
+            self.placed_items() * self.items.width
+        ] << 32 | self.rows.column("id")
+        identities: Array = names * _SCATTER + ranks_among_equals(names)
+        return identities
 
 
 class SceneSource(Source):

@@ -13,7 +13,8 @@ from stillmesh.world.camera import Camera, Lens
 # Past this ratio of far to near, 24 bits of ordinary depth no longer keep surfaces apart.
 _LOG_DEPTH_FROM = 2.0**17
 # With the eye inside an object's bounds: the near plane as a share of its size, and at most.
-_NEAR_SHARE, _NEAR_INSIDE = 1e-3, 0.05
+_NEAR_SHARE, _NEAR_INSIDE = 1 / 256, 0.05
+_REACH_SHARE = 1e-3  # of the content's size: a near plane farther than this would gain little
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -96,7 +97,7 @@ class View:
                 step = _power_below(max(size, 1e-5 * abs(most)) / 8)
                 fitted = max(0.0, (least // step - 1) * step), (most // step + 2) * step
             else:
-                closest = near or self._closest(least, size * _NEAR_SHARE, boxes_within)
+                closest = near or self._closest(least, size * _REACH_SHARE, boxes_within)
                 fitted = _power_below(0.99 * closest), 2 * _power_below(1.01 * max(most, closest))
             near, far = fitted[0] if near is None else near, fitted[1] if far is None else far
             if near >= far and camera.far is None:

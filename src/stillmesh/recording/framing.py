@@ -50,6 +50,8 @@ def with_cameras(
         if recorded is first or (number == 0 and camera and not first.camera):
             own = main
         if own is None:
-            own = main = main or framing_camera(recording, size)
+            own = main = main or framing_camera(
+                recording, recorded.viewport[2:] if recorded.viewport else size
+            )
         seen.append((recorded, own))
     return seen

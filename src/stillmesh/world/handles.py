@@ -63,6 +63,11 @@ class _Placed:
         self._scene = None
         scene._changed()
 
+    def __getstate__(self) -> object:
+        if self._scene is not None:
+            self._scene._freeze()  # which gives a waiting handle its place
+        return super().__getstate__()
+
     def _owner(self) -> "Scene":
         if self._scene is None:
             raise Error("This object was removed from its scene. Add it again for a new handle.")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from stillmesh.processing import shapes
 from stillmesh.processing.arrays import Array
 from stillmesh.world.checks import as_count, as_numbers, as_positive, require_type
-from stillmesh.world.color import ColorLike, parse_color
+from stillmesh.world.color import ColorLike, check_colors, parse_color
 from stillmesh.world.geometry import Geometry
 from stillmesh.world.joining import joined
 from stillmesh.world.live import Live
@@ -35,11 +35,13 @@ class _WritableColors(np.ndarray[Any, Any]):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if self.ndim == 2 and not isinstance(key, tuple):
-            if isinstance(value, str):
-                value = np.multiply(parse_color(value), 255 if self.dtype == np.uint8 else 1)
             value = np.asarray(value)
+            if value.dtype.kind == "U":
+                value = check_colors(value.tolist(), "colors")
             if value.dtype == np.uint8 and self.dtype != np.uint8:
                 value = value / 255
+            elif self.dtype == np.uint8 and value.dtype != np.uint8 and value.max(initial=0) <= 1:
+                value = np.rint(value * 255)
             if value.shape[-1:] == (3,):
                 key = (key, slice(3))
             elif value.shape[-1:] == (4,) and self.shape[1] == 3:

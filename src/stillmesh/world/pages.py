@@ -19,10 +19,11 @@ RECORD = np.dtype(
     [
         ("translation", "f8", 3),
         ("order", "i8"),  # rises with the time of adding, and breaks ties between blended rows
-        ("linear", "f4", (3, 3)),
+        ("linear", "f8", (3, 3)),
         ("tint", "u4"),
         ("id", "u4"),
         ("item", "i4"),
+        ("padding", "u4"),  # to whole 64-bit words, which records are compared in
     ]
 )
 _BYTES = np.dtype((np.void, RECORD.itemsize))  # NumPy moves these far faster than structures
@@ -38,7 +39,7 @@ _EMPTY_PAGE = empty_records(ROWS_PER_PAGE)  # shared: a page is copied before it
 
 
 def to_records(rows: Rows, order: Array) -> Array:
-    records = np.empty(len(rows), RECORD)
+    records = np.zeros(len(rows), RECORD)
     records["translation"] = rows.translation.T
     records["order"] = order
     records["linear"] = np.eye(3) if rows.linear is None else rows.linear.transpose(2, 0, 1)

@@ -110,7 +110,7 @@ def to_rows(columns: Columns) -> tuple[Rows, Array | None]:
     with np.errstate(all="ignore"):
         if columns.matrices is not None:
             translation = columns.matrices[:3, 3].copy()
-            linear = columns.matrices[:3, :3].astype(np.float32)
+            linear = columns.matrices[:3, :3].copy()
             good = good_matrices(columns.matrices)
         elif columns.rotations is not None or columns.scales is not None:
             linear = linear_from(columns.rotations, columns.scales)

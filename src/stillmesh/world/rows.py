@@ -10,7 +10,7 @@ from stillmesh.processing.arrays import Array, ranges
 from stillmesh.processing.boxes import apply_linear
 from stillmesh.world.color import WHITE_TINT, multiply_tints
 
-IDENTITY = np.eye(3, dtype=np.float32)[:, :, None]
+IDENTITY = np.eye(3)[:, :, None]
 _DEFAULTS: dict[str, Any] = {
     "linear": IDENTITY,
     "tint": np.full(1, WHITE_TINT, np.uint32),
@@ -24,7 +24,7 @@ class Rows:
     """N instances, along the last axis of every array. None means the default for them all."""
 
     translation: Array  # (3, N) float64, or float32 if the user's array was
-    linear: Array | None = None  # (3, 3, N) float32, by row and column
+    linear: Array | None = None  # (3, 3, N) by row and column; float64, as it may turn 1e7
     tint: Array | None = None  # uint32 sRGB, red in the low byte
     id: Array | None = None  # uint32
     item: Array | None = None  # int32: what each instance is, in a list kept beside the rows
@@ -48,7 +48,7 @@ class Rows:
     def from_matrices(matrices: Array, item: Array | None = None) -> "Rows":
         """Rows for (N, 4, 4) matrices that are known to be good."""
         planar = np.moveaxis(matrices, 0, -1)
-        linear = planar[:3, :3].astype(np.float32, order="C")
+        linear = planar[:3, :3].astype(np.float64, order="C")
         translation = planar[:3, 3].astype(np.float64, order="C")
         return Rows(translation, None if (linear == IDENTITY).all() else linear, item=item)
 

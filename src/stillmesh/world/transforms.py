@@ -44,13 +44,13 @@ def rotation(axis: ArrayLike, degrees: ArrayLike) -> Array:
 
 
 def linear_from(quaternions: Array | None, scales: Array | None) -> Array:
-    """(3, 3, N) float32 matrices that scale by (3, N) and then rotate by (4, N) quaternions."""
+    """(3, 3, N) matrices that scale by (3, N) and then rotate by (4, N) quaternions."""
     if quaternions is None:
         assert scales is not None
-        linear = np.zeros((3, 3, scales.shape[1]), np.float32)
+        linear = np.zeros((3, 3, scales.shape[1]))
         linear[(0, 1, 2), (0, 1, 2)] = scales
         return linear
-    linear = np.empty((3, 3, quaternions.shape[1]), np.float32)
+    linear = np.empty((3, 3, quaternions.shape[1]))
     for start in range(0, linear.shape[2], _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
         _rotate(

@@ -72,6 +72,7 @@ class _Queue:
 
     def __init__(self, selections: list[Selection], view: View | None, keep_order: bool) -> None:
         self._selections = selections
+        sources: dict[Source, int] = {}  # one call may draw several scenes, each in its own order
         columns = []
         for selection in selections:
             assert selection.rows is not None and selection.boxes is not None
@@ -79,10 +80,11 @@ class _Queue:
             if view and not keep_order:
                 last = _is_blended(selection)
                 depths = depths_along(selection.boxes, view, np.tile(view.forward, 2) / 2) * last
-            columns.append((*selection.source.calls(selection.rows), last, depths))
-        calls, within, last, depths = map(np.concatenate, zip(*columns, strict=True))
+            owners = np.full(len(selection), sources.setdefault(selection.source, len(sources)))
+            columns.append((*selection.source.calls(selection.rows), owners, last, depths))
+        calls, within, owners, last, depths = map(np.concatenate, zip(*columns, strict=True))
         # Ties in depth keep the recorded order, so that coplanar decals stack as they were drawn.
-        self._order = np.lexsort((within, calls, -depths, last))
+        self._order = np.lexsort((within, owners, calls, -depths, last))
         self._barriers = np.unique(calls[~last])
         after_all = len(self._barriers)
         self._segments = np.where(last, after_all, np.searchsorted(self._barriers, calls))
