@@ -75,7 +75,7 @@ def test_a_maze_can_be_solved_in_time(restarts):
         goal = game.crystals[0] if len(game.crystals) else game.portal
         x, z = next_cell(game.walls, cell(game.position), cell(goal))
         turn = turn_towards((3 * x, 0, 3 * z) - game.position, game.yaw)
-        step(game, "w", dt=0.25, pointer_delta=(-turn / 0.0025, 0))
+        step(game, "w", dt=0.25, pointer_locked=True, pointer_delta=(-turn / 0.0025, 0))
     assert game.state == "escaped"
     assert game.score > 700  # the crystals, and a bonus for the time left
 
