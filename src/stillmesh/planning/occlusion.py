@@ -15,8 +15,9 @@ from stillmesh.processing.arrays import Array
 from stillmesh.world.item_table import FADED, OCCLUDES, STROKE
 
 _FEWEST_TRIANGLES = 50_000
+_MOST_OCCLUDERS = 192
 OCCLUDER_SHARE = 0.12  # of the triangles in view
-_TILES = 9_216
+_TILES = 14_400
 # A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
 _TRIANGLES_PER_PIXEL, _TRIANGLES_PER_STALL = 0.1, 2_000_000
 
@@ -72,7 +73,7 @@ def _outline(selection: Selection, view: View, triangles: Array) -> Outline:
     return Outline(selection, low, high, np.where(least > near, depth, -1), triangles)
 
 
-def choose_occluders(found: list[Outline], most: int, *, rehearse: bool) -> list[Selection]:
+def choose_occluders(found: list[Outline], *, rehearse: bool) -> list[Selection]:
     """The solid entries that cover most of the screen; after a failed rehearsal, none."""
     areas = [(o.high - o.low).prod(axis=0) for o in found]
     triangles = np.concatenate([o.triangles for o in found])
@@ -84,7 +85,7 @@ def choose_occluders(found: list[Outline], most: int, *, rehearse: bool) -> list
         ]
     )
     area = np.concatenate(areas) * (solid & (triangles <= budget))
-    best = np.argpartition(-area, min(most, len(area) - 1))[:most]
+    best = np.argpartition(-area, min(_MOST_OCCLUDERS, len(area) - 1))[:_MOST_OCCLUDERS]
     best = best[np.argsort(-area[best])]
     best = best[(np.cumsum(triangles[best]) <= budget) & (area[best] > 0)]
     chosen = np.zeros(len(area), bool)

@@ -13,8 +13,6 @@ from stillmesh.planning.visibility import Selection
 from stillmesh.processing.arrays import Array
 
 _LONGEST_PAUSE = 64
-# In a street a few walls hide nearly everything, and more only cost fill. A wood takes hundreds.
-_FEWEST_OCCLUDERS, _MOST_OCCLUDERS, _ENOUGH_HIDDEN = 48, 256, 0.88
 
 
 class _Probe:
@@ -23,7 +21,6 @@ class _Probe:
     def __init__(self, link: Link) -> None:
         self.depth, self.tiles = Target(link), Target(link)
         self.pause = self.wait = 0
-        self.occluders = _MOST_OCCLUDERS
         self.paid = False  # the last time
 
     def delete(self) -> None:
@@ -42,8 +39,8 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
     outlines = [] if probe.wait >= 0 else occlusion.outlines(selections, view, 2 * overhead)
     if not outlines:
         return
-    total, saved = sum(int(outline.triangles.sum()) for outline in outlines), 0
-    if occluders := occlusion.choose_occluders(outlines, probe.occluders, rehearse=not probe.paid):
+    gain = -overhead
+    if occluders := occlusion.choose_occluders(outlines, rehearse=not probe.paid):
         tile = occlusion.tile_size(view)
         depths = occlusion.FarthestDepths(_farthest_by_tile(stage, probe, occluders, tile))
         for outline in outlines:
@@ -51,10 +48,9 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
             hidden = selection.hidden = depths.hides(outline, tile)
             counts = hidden if selection.counts is None else selection.counts[hidden]
             stage.encoder.link.stats.culled += int(counts.sum())
-            saved += int(outline.triangles[hidden].sum())
-    wanted = probe.occluders // 2 if saved > _ENOUGH_HIDDEN * total else probe.occluders * 2
-    probe.occluders = min(max(wanted, _FEWEST_OCCLUDERS), _MOST_OCCLUDERS)
-    probe.paid = saved > overhead + occlusion.OCCLUDER_SHARE * total  # occluders are drawn twice
+            drawn_twice = occlusion.OCCLUDER_SHARE * outline.triangles.sum()
+            gain += outline.triangles[hidden].sum() - drawn_twice
+    probe.paid = gain > 0
     probe.pause = probe.wait = 0 if probe.paid else min(2 * probe.pause + 1, _LONGEST_PAUSE)
 
 
