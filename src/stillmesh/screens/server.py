@@ -8,7 +8,7 @@ import socket
 import threading
 import time
 import weakref
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -42,6 +42,7 @@ class Server:
         self._screen, self._admission = screen, admission
         self._page = pages.page(title, _ENTRY)
         self._started: Future[None] = Future()
+        self._stopped: Future[None] = Future()
         self._thread = threading.Thread(
             target=lambda: asyncio.run(self._run(listener)), name="stillmesh server", daemon=True
         )
@@ -51,6 +52,7 @@ class Server:
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._stopping.set)
         self._thread.join()
+        self._stopped.set_result(None)
 
     async def _run(self, listener: socket.socket) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
@@ -104,8 +106,11 @@ class Server:
         def send(message: bytes) -> None:
             sending = connection.send(message)
             try:
-                asyncio.run_coroutine_threadsafe(sending, self._loop).result()
-            except (ConnectionClosed, CancelledError, RuntimeError) as error:
+                sent = asyncio.run_coroutine_threadsafe(sending, self._loop)
+                # What is handed to a loop in its last moments is never run, nor cancelled.
+                wait((sent, self._stopped), return_when=FIRST_COMPLETED)
+                sent.result(timeout=0)
+            except (ConnectionClosed, CancelledError, RuntimeError, TimeoutError) as error:
                 sending.close()
                 raise ViewerGone from error
 
