@@ -62,6 +62,15 @@ sm.run(red, frames=2)
 print("between")
 sm.run(blue)
 """
+# Chromium crashes the tab when its allocation sampler happens to walk a switched stack.
+COUNT_STACK_SWITCHES = """
+window.stackSwitches = 0;
+const promising = WebAssembly.promising;
+WebAssembly.promising = (entry) => {
+  const switched = promising(entry);
+  return (...all) => (stackSwitches++, switched(...all));
+};
+"""
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +117,7 @@ def test_a_site_draws_its_assets_as_python_does_and_shows_an_error(page, tmp_pat
         wait_for_start(page)
         chromium.wait_for_frame(page, 6)
     assert all(request.startswith(url) for request in requests)
-    assert page.printed[-4:] == ["red", "red", "between", "blue"]
+    assert page.printed[-4:] == ["between", "red", "red", "blue"]
     assert (expected[..., :3] != (0, 128, 128)).any(axis=-1).mean() > 0.1
     assert np.abs(chromium.picture(page).astype(int) - expected).mean() < 1.5
     assert chromium.counters(page)["upload-bytes"] == 0
@@ -120,8 +129,8 @@ def test_a_site_draws_its_assets_as_python_does_and_shows_an_error(page, tmp_pat
     assert page.locator("img").count() == 0
 
 
-def test_the_default_runtime_in_a_browser_that_cannot_suspend_python(page, tmp_path):
-    script = write_script(tmp_path / "project", TWO_LOOPS)
+def test_the_default_runtime_plays_every_loop_without_switching_stacks(page, tmp_path):
+    script = write_script(tmp_path / "project", TWO_LOOPS + "sys.exit()\n")
     assert main(["build", str(script), "-o", str(tmp_path / "site")]) == 0
     assert not (tmp_path / "site" / "app" / "pyodide").exists()
 
@@ -129,13 +138,14 @@ def test_the_default_runtime_in_a_browser_that_cannot_suspend_python(page, tmp_p
         name = route.request.url.removeprefix(OFFICIAL_URL)
         route.fulfill(path=PYODIDE / name, headers={"Access-Control-Allow-Origin": "*"})
 
-    page.add_init_script("delete WebAssembly.Suspending; delete WebAssembly.promising")
+    page.add_init_script(COUNT_STACK_SWITCHES)
     with serve(tmp_path / "site") as url:
         page.route(lambda address: not address.startswith(url), stand_in_for_the_cdn)
         page.goto(url)
         page.get_by_text("The program has ended.").wait_for(timeout=STARTUP_MS)
     assert page.printed[-4:] == ["between", "red", "red", "blue"]
     assert chromium.picture(page)[0, 0].tolist() == [0, 0, 255, 255]
+    assert page.evaluate("stackSwitches") == 0
 
 
 def test_a_syntax_error_shows_with_its_line(page, tmp_path):

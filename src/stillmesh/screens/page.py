@@ -1,17 +1,21 @@
-"""The screen of a built site, where Pyodide runs the program in the page. See `web/site.js`."""
+"""The screen of a built site, where Pyodide runs the program in the page. See `web/site.js`.
 
-import asyncio
+The page steps a generator, once for each refresh. Under asyncio, Pyodide would run Python on a
+switched WebAssembly stack, and Chromium's allocation sampler now and then crashes the tab on those.
+"""
+
 import importlib
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pyodide.ffi import can_run_sync, create_proxy, run_sync, to_js
+from pyodide.ffi import create_proxy, to_js
 
 from stillmesh.errors import DeviceError
 from stillmesh.recording.frame import Frame
@@ -32,38 +36,29 @@ class Page(ViewedScreen):
     def __init__(self, bridge: Any) -> None:
         super().__init__((1, 1), DEFAULT_LIMITS, samples=4)
         self._favour_speed()
-        self._bridge = bridge
         self._viewer = Viewer(self, lambda message: bridge.deliver(to_js(message)), compress=False)
         self._viewers.append(self._viewer)
-        self._turn = asyncio.Lock()
-        self.was_used = False
-        self.unfinished: list[asyncio.Future[BaseException | None]] = []
+        self.loops: deque[Iterator[None]] = deque()
         bridge.connect(create_proxy(self._viewer.receive))
 
-    async def play(self, update: Update, frames: int | None) -> BaseException | None:
-        """Return what `update` raises: a SystemExit that left a task would end the event loop."""
-        async with self._turn:
-            try:
-                for _ in count() if frames is None else range(frames):
-                    await self._wait_for_viewer()
-                    frame, tick = Frame(), self.poll()
-                    update(frame, tick)
-                    self.show(frame)
-                    self._viewer.serve()
-                    if tick._quit:
-                        break
-                while self._viewer.is_behind:
-                    await self._wait_for_viewer()
-                    self._viewer.serve()
-            except BaseException as error:
-                return error
-        return None
+    def play(self, update: Update, frames: int | None) -> Iterator[None]:
+        for _ in count() if frames is None else range(frames):
+            yield from self._wait_for_viewer()
+            frame, tick = Frame(), self.poll()
+            update(frame, tick)
+            self.show(frame)
+            self._viewer.serve()
+            if tick._quit:
+                break
+        while self._viewer.is_behind:
+            yield from self._wait_for_viewer()
+            self._viewer.serve()
 
-    async def _wait_for_viewer(self) -> None:
-        await self._bridge.refresh()
+    def _wait_for_viewer(self) -> Iterator[None]:
+        yield
         # A viewer that is due after a resize or a drag gets a new frame, not the old one again.
         while not (self._viewer.is_hungry or self._viewer.is_due):
-            await self._bridge.refresh()
+            yield
 
 
 @cache
@@ -77,18 +72,13 @@ def _the_page() -> Page:
 
 
 def run_in_page(update: Update, frames: int | None) -> None:
-    """`sm.run` in a page. Where the browser cannot suspend Python, it returns before the frames."""
+    """`sm.run` in a page, which cannot wait: the frames follow once the script has ended."""
     page = _the_page()
-    page.was_used = True
-    playing = asyncio.ensure_future(page.play(update, frames))
-    if not can_run_sync():
-        page.unfinished.append(playing)
-    elif error := run_sync(playing):
-        raise error
+    page.loops.append(page.play(update, frames))
 
 
-async def run_script(script: str) -> str:
-    """Run a file as `python` would, to the end of its frames. Returns what went wrong, or ""."""
+def run_script(script: str) -> Generator[None, None, str]:
+    """Run a file as `python` would, then its frames. Returns what went wrong, or ""."""
     page, path = _the_page(), Path(script)
     os.chdir(path.parent)
     sys.path.insert(0, str(path.parent))
@@ -96,18 +86,24 @@ async def run_script(script: str) -> str:
     namespace = vars(sys.modules["__main__"])
     namespace["__file__"] = script
     try:
-        exec(compile(path.read_bytes(), script, "exec"), namespace)
-        for playing in page.unfinished:
-            if failure := await playing:
-                raise failure
+        _execute(path, namespace)
+        if not page.loops:
+            return f"{path.name} ended without calling sm.run(update)."
+        while page.loops:
+            yield from page.loops.popleft()
     except SystemExit as exit:
         return f"{path.name} exited: {exit.code}" if exit.code else ""
     except BaseException as error:
         return _describe(error)
-    finally:
-        for playing in page.unfinished:
-            playing.cancel()
-    return "" if page.was_used else f"{path.name} ended without calling sm.run(update)."
+    return ""
+
+
+def _execute(path: Path, namespace: dict[str, Any]) -> None:
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), namespace)
+    except SystemExit as exit:
+        if exit.code:  # `sys.exit(main())` is an ordinary end, with the frames still to come
+            raise
 
 
 def _describe(error: BaseException) -> str:

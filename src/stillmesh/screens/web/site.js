@@ -22,7 +22,6 @@ const bridge = {
   deliver(message) {
     viewer.receive(message);
   },
-  refresh: () => new Promise(requestAnimationFrame),
 };
 
 /** Names stay the same from build to build, so a cached copy must be checked. @param {string} name */
@@ -59,7 +58,12 @@ async function runProgram() {
   pyodide.unpackArchive(core, "zip", { extractDir: pyodide.runPython("__import__('site').getsitepackages()[0]") });
   pyodide.unpackArchive(program, "zip", { extractDir: "/program" });
   pyodide.registerJsModule("_stillmesh_site", bridge);
-  return pyodide.pyimport("stillmesh.screens.page").run_script(`/program/${settings.script}`);
+  const steps = pyodide.pyimport("stillmesh.screens.page").run_script(`/program/${settings.script}`);
+  for (;;) {
+    const { done, value } = steps.next();
+    if (done) return value;
+    await new Promise(requestAnimationFrame);
+  }
 }
 
 /** @param {string} failure */
