@@ -149,3 +149,12 @@ def test_equal_descriptors_hash_alike():
     assert len({sm.Camera(np.ones(3), [0, 0, 0]), sm.Camera((1, 1, 1), (0, 0, 0))}) == 1
     assert len({sm.Lighting(lights=[sm.PointLight([0, 1, 0])]) for _ in range(2)}) == 1
     assert len({sm.Material(uniforms={"a": value}) for value in ([1, 2], (1, 2), (2, 1))}) == 2
+
+
+@pytest.mark.parametrize("count", [3, 30_000])
+def test_byte_colours_and_pixels_are_copied(count):
+    given = np.zeros((count, 4), np.uint8)
+    mesh, texture = sm.Mesh(np.zeros((count, 3)), colors=given), sm.Texture(given[None])
+    given[:] = 9
+    assert not mesh.colors.any()
+    assert not texture.pixels.any()

@@ -1,4 +1,6 @@
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -354,3 +356,21 @@ def test_content_at_1e7_can_be_turned_and_brought_home(screen, way):
     scene.add(distant, matrix=matrix if way == "added" else None)
     frame = lit(distant if way == "draw" else scene, matrix=None if way == "added" else matrix)
     assert_alike(screen.render(frame), screen.render(lit(box, (0, 0, 0), turn)))
+
+
+@pytest.mark.parametrize("drawn", [False, True])
+def test_a_dropped_scene_frees_its_meshes_without_the_cycle_collector(screen, camera, drawn):
+    mesh, inner, outer = quad(), sm.Scene(), sm.Scene()
+    geometry = weakref.ref(mesh.geometry)
+    inner.add(mesh)
+    outer.add(inner)
+    outer.add_many(inner, [(1, 0, 0), (0, 1, 0)])
+    gc.disable()
+    try:
+        if drawn:
+            assert show(screen, camera, outer).stats.instances == 3
+            screen.render(sm.Frame())
+        del mesh, inner, outer
+        assert geometry() is None
+    finally:
+        gc.enable()

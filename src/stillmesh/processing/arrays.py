@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -12,6 +12,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Vector: TypeAlias = tuple[float, float, float]
 
 _ArrayT = TypeVar("_ArrayT", bound=Array)
+_SMALL = 1 << 16
 
 
 def read_only(array: _ArrayT) -> _ArrayT:
@@ -20,6 +21,14 @@ def read_only(array: _ArrayT) -> _ArrayT:
         array.base.flags.writeable = False
     array.flags.writeable = False
     return array.view()
+
+
+def read_only_copy(array: Array, dtype: DTypeLike) -> Array:
+    """A C-ordered copy that cannot be unlocked."""
+    if array.size > _SMALL:
+        return read_only(array.astype(dtype, order="C"))
+    # Bytes need no locked array behind the view, which saves time and memory on small meshes.
+    return np.ndarray(array.shape, dtype, array.astype(dtype, copy=False).tobytes())
 
 
 def ranges(starts: Array, counts: Array) -> Array:

@@ -139,10 +139,11 @@ class Frame:
         except (KeyError, AttributeError):
             kind = self._new_kind(what, material)
         if rotation is None and color is None and matrix is None and scale is _ONE:
-            # The commonest call, spared a function call. Anything odd takes the full path.
+            # The commonest call, spared a function call and the cost of chained comparisons.
+            # Anything odd takes the full path.
             try:
                 x, y, z = position.tolist() if type(position) is ndarray else position  # type: ignore[misc, str-unpack]
-                if -1e30 < x < 1e30 and -1e30 < y < 1e30 and -1e30 < z < 1e30:  # type: ignore[operator]
+                if x < 1e30 and y < 1e30 and z < 1e30 and x > -1e30 and y > -1e30 and z > -1e30:  # type: ignore[operator]
                     self._rows += pack_row(kind, id, x, y, z)
                     return True
             except (TypeError, ValueError, PackError):

@@ -23,7 +23,7 @@ def as_numbers(value: Any, name: str) -> Array:
 
 def require_finite(array: Array, name: str) -> None:
     finite = np.isfinite(array)
-    if not finite.all():
+    if np.count_nonzero(finite) < finite.size:  # quicker than `all` on small arrays
         where = tuple(np.argwhere(~finite)[0].tolist())
         raise ValueError(
             f"{name}{list(where)} is {array[where]}, expected a finite number that fits float32. "

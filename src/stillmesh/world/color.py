@@ -47,7 +47,7 @@ def _parse_text(text: str, name: str) -> Rgba:
 
 
 def check_colors(colors: Any, name: str) -> Array:
-    """A checked (..., 3) or (..., 4) copy of `colors`: uint8 as given, anything else float32."""
+    """`colors` as (..., 3) or (..., 4): uint8 if given so, else float32. It may not be a copy."""
     if isinstance(colors, str):
         return np.array(_parse_text(colors, name), np.float32)
     try:
@@ -64,12 +64,12 @@ def check_colors(colors: Any, name: str) -> Array:
     if values.ndim == 0 or values.shape[-1] not in (3, 4):
         raise ValueError(f"{name} has shape {values.shape}, expected 3 or 4 numbers per colour.")
     if values.dtype == np.uint8:
-        return values.copy()
+        return values
     if values.size and not (values.min() >= 0 and values.max() <= 1):
         wrong = values[~((values >= 0) & (values <= 1))][0]
         cure = "Divide by 255, or pass a uint8 array." if wrong > 1 else "Clip them first."
         raise ValueError(f"{name} holds {wrong}, but colours run from 0 to 1. {cure}")
-    return values.astype(np.float32, order="C")
+    return values.astype(np.float32, order="C", copy=False)
 
 
 def to_bytes(colors: Array) -> Array:

@@ -1,4 +1,8 @@
-"""Immutable vertex data, checked once."""
+"""Immutable vertex data, checked once.
+
+Extremes are found with `argmin` and `argmax`, which on a small mesh take a third of the time of
+`min` and `max`. They too stop at a NaN.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +11,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.processing.arrays import Array, Vector, read_only
+from stillmesh.processing.arrays import Array, Vector, read_only, read_only_copy
 from stillmesh.world.checks import as_numbers, require_finite
 from stillmesh.world.color import check_colors
 from stillmesh.world.live import Lease, new_id
@@ -76,8 +80,8 @@ class Geometry:
         points, box = _check_positions(positions)
         count = len(points)
         put = super().__setattr__
-        put("positions", read_only(points))
-        put("indices", read_only(_check_indices(indices, count, _CORNERS[_extras.topology])))
+        put("positions", points)
+        put("indices", _check_indices(indices, count, _CORNERS[_extras.topology]))
         put("normals", _check_attribute(normals, "normals", count, 3))
         put("colors", _check_vertex_colors(colors, count))
         put("uvs", _check_attribute(uvs, "uvs", count, 2))
@@ -121,24 +125,31 @@ class Geometry:
 def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
     given = as_numbers(positions, "positions")
     if given.size == 0:
-        return np.empty((0, 3), np.float32), (0.0,) * 6
+        return read_only(np.empty((0, 3), np.float32)), (0.0,) * 6
     if given.ndim != 2 or given.shape[1] != 3:
         raise ValueError(
             f"positions has shape {given.shape}, expected (V, 3). "
             "For flat or nested coordinates, pass np.reshape(positions, (-1, 3))."
         )
-    points = given.astype(np.float64 if given.itemsize == 8 else np.float32, order="C")
-    extremes = points
-    if len(points) >= 4096:  # NumPy reduces long rows far faster than rows of three
-        whole = len(points) // 256 * 256
-        wide = points[:whole].reshape(-1, 3 * 256)
-        extremes = np.concatenate([wide.min(axis=0), wide.max(axis=0), points[whole:].ravel()])
-    columns = np.ascontiguousarray(extremes.reshape(-1, 3).T)
-    box = (*columns.min(axis=1).tolist(), *columns.max(axis=1).tolist())
+    points = read_only_copy(given, np.float64 if given.itemsize == 8 else np.float32)
+    box = _box_around(points)
     if not sum(map(abs, box)) < _LARGEST:
         require_finite(points, "positions")
         raise ValueError(f"positions reach {max(map(abs, box)):g}, past float32. Scale them down.")
     return points, box
+
+
+def _box_around(points: Array) -> tuple[float, ...]:
+    if len(points) >= 4096:  # NumPy reduces long rows far faster than rows of three
+        whole = len(points) // 256 * 256
+        wide = points[:whole].reshape(-1, 3 * 256)
+        extremes = np.concatenate([wide.min(axis=0), wide.max(axis=0), points[whole:].ravel()])
+        points = extremes.reshape(-1, 3)
+    columns = points.T.copy()
+    left, bottom, back = columns.argmin(1).tolist()
+    right, top, front = columns.argmax(1).tolist()
+    at = columns.item
+    return at(0, left), at(1, bottom), at(2, back), at(0, right), at(1, top), at(2, front)
 
 
 def _check_indices(indices: ArrayLike | None, vertex_count: int, corners: int) -> Array:
@@ -148,10 +159,10 @@ def _check_indices(indices: ArrayLike | None, vertex_count: int, corners: int) -
                 f"positions has {vertex_count} rows, which is no multiple of {corners}. "
                 f"Pass indices, or give {corners} vertices for each primitive."
             )
-        return np.arange(vertex_count, dtype=np.uint32).reshape(-1, corners)
+        return read_only(np.arange(vertex_count, dtype=np.uint32).reshape(-1, corners))
     given = as_numbers(indices, "indices")
     if given.size == 0:
-        return np.empty((0, corners), np.uint32)
+        return read_only(np.empty((0, corners), np.uint32))
     if given.dtype.kind not in "iu":
         raise TypeError(
             f"indices has dtype {given.dtype}, expected integers. "
@@ -162,13 +173,14 @@ def _check_indices(indices: ArrayLike | None, vertex_count: int, corners: int) -
             f"indices has shape {given.shape}, expected (T, {corners}) or a flat multiple of "
             f"{corners}. Split quads and polygons into triangles first."
         )
-    if given.max() >= vertex_count or (given.dtype.kind == "i" and given.min() < 0):
+    signed = given.dtype.kind == "i"
+    if given.item(given.argmax()) >= vertex_count or (signed and given.item(given.argmin()) < 0):
         where = np.argwhere((given < 0) | (given >= vertex_count))[0].tolist()
         raise ValueError(
             f"indices{where} is {given[tuple(where)]}, but the mesh has {vertex_count} vertices. "
             f"Use 0 to {vertex_count - 1}; subtract 1 if your source counts from 1."
         )
-    return given.astype(np.uint32, order="C").reshape(-1, corners)
+    return read_only_copy(given.reshape(-1, corners), np.uint32)
 
 
 def _check_attribute(values: ArrayLike | None, name: str, count: int, width: int) -> Array | None:
@@ -180,9 +192,9 @@ def _check_attribute(values: ArrayLike | None, name: str, count: int, width: int
             f"{name} has shape {given.shape}, expected ({count}, {width}). "
             "Give one row for each position, or None."
         )
-    copy = given.astype(np.float32, order="C").reshape(count, width)
+    copy = read_only_copy(given if count else given.reshape(0, width), np.float32)
     require_finite(copy, name)
-    return read_only(copy)
+    return copy
 
 
 def _check_vertex_colors(colors: ArrayLike | None, count: int) -> Array | None:
@@ -196,13 +208,14 @@ def _check_vertex_colors(colors: ArrayLike | None, count: int) -> Array | None:
             f"colors has shape {checked.shape}, expected ({count}, 3) or ({count}, 4). "
             "Give one row for each position, a single colour, or None."
         )
-    return read_only(checked)
+    return read_only_copy(checked, checked.dtype)
 
 
 def _nearby_origin(box: tuple[float, ...]) -> Vector:
-    size = max(box[3] - box[0], box[4] - box[1], box[5] - box[2])
-    away = max(map(abs, box))
-    if away <= min(4096 * size, max(16 * size, 1024)):
+    left, bottom, back, right, top, front = box
+    size = max(right - left, top - bottom, front - back)
+    away = max(-left, -bottom, -back, right, top, front)
+    if away <= 16 * size or away <= min(4096 * size, 1024):
         return 0.0, 0.0, 0.0
     step = 2.0 ** math.ceil(math.log2(max(size, away * 1e-15)))  # so subtracting rounds nothing
     x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))

@@ -1,5 +1,6 @@
 """Handles to what was added to a scene."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from stillmesh.world.placement_table import PlacementTable
 from stillmesh.world.placements import Columns, read_columns
 from stillmesh.world.row_recorder import ORIGIN, RowRecorder
 from stillmesh.world.rows import Rows
-from stillmesh.world.scene_store import SHOWN, Kind
+from stillmesh.world.scene_store import SHOWN
 from stillmesh.world.snapshots import Drawable
 
 if TYPE_CHECKING:
@@ -23,43 +24,34 @@ if TYPE_CHECKING:
 
 KEEP: Any = ...
 _RESORT_EVERY = 64
+_IMMUTABLE = (int, float, str)
 
 
 class _Placed:
-    __slots__ = ("_kind", "_order", "_place", "_places", "_scene", "_visible")
+    __slots__ = ("_entry", "_scene")
 
     def __init__(self, scene: "Scene", what: Drawable, material: Material | None, count: int):
-        self._kind: Kind = scene._acquire(what, material)
+        self._entry = scene._store.enter(scene._acquire(what, material), count)
         self._scene: Scene | None = scene
-        self._visible = True
-        self._place = -1  # of a lone row, which spares most handles an array
-        self._places: Any = None
-        self._order = scene._store.next_order
-        scene._store.next_order += count * self._kind.size
 
     @property
     def visible(self) -> bool:
         """Whether it is drawn. A hidden object keeps its place and can still be updated."""
         self._owner()
-        return self._visible
+        return self._entry.visible
 
     @visible.setter
     def visible(self, visible: bool) -> None:
-        self._owner()
-        if bool(visible) != self._visible:
-            self._visible = bool(visible)
+        if bool(visible) != self.visible:
+            self._entry.visible = bool(visible)
             self._rewrite()
 
     def remove(self) -> None:
         """Take it out of the scene. Any later use of the handle raises."""
         scene = self._owner()
-        store = scene._store
-        store.queue.pop(self, None)  # type: ignore[call-overload]
-        scene._nested.pop(self, None)
-        if self._place >= 0 or self._places is not None:
-            store.rows.release(np.ravel(self._place if self._places is None else self._places))
-        store.release(self._kind)
-        del self._kind  # or a forgotten handle would keep the mesh alive
+        scene._nested.pop(self._entry, None)
+        scene._store.remove(self._entry)
+        del self._entry  # or a forgotten handle would keep the mesh alive
         self._scene = None
         scene._changed()
 
@@ -74,15 +66,11 @@ class _Placed:
         return self._scene
 
     def _restyle(self, material: Material | None) -> None:
-        scene, old = self._owner(), self._kind
-        self._kind = scene._acquire(old.what, material)
+        scene, old = self._owner(), self._entry.kind
+        self._entry.kind = scene._acquire(old.what, material)
         scene._store.release(old)
 
     def _rewrite(self) -> None:
-        raise NotImplementedError
-
-    def _good_rows(self) -> tuple[Rows, int]:
-        """The placements that can be drawn, and how many cannot."""
         raise NotImplementedError
 
 
@@ -139,22 +127,26 @@ class Handle(_Placed):
         self._commit(*_record(self._owner()._store.recorder, self._values))
 
     def _commit(self, row: int, good: bool) -> None:
-        scene = self._owner()
-        if not scene._nest(self):
-            state = EMPTY if not self._visible else SHOWN if good else REJECTED
-            scene._store.enqueue(self, row, state)
+        scene, entry = self._owner(), self._entry
+        if entry.kind.is_scene:
+            scene._nested[entry] = partial(_good_row, self._values)
+        else:
+            state = EMPTY if not entry.visible else SHOWN if good else REJECTED
+            scene._store.enqueue(entry, row, state)
         if scene._frozen is not None:
             scene._changed()
 
-    def _good_rows(self) -> tuple[Rows, int]:
-        recorder = RowRecorder()
-        good = recorder.record(0, *self._values)
-        return recorder.to_rows(), int(not good)
+
+def _good_row(values: tuple[Any, ...]) -> tuple[Rows, int]:
+    """The row if it can be drawn, and how many cannot."""
+    recorder = RowRecorder()
+    good = recorder.record(0, *values)
+    return recorder.to_rows(), int(not good)
 
 
 def _own(value: Any) -> Any:
     """A copy that the caller cannot change later."""
-    if value is None or isinstance(value, int | float | str):
+    if value is None or isinstance(value, _IMMUTABLE):
         return value
     if type(value) is tuple and value and type(value[0]) in (int, float):
         return value
@@ -228,29 +220,26 @@ class ManyHandle(_Placed):
 
     def _resort(self) -> None:
         """Share out the same places anew, so that neighbours stay together as they wander."""
-        if self._places is not None and len(self):
+        if (places := self._entry.places) is not None and len(self):
             order = np.argsort(morton_codes(self._table.rows(None)[0].translation))
-            self._places[order] = np.sort(self._places, axis=0)
+            places[order] = np.sort(places, axis=0)
 
     def _rewrite(self) -> None:
         self._write(None)
 
     def _write(self, picked: Array | None) -> int:
-        scene = self._owner()
+        scene, entry = self._owner(), self._entry
         rows, good = self._table.rows(picked)
-        if len(rows) and not scene._nest(self):
-            size = self._kind.size
+        if entry.kind.is_scene:
+            scene._nested[entry] = self._table.good_rows
+        elif len(rows):
+            size = entry.kind.size
             which = np.arange(len(self)) if picked is None else picked
-            states = np.where(good, SHOWN, REJECTED) if self._visible else np.full(len(rows), EMPTY)
-            known = None if self._places is None else self._places[which].ravel()
-            places = scene._store.write(
-                [self._kind], rows, states, self._order + which * size, known
-            )
+            states = np.where(good, SHOWN, REJECTED) if entry.visible else np.full(len(rows), EMPTY)
+            known = None if entry.places is None else entry.places[which].ravel()
+            orders = entry.order + which * size
+            places = scene._store.write([entry.kind], rows, states, orders, known)
             if known is None:
-                self._places = places.reshape(len(self), size)
+                entry.places = places.reshape(len(self), size)
         scene._changed()
         return int(good.sum())
-
-    def _good_rows(self) -> tuple[Rows, int]:
-        rows, good = self._table.rows(None)
-        return rows.take(np.flatnonzero(good)), int((~good).sum())

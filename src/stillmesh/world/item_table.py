@@ -10,6 +10,7 @@ import numpy as np
 
 from stillmesh.processing.arrays import Array, grown
 from stillmesh.processing.boxes import apply_linear, determinants, place_boxes
+from stillmesh.world.material import Look
 from stillmesh.world.pages import ITEMS_PER_PAGE, FrozenItems
 from stillmesh.world.part import Chain, Item, Part
 from stillmesh.world.rows import Rows
@@ -115,26 +116,35 @@ class ItemTable:
         leaves = self.leaves_of(indices)
         self.geometry[leaves] = self.traits[leaves] = self.triangles[leaves] = 0
         self.thresholds[:, indices] = np.inf
-        shapes: list[tuple[float, ...]] = []
-        facts = []
+        shapes: list[float] = []
+        facts: list[int] = []
+        styles: dict[Hashable, tuple[int, int]] = {}
         for index, item in changed:
             if item is None:
-                shapes.append((0.0,) * 10)
+                shapes += (0.0,) * 10
                 continue
-            for level, part in enumerate(item.levels):
-                facts.append((index * self.width + level, *self._facts(part)))
+            for leaf, part in enumerate(item.levels, index * self.width):
+                geometry = part.geometry
+                morphs = geometry._extras.morph_positions is not None
+                style = part.look, part.stroke, part.layout, morphs and geometry.id
+                if (known := styles.get(style)) is None:
+                    known = styles[style] = self._state_and_traits(*style)
+                state, traits = known
+                drawn = geometry.id if len(geometry.indices) else 0
+                facts += leaf, drawn, state, traits, geometry.triangle_count
+            clusters = drawn != 0 and not traits & BLENDED
             if isinstance(item, Chain):
                 thresholds, self.hysteresis[index], self.by_error[index] = item.switching
                 self.thresholds[: len(thresholds), index] = thresholds
-            clusters = isinstance(item, Part) and facts[-1][1] != 0 and not facts[-1][3] & BLENDED
-            shapes.append((*item.box, *item.levels[0].geometry._origin, clusters))
+                clusters = False
+            shapes += (*item.box, *item.levels[0].geometry._origin, clusters)
         if facts:
-            where, *columns = np.array(facts, np.int64).T
+            where, *columns = np.array(facts, np.int64).reshape(-1, 5).T
             self.geometry[where], self.state[where] = columns[:2]
             self.traits[where], self.triangles[where] = columns[2:]
             self.any_empty = self.any_empty or not columns[0].all()
         self.any_traits = int(np.bitwise_or.reduce(self.traits))
-        shape = np.array(shapes, np.float64).T
+        shape = np.array(shapes, np.float64).reshape(-1, 10).T
         origin, clustering = shape[6:9], shape[9] > 0
         box = shape[:6] - np.concatenate([origin, origin])
         shifted = (self.origin[:, indices] != origin).any(axis=0)
@@ -146,22 +156,22 @@ class ItemTable:
         self.shifted = self.shifted or bool(origin.any())
         return ItemChanges(indices, indices[reshaped | shifted], indices[shifted])
 
-    def _facts(self, part: Part) -> tuple[int, int, int, int]:
-        geometry, finish = part.geometry, part.look.finish
-        morphs = geometry._extras.morph_positions is not None
-        style = part.look.key, part.stroke, part.layout, morphs and geometry.id
-        state = self._states.setdefault(style, len(self._states))
+    def _state_and_traits(
+        self, look: Look, stroke: float, layout: Hashable, morphed_geometry: int
+    ) -> tuple[int, int]:
+        finish = look.finish
+        key = look.key, stroke, layout, morphed_geometry
         traits = (
             BLENDED * (finish.blend in ("alpha", "add"))
             | ADDITIVE * (finish.blend == "add")
-            | CASTS * (bool(finish.casts_shadows) and finish.blend != "add" and not part.stroke)
+            | CASTS * (bool(finish.casts_shadows) and finish.blend != "add" and not stroke)
             | SHADOW_ONLY * (finish.casts_shadows == "only")
-            | STROKE * (part.stroke > 0)
-            | UNMERGEABLE * morphs
-            | OCCLUDES * (finish.blend == "opaque" and not part.stroke and not part.look.revision)
+            | STROKE * (stroke > 0)
+            | UNMERGEABLE * bool(morphed_geometry)
+            | OCCLUDES * (finish.blend == "opaque" and not stroke and not look.revision)
         )
-        self.widest_stroke = max(self.widest_stroke, part.stroke)
-        return geometry.id if len(geometry.indices) else 0, state, traits, geometry.triangle_count
+        self.widest_stroke = max(self.widest_stroke, stroke)
+        return self._states.setdefault(key, len(self._states)), traits
 
     def _widen(self, width: int) -> None:
         for name in _LEAF_COLUMNS:

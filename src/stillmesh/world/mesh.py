@@ -72,7 +72,9 @@ class Mesh(Live[Part]):
         material: Material | None = None,
     ) -> None:
         self._geometry = Geometry(positions, indices, normals, colors, uvs)
-        self.material = material
+        self._material = DEFAULT_MATERIAL
+        if material is not None:
+            self.material = material
 
     @classmethod
     def _of(cls, geometry: Geometry, material: Material | None = None) -> "Mesh":

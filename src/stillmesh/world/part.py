@@ -10,6 +10,8 @@ from stillmesh.world.geometry import Geometry
 from stillmesh.world.live import new_id
 from stillmesh.world.material import DEFAULT_MATERIAL, Look
 
+_STROKES = {"triangles": 0.0, "lines": 1.0, "points": 2.0}
+
 
 class Deformation(NamedTuple):
     """One pose of a skinned or morphed geometry. The GPU morphs first, then skins."""
@@ -35,7 +37,7 @@ class Part:
         self.look = look or DEFAULT_MATERIAL._freeze()
         self.deformation = deformation
         # The width of lines or points in logical pixels; 0 for triangles.
-        self.stroke = stroke or {"lines": 1.0, "points": 2.0}.get(geometry._extras.topology, 0.0)
+        self.stroke = stroke or _STROKES[geometry._extras.topology]
         self.key: tuple[Any, ...] = (
             geometry.id,
             self.look.key,

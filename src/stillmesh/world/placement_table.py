@@ -82,6 +82,11 @@ class PlacementTable:
         linear = None if rows.linear is None else np.where(good, rows.linear, IDENTITY)
         return Rows(np.where(good, rows.translation, 0), linear, rows.tint, rows.id), good
 
+    def good_rows(self) -> tuple[Rows, int]:
+        """The rows that can be drawn, and how many cannot."""
+        rows, good = self.rows(None)
+        return rows.take(np.flatnonzero(good)), int((~good).sum())
+
     def _set_linear(self, columns: Columns, where: Array | slice) -> None:
         new, good = to_rows(columns)
         self._rows.linear = self._rows.column("linear")

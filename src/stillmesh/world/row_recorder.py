@@ -19,12 +19,12 @@ from stillmesh.world.transforms import AFFINE_SLACK, FLATTEST, LARGEST, SMALLEST
 
 ORIGIN = (0, 0, 0)
 ROW_BYTES = 32
-pack_row = struct.Struct("<iIddd").pack
-_ROW = np.dtype([("item", "<i4"), ("id", "<u4"), ("translation", "<f8", 3)])
+pack_row = struct.Struct("iIddd").pack
+_ROW = np.dtype([("item", "i4"), ("id", "u4"), ("translation", "f8", 3)])
 # Each of these starts with the byte offset of the row that it belongs to.
-_pack_turn = struct.Struct("<8d").pack
-_pack_matrix = struct.Struct("<10d").pack
-_pack_color = struct.Struct("<5d").pack
+_pack_turn = struct.Struct("8d").pack
+_pack_matrix = struct.Struct("10d").pack
+_pack_color = struct.Struct("5d").pack
 
 
 class RowRecorder:

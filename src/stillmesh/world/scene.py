@@ -1,6 +1,7 @@
 """Objects that stay put from frame to frame."""
 
 import threading
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -8,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from stillmesh.processing.arrays import Array
 from stillmesh.world.color import ColorLike
-from stillmesh.world.handles import Handle, ManyHandle, _Placed
+from stillmesh.world.handles import Handle, ManyHandle
 from stillmesh.world.live import Live
 from stillmesh.world.material import Material
 from stillmesh.world.placements import read_columns
 from stillmesh.world.row_recorder import ORIGIN
+from stillmesh.world.rows import Rows
 from stillmesh.world.scene_index import scene_box
-from stillmesh.world.scene_store import Kind, SceneStore
+from stillmesh.world.scene_store import Entry, Kind, SceneStore
 from stillmesh.world.snapshots import Drawable, Lineage, SceneSnapshot, freeze
 
 
@@ -26,7 +28,8 @@ class Scene(Live[SceneSnapshot]):
 
     def __init__(self) -> None:
         self._store = SceneStore()
-        self._nested: dict[_Placed, None] = {}  # handles of scenes inside this one
+        # Scenes inside this one, each with a way to get its good rows and its count of bad ones.
+        self._nested: dict[Entry, Callable[[], tuple[Rows, int]]] = {}
         self._lineage = Lineage()
         self._freezing = threading.RLock()  # screens on two threads may draw one scene
 
@@ -76,15 +79,8 @@ class Scene(Live[SceneSnapshot]):
         return kind
 
     def _holds(self, other: "Scene") -> bool:
-        inner: list[Any] = [handle._kind.what for handle in self._nested]
+        inner: list[Any] = [entry.kind.what for entry in self._nested]
         return self is other or any(scene._holds(other) for scene in inner)
-
-    def _nest(self, handle: _Placed) -> bool:
-        """Whether `handle` places a scene, which is kept whole and not copied into rows."""
-        if not isinstance(handle._kind.what, Scene):
-            return False
-        self._nested[handle] = None
-        return True
 
     def _changed(self, source: Live[Any] | None = None) -> None:
         if source is not None:
@@ -99,9 +95,9 @@ class Scene(Live[SceneSnapshot]):
         store = self._store
         store.flush()
         children: Any = tuple(
-            (freeze(handle._kind.what, handle._kind.material), *handle._good_rows())
-            for handle in self._nested
-            if handle._visible
+            (freeze(entry.kind.what, entry.kind.material), *good_rows())
+            for entry, good_rows in self._nested.items()
+            if entry.visible
         )
         return SceneSnapshot(self._lineage, store.rows.freeze(), store.items.freeze(), children)
 

@@ -1,18 +1,16 @@
 """The bookkeeping behind a scene: what its rows are instances of, and where they are stored."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from stillmesh.processing.arrays import Array, ranges
 from stillmesh.world.material import Material
 from stillmesh.world.pages import EMPTY, REJECTED, ItemPages, RowPages, to_records
+from stillmesh.world.part import Part
 from stillmesh.world.row_recorder import RowRecorder
 from stillmesh.world.rows import Rows, expand
 from stillmesh.world.snapshots import Drawable, Group, SceneSnapshot, Snapshot, freeze, resolve
-
-if TYPE_CHECKING:
-    from stillmesh.world.handles import Handle
 
 SHOWN = 0
 _LONGEST_QUEUE = 1 << 16
@@ -21,19 +19,33 @@ _LONGEST_QUEUE = 1 << 16
 class Kind:
     """One drawable with one material override, shared by every handle that places it."""
 
-    __slots__ = ("handles", "items", "layout", "material", "what")
+    __slots__ = ("handles", "is_scene", "items", "layout", "material", "what")
 
     def __init__(self, what: Drawable, material: Material | None) -> None:
         self.what = what
         self.material = material
         self.items: list[int] = []  # where its parts are in the scene's item pages
         self.layout: Rows | None = None  # the parts' own placements, for a model
+        self.is_scene = False  # which is kept whole, and not copied into rows
         self.handles = 0
 
     @property
     def size(self) -> int:
         """Rows for each instance."""
         return 1 if self.layout is None else len(self.layout)
+
+
+class Entry:
+    """What the scene knows of one handle. Holding the handle would make the scene a cycle."""
+
+    __slots__ = ("kind", "order", "place", "places", "visible")
+
+    def __init__(self, kind: Kind, order: int) -> None:
+        self.kind = kind
+        self.order = order
+        self.visible = True
+        self.place = -1  # of a lone row, which spares most entries an array
+        self.places: Any = None
 
 
 class SceneStore:
@@ -46,7 +58,7 @@ class SceneStore:
         self.next_order = 0
         # Single handles wait here, so that thousands are written in one pass.
         self.recorder = RowRecorder()
-        self.queue: dict[Handle, tuple[int, int]] = {}  # recorded row, and state
+        self.queue: dict[Entry, tuple[int, int]] = {}  # recorded row, and state
 
     def acquire(self, what: Drawable, material: Material | None, frozen: Snapshot) -> Kind:
         styles = self.kinds.setdefault(what, {})
@@ -70,8 +82,19 @@ class SceneStore:
             if not styles:
                 del self.kinds[kind.what]
 
-    def enqueue(self, handle: "Handle", row: int, state: int) -> None:
-        self.queue[handle] = row, state
+    def enter(self, kind: Kind, count: int) -> Entry:
+        entry = Entry(kind, self.next_order)
+        self.next_order += count * kind.size
+        return entry
+
+    def remove(self, entry: Entry) -> None:
+        self.queue.pop(entry, None)
+        if entry.place >= 0 or entry.places is not None:
+            self.rows.release(np.ravel(entry.place if entry.places is None else entry.places))
+        self.release(entry.kind)
+
+    def enqueue(self, entry: Entry, row: int, state: int) -> None:
+        self.queue[entry] = row, state
         if len(self.recorder) >= _LONGEST_QUEUE:
             self._write_queue()
 
@@ -112,8 +135,13 @@ class SceneStore:
             self._write_items(kind, freeze(kind.what, kind.material))
 
     def _write_items(self, kind: Kind, snapshot: Snapshot) -> None:
+        if type(snapshot) is Part and not kind.items:  # a new mesh, by far the commonest
+            kind.items = [self.items.allocate()]
+            self.items.write(kind.items[0], snapshot)
+            return
         (frozen,) = resolve([snapshot])
         if isinstance(frozen, SceneSnapshot):
+            kind.is_scene = True
             return
         items = frozen.items if isinstance(frozen, Group) else [frozen]
         if isinstance(frozen, Group):
@@ -129,8 +157,8 @@ class SceneStore:
             return
         numbers: dict[Kind, int] = {}
         table = [
-            (*entry, h._order, numbers.setdefault(h._kind, len(numbers)), h._place)
-            for h, entry in queue.items()
+            (row, state, entry.order, numbers.setdefault(entry.kind, len(numbers)), entry.place)
+            for entry, (row, state) in queue.items()
         ]
         recorded, states, orders, kind_numbers, single_places = np.array(table).T
         rows = recorder.to_rows().take(recorded)
@@ -138,16 +166,15 @@ class SceneStore:
         sizes = np.array([kind.size for kind in numbers])[kind_numbers]
         starts = np.cumsum(sizes) - sizes
         places = np.repeat(single_places, sizes)
-        handles = list(queue)
+        entries = list(queue)
         models = np.flatnonzero(sizes != 1)
-        if len(known := [n for n in models.tolist() if handles[n]._places is not None]):
+        if known := [n for n in models.tolist() if entries[n].places is not None]:
             places[ranges(starts[known], sizes[known])] = np.concatenate(
-                [handles[n]._places for n in known]
+                [entries[n].places for n in known]
             )
-        fresh = np.flatnonzero(single_places < 0).tolist()
         places = self.write(list(numbers), rows, states, orders, places)
-        for n in fresh:
-            if sizes[n] == 1:
-                handles[n]._place = int(places[starts[n]])
-            elif handles[n]._places is None:
-                handles[n]._places = places[starts[n] : starts[n] + sizes[n]].copy()
+        for entry, start, size in zip(entries, starts.tolist(), sizes.tolist(), strict=True):
+            if size == 1:
+                entry.place = places.item(start)
+            elif entry.places is None:
+                entry.places = places[start : start + size].copy()

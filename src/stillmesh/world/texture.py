@@ -142,7 +142,8 @@ def read_image(source: Any) -> Array:
         values = values / 65535
     if values.shape[2] < 3:  # grey, perhaps with alpha
         values = values[..., [0, 0, 0, 1][: values.shape[2] + 2]]
-    return to_bytes(check_colors(values, "image"))
+    pixels = to_bytes(check_colors(values, "image"))
+    return pixels.copy() if np.may_share_memory(pixels, values) else pixels
 
 
 def _read_file(source: Any) -> Array:
