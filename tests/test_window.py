@@ -300,6 +300,18 @@ def test_the_hidden_context_of_macos_and_windows_renders(running):
     ) == [*RED, 255]
 
 
+def test_under_the_rules_of_macos_only_the_main_thread_destroys_a_window(running):
+    assert running.ask(
+        "from concurrent.futures import ThreadPoolExecutor; from unittest.mock import patch; "
+        "from stillmesh.screens import glfw_context as module; lone = module.hidden_context(); "
+        "rules = patch.object(module, '_NEEDS_MAIN_THREAD', True); rules.start(); "
+        "other = ThreadPoolExecutor(1); refusal = str(other.submit(lone.renew).exception()); "
+        "other.submit(lone.destroy).result(); waits = bool(lone.window); "
+        "module.hidden_context().destroy(); rules.stop(); "
+        "'main thread' in refusal, waits, lone.window"
+    ) == (True, True, None)
+
+
 @pytest.mark.parametrize("scale", [1.5, 2])
 def test_a_dense_display_gets_more_pixels_for_the_same_logical_size(scale):
     with start() as program:

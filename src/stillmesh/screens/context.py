@@ -18,8 +18,9 @@ INSTALL_GL = (
 _driver_process: list[int] = []
 
 
-class ContextLost(Exception):
-    pass
+class ContextLost(DeviceError):
+    def __init__(self, message: str = f"The driver cannot use its context. {INSTALL_GL}") -> None:
+        super().__init__(message)
 
 
 def require_own_driver() -> None:

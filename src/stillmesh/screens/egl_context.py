@@ -55,6 +55,12 @@ class EglContext(Context):
         self.handle: int | None = None
         self._make = egl("eglMakeCurrent", c_int, *(c_void_p,) * 4)
         self.renew()
+        try:  # a driver may make a context, yet refuse to use it without a surface
+            with self.current():
+                pass
+        except BaseException:
+            self.destroy()
+            raise
 
     def renew(self) -> None:
         self.destroy()
@@ -73,9 +79,8 @@ class EglContext(Context):
         bind(callers_api)
         if not self.handle:
             raise DeviceError(f"The driver has no OpenGL 3.3 (EGL error {error:#x}). {INSTALL_GL}")
-        if (
-            earlier := _owners.get(self.handle, self)
-        ) is not self and earlier.handle == self.handle:
+        earlier = _owners.get(self.handle, self)
+        if earlier is not self and earlier.handle == self.handle:
             earlier.handle = None
         _owners[self.handle] = self
 

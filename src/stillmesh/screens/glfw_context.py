@@ -15,6 +15,7 @@ _INSTALL_GL = (
     if sys.platform == "linux"
     else "Install a graphics driver that has it."
 )
+_NEEDS_MAIN_THREAD = sys.platform == "darwin"
 # glfw may not destroy a window from another thread or inside a callback, where collection can run.
 _abandoned: list["GlfwContext"] = []
 
@@ -22,8 +23,7 @@ _abandoned: list["GlfwContext"] = []
 def start_glfw() -> Any:
     """The glfw module, connected to the display. Others may share it, so it is never terminated."""
     require_own_driver()
-    if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
-        raise DeviceError("On macOS a Window or Offscreen must be opened on the main thread.")
+    _require_main_thread()
     try:
         import glfw
     except ImportError as error:
@@ -53,6 +53,7 @@ class GlfwContext(Context):
         self.renew()
 
     def renew(self) -> None:
+        _require_main_thread()
         glfw = self.glfw
         lost_size = self.window and glfw.get_window_size(self.window)
         self.destroy()
@@ -87,6 +88,8 @@ class GlfwContext(Context):
         self._opened(self.window)
 
     def destroy(self) -> None:
+        if _is_wrong_thread():
+            return self.abandon()
         window, self.window = self.window, None
         if window:
             self.glfw.destroy_window(window)
@@ -113,6 +116,16 @@ class GlfwContext(Context):
 def hidden_context() -> Context:
     """A context for offscreen work where there is no EGL: on macOS and Windows."""
     return GlfwContext((16, 16), "stillmesh", lambda _: None)
+
+
+def _is_wrong_thread() -> bool:
+    """macOS ends a process that makes or destroys a window on any thread but the main one."""
+    return _NEEDS_MAIN_THREAD and threading.current_thread() is not threading.main_thread()
+
+
+def _require_main_thread() -> None:
+    if _is_wrong_thread():
+        raise DeviceError("On macOS a Window or Offscreen must be opened on the main thread.")
 
 
 @contextmanager

@@ -56,7 +56,8 @@ class Renderer:
         if is_forked():  # the context is the parent's
             return
         with self._lock:
-            with suppress(ContextLost, ContextReset), self.context.current():
+            # Destroying the context frees whatever a failing driver would not.
+            with suppress(DeviceError), self.context.current():
                 self.host.delete()
             self.context.destroy()
 

@@ -1,12 +1,16 @@
 """Executes packets on the OpenGL 3.3 context that is current. It decides nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from numpy.typing import NDArray
 from OpenGL.error import GLError
+from OpenGL.GL.ARB import robustness
 
 from stillmesh.errors import DeviceError
-from stillmesh.hosts.gl.api import gl, require
+from stillmesh.hosts.gl.api import enum, gl, require
 from stillmesh.hosts.gl.passes import Passes
 from stillmesh.hosts.gl.resources import Resources
 from stillmesh.hosts.gl.targets import Target
@@ -17,10 +21,22 @@ from stillmesh.packet.reader import read_packet
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "noop")
 _CONTEXT_LOST = 0x507
+_MOST_ERRORS = 16  # a context that is lost may never run out of them
 
 
-class ContextReset(Exception):
-    """The driver has dropped the context and all that it held."""
+class ContextReset(DeviceError):
+    def __init__(self, message: str = "The graphics driver was reset. Try again.") -> None:
+        super().__init__(message)
+
+
+@contextmanager
+def _driver_errors() -> Iterator[None]:
+    """PyOpenGL checks every call, unless another part of the program has turned that off."""
+    try:
+        yield
+    except GLError as error:
+        raise _explain(error.err, getattr(error.baseOperation, "__name__", "OpenGL")) from error
+    _raise_waiting_error()
 
 
 def renderer_name() -> str:
@@ -34,10 +50,14 @@ def is_software(renderer: str) -> bool:
 class Host:
     """A new host holds nothing, and takes only packets of its `epoch`."""
 
+    @_driver_errors()
     def __init__(self, epoch: int) -> None:
+        _take_errors()  # of the host before
         self.epoch = epoch
         self.software = is_software(renderer_name())
         self._gone = False
+        extensions = (gl.glGetStringi(gl.GL_EXTENSIONS, n) for n in range(_limit("NUM_EXTENSIONS")))
+        self._hears_of_resets = b"GL_ARB_robustness" in extensions
         self.capabilities = Capabilities(
             min(_limit("MAX_TEXTURE_SIZE"), _limit("MAX_RENDERBUFFER_SIZE")),
             max(1, min(_limit("MAX_SAMPLES"), _limit("MAX_DEPTH_TEXTURE_SAMPLES"))),
@@ -51,31 +71,31 @@ class Host:
             for owner in [self.resources if hasattr(self.resources, name) else self._passes]
         }
 
+    @_driver_errors()
     def execute(self, packet: bytes | bytearray) -> None:
         epoch, ends_frame, commands = read_packet(packet)
         require(epoch == self.epoch, "resources of a context that is gone")
+        self._raise_if_reset()
         self._passes.forget_bindings()
         drawing = False
-        try:
-            for name, fields in commands:
-                run, is_resource = self._commands[name]
-                require(not (drawing and is_resource), "a resource in the middle of its passes")
-                if self._timer and not (drawing or is_resource):
+        for name, fields in commands:
+            run, is_resource = self._commands[name]
+            require(not (drawing and is_resource), "a resource in the middle of its passes")
+            if not (drawing or is_resource):
+                _raise_waiting_error()  # never draw from a buffer that could not be allocated
+                if self._timer:
                     self._timer.start()
-                drawing = not is_resource
-                run(*fields)
-            if self._timer and ends_frame:
-                self._timer.stop()
-        except GLError as error:
-            raise driver_error(error) from error
+            drawing = not is_resource
+            run(*fields)
+        if self._timer and ends_frame:
+            self._timer.stop()
 
+    @_driver_errors()
     def read(self, target: int, attachment: int = 0) -> NDArray[Any]:
         """Wait for a target's (H, W, channels) pixels. Row 0 is the bottom."""
-        surface: Target = self.resources.get(target, Target)
-        try:
-            return surface.read(attachment)
-        except GLError as error:
-            raise driver_error(error) from error
+        pixels: NDArray[Any] = self.resources.get(target, Target).read(attachment)
+        self._raise_if_reset()
+        return pixels
 
     def take_reports(self) -> list[ShaderReport]:
         reports, self.resources.reports = self.resources.reports, []
@@ -84,7 +104,8 @@ class Host:
     def gpu_milliseconds(self) -> float | None:
         if self._timer is None:
             return None
-        self._timer.collect()
+        with _driver_errors():
+            self._timer.collect()
         return self._timer.milliseconds
 
     def abandon(self) -> None:
@@ -96,24 +117,39 @@ class Host:
         if self._gone:
             return
         self._gone = True
-        self._passes.delete()
-        if self._timer:
-            self._timer.delete()
-        while self.resources.held:
-            self.resources.held.popitem()[1].delete()
+        with _driver_errors():
+            _take_errors()  # of the frame that failed
+            self._passes.delete()
+            if self._timer:
+                self._timer.delete()
+            while self.resources.held:
+                self.resources.held.popitem()[1].delete()
+
+    def _raise_if_reset(self) -> None:
+        """Before OpenGL 4.5, a reset need not make any call fail: they may just do nothing."""
+        if self._hears_of_resets and robustness.glGetGraphicsResetStatusARB():
+            raise ContextReset
 
 
-def driver_error(error: Any) -> Exception:
-    if error.err == _CONTEXT_LOST:
+def _take_errors() -> list[int]:
+    return list(islice(iter(gl.glGetError, gl.GL_NO_ERROR), _MOST_ERRORS))
+
+
+def _raise_waiting_error() -> None:
+    if codes := _take_errors():
+        raise _explain(codes[0], "OpenGL")
+
+
+def _explain(code: int, call: str) -> DeviceError:
+    if code == _CONTEXT_LOST:
         return ContextReset()
-    if error.err == gl.GL_OUT_OF_MEMORY:
+    if code == gl.GL_OUT_OF_MEMORY:
         return DeviceError(
             "The GPU is out of memory. Draw less, lower Limits(resident_bytes=...), "
             "or use a smaller picture."
         )
-    call = getattr(error.baseOperation, "__name__", "OpenGL")
-    return DeviceError(f"The graphics driver reported error {int(error.err):#x} in {call}.")
+    return DeviceError(f"The graphics driver reported error {int(code):#x} in {call}.")
 
 
 def _limit(name: str) -> int:
-    return int(gl.glGetIntegerv(getattr(gl, f"GL_{name}")))
+    return int(gl.glGetIntegerv(enum(name)))
