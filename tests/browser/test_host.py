@@ -133,3 +133,24 @@ def test_a_well_formed_packet_that_asks_the_impossible_is_refused(harness, comma
     writer.flush(ends_frame=True)
     encoded = base64.b64encode(made[0]).decode()
     assert harness.evaluate("text => outcome(newHost(), bytesOf(text))", encoded) == "refused"
+
+
+def test_vertices_past_the_gpus_highest_index_are_refused(harness):
+    script = """() => [2 ** 24 - 1, 2 ** 24].map((vertex) => {
+      gl.getParameter = () => 2 ** 24 - 1; // the least that WebGL2 allows
+      const arena = new Arena(gl, 0);
+      delete gl.getParameter;
+      arena.resize(28, 4);
+      arena.sizes[0] = 2 ** 30; // as if it were large
+      try {
+        arena.write(0, 28 * vertex, new Uint8Array(28));
+        return "written";
+      } catch (error) {
+        return error.message;
+      } finally {
+        arena.delete();
+        while (gl.getError());
+      }
+    })"""
+    last, past = harness.evaluate(script)
+    assert last == "written" and "16,777,216 vertices" in past

@@ -1,15 +1,19 @@
 // Vertex arenas and uniform blocks.
 
-import { choose, demand, glEnum } from "./api.js";
+import { DeviceError, choose, demand, glEnum } from "./api.js";
 import { ATTRIBUTES, VERTEX_STRIDES } from "./layout.js";
 
 const LARGEST_BLOCK = 16384; // what every driver must take
+const SURE_VERTICES = 2 ** 24; // likewise
 
 export class Arena {
+  #mostVertices;
+
   /** @param {WebGL2RenderingContext} gl @param {number} format */
   constructor(gl, format) {
     this.gl = gl;
     this.stride = choose(VERTEX_STRIDES, format, "vertex format");
+    this.#mostVertices = Math.max(gl.getParameter(gl.MAX_ELEMENT_INDEX) + 1, SURE_VERTICES);
     this.array = gl.createVertexArray();
     /** @type {(WebGLBuffer | null)[]} vertices, indices */
     this.buffers = [null, null];
@@ -42,6 +46,13 @@ export class Arena {
   /** @param {number} isIndex @param {number} offset @param {Uint8Array} data */
   write(isIndex, offset, data) {
     const gl = this.gl;
+    if (!isIndex && offset + data.length > this.#mostVertices * this.stride) {
+      // The browser would leave out each draw of them, and say so only in its console.
+      const most = this.#mostVertices.toLocaleString("en");
+      throw new DeviceError(
+        `This GPU holds at most ${most} vertices. Draw fewer, or lower Limits(resident_bytes=...).`,
+      );
+    }
     demand(offset + data.length <= choose(this.sizes, isIndex, "buffer"), "a write past a buffer");
     gl.bindBuffer(gl.COPY_WRITE_BUFFER, this.buffers[isIndex]);
     gl.bufferSubData(gl.COPY_WRITE_BUFFER, offset, data);
