@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from stillmesh.errors import Error
+import stillmesh as sm
 
 _ItemT = TypeVar("_ItemT")
 
-MISTAKES = (Error, ValueError, OSError, MemoryError)
+MISTAKES = (sm.Error, ValueError, OSError, MemoryError)
 _BAR_WIDTH = 24
 _LOG_PERIOD = 2.0  # seconds between lines of progress, where a line cannot be drawn over
 

@@ -39,8 +39,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    parser = _parser()
-    arguments = parser.parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    # Importing the other commands would only delay this one.
+    parser = _parser(words[:1] if words and words[0] in _COMMANDS else _COMMANDS)
+    arguments = parser.parse_args(words)
     if "run" not in arguments:
         parser.print_help()
         return 0
@@ -55,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _INTERRUPTED
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="stillmesh",
         description="Draw glTF, GLB, OBJ, STL and PLY files, with or without a display.",
@@ -63,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name in _COMMANDS:
+    for name in names:
         module = importlib.import_module(f"stillmesh.cli.{name}")
         about = module.__doc__ or ""
         command = commands.add_parser(name, help=about.partition("\n")[0], description=about)

@@ -5,12 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import stillmesh as sm
-from stillmesh.processing.arrays import Array
-from stillmesh.world.pose import Pose
 
 # Right, up and front, as rows.
 _AXES = {
@@ -109,12 +108,12 @@ class Stage:
         known = ", ".join(f"{number} {name or ''}".strip() for number, name in enumerate(names))
         raise ValueError(f"{self._path} has no clip {wanted!r}. Its clips are: {known}.")
 
-    def _posed(self, time: float) -> sm.Model | Pose:
+    def _posed(self, time: float) -> Any:
         if self.clip is None:
             return self.model
         return self.model.pose(self.clip, time, loop=time > self.duration)
 
-    def _turn(self, degrees: float) -> Array:
+    def _turn(self, degrees: float) -> np.ndarray:
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         matrix = np.eye(4)
         matrix[:3, :3] = self._axes.T @ [[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]] @ self._axes
@@ -133,7 +132,7 @@ class Stage:
             camera = sm.Camera(wanted, target or self._center, up=up, fov=45)
         else:
             extents = np.abs(self._axes) @ np.ptp(self._bounds, axis=0)
-            thin = extents.min() < _THIN * np.median(extents)
+            thin = extents.min() < _THIN * sorted(extents)[1]
             best = _FACING_THIN_AXIS[extents.argmin()] if thin else _THREE_QUARTERS
             direction = -(np.array(_SIDES[wanted] if wanted else best) @ self._axes)
             aspect = self._options.size[0] / self._options.size[1]
@@ -163,7 +162,7 @@ class Stage:
 
 def _outline(
     screen: sm.Offscreen, frames: list[sm.Frame], camera: sm.Camera, size: tuple[int, int]
-) -> Array:
+) -> np.ndarray:
     """Which pixels any of the frames covers."""
     covered = np.zeros(size[::-1], bool)
     for frame in frames:

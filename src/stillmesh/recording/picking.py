@@ -166,7 +166,7 @@ def _nearest(candidates: _Candidates, entries: Array, ray: _Ray) -> list[_Found]
     while len(waiting) and entries[waiting[0]] <= stop:
         batch, waiting = waiting[:size], waiting[size:]
         size = min(4 * size, _LARGEST_BATCH)
-        for leaf in np.unique(candidates.leaves[batch]).tolist():
+        for leaf in sorted(set(candidates.leaves[batch].tolist())):
             rows = batch[(candidates.leaves[batch] == leaf) & (entries[batch] <= stop)]
             if not len(rows):
                 continue

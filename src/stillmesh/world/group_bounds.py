@@ -24,7 +24,7 @@ def exact_bounds(group: Group) -> Array:
     if not len(rows):
         return read_only(np.zeros((2, 3)))
     # The outermost rows give a box that leaves only the few others which stick out to be measured.
-    outermost = np.unique([loose[:3].argmin(axis=1), loose[3:].argmax(axis=1)])
+    outermost = np.array(sorted({*loose[:3].argmin(axis=1), *loose[3:].argmax(axis=1)}))
     inner = _measure(group, rows.take(outermost))[:, None]
     beyond = np.logical_or.reduce((loose[:3] < inner[:3]) | (loose[3:] > inner[3:]))
     beyond[outermost] = False

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import stillmesh as sm
-from stillmesh.processing.arrays import Array
 
 _GLOW = sm.Material(lit=False, blend="add", double_sided=True, casts_shadows=False)
 
@@ -16,7 +15,7 @@ _FAN = np.array([(0, 1 + k, 1 + (k + 1) % 6) for k in range(6)])
 _TRIANGLES = np.vstack([_FAN, _FAN + 7]).ravel()
 
 
-def halos(centers: Array, radius: ArrayLike, colors: ArrayLike) -> sm.Mesh:
+def halos(centers: np.ndarray, radius: ArrayLike, colors: ArrayLike) -> sm.Mesh:
     """One mesh with a glow at each of the (N, 3) centres, which fades to nothing at `radius`."""
     tints = np.zeros((len(centers), len(_POINTS), 3))
     tints[:, ::7] = np.reshape(colors, (-1, 1, 3))

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 import stillmesh as sm
-from stillmesh.processing.arrays import Array
 
 Color = tuple[int, int, int]
 # A box's finish travels in its vertices' alpha. Any value between these picks a kind of window.
@@ -62,7 +61,7 @@ class Masonry:
         ]
 
 
-def _vertices(rows: Array) -> tuple[Array, Array, Array]:
+def _vertices(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(N, 20) positions, colours and uvs. The uvs count windows and storeys."""
     x, y, z, width, height, depth, *_, taper, turn, _, _ = rows.T[..., None]
     top, corner = _TOP.astype(np.float32), _CORNERS[_CORNER].astype(np.float32)

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-
 PITCH = 84.0
 BLOCK = 54.0
 DOWNTOWN = (84.0, -294.0)
@@ -16,14 +14,14 @@ BRIDGES = (0.0, 8 * PITCH, -9 * PITCH)
 HORIZON = 7000.0
 
 
-def block_centers() -> Array:
+def block_centers() -> np.ndarray:
     """(N, 2) as x and z."""
     steps = (np.arange(-26, 26) + 0.5) * PITCH
     centers = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     within = np.linalg.norm(centers - DOWNTOWN, axis=1) < RADIUS
-    on_land: Array = centers[within & ~over_river(centers[:, 1])]
+    on_land: np.ndarray = centers[within & ~over_river(centers[:, 1])]
     return on_land
 
 
-def over_river(z: Array) -> Array:
+def over_river(z: np.ndarray) -> np.ndarray:
     return (z > RIVER[0] + QUAY) & (z < RIVER[1] - QUAY)

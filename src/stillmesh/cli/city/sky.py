@@ -5,7 +5,6 @@ import numpy as np
 import stillmesh as sm
 from stillmesh.cli.city.glow import halos
 from stillmesh.cli.city.plan import HORIZON
-from stillmesh.processing.arrays import Array
 
 HAZE = (100, 66, 112)
 # Degrees above the horizon, and the colour there.
@@ -63,17 +62,17 @@ def _facing_the_city(radius: float, material: sm.Material) -> sm.Mesh:
     return sm.Mesh(corners, [0, 1, 2, 0, 2, 3], uvs=uvs, material=material)
 
 
-def _halo() -> Array:
+def _halo() -> np.ndarray:
     distance = np.hypot(*np.mgrid[-1:1:128j, -1:1:128j])
-    image: Array = np.clip(1 - distance, 0, 1) ** 2
+    image: np.ndarray = np.clip(1 - distance, 0, 1) ** 2
     return image
 
 
-def _moon() -> Array:
+def _moon() -> np.ndarray:
     y, x = np.mgrid[-1:1:128j, -1:1:128j]
     spots = np.random.default_rng(4).uniform((-0.7, -0.7, 0.08), (0.7, 0.5, 0.3), (16, 3))
     cx, cy, size = spots.T[..., None, None]
     seas = np.exp(-((((x - cx) ** 2 + (y - cy) ** 2) / size**2) ** 1.5)).sum(axis=0)
     disc = np.clip((0.96 - np.hypot(x, y)) * 40, 0, 1) * (1 - 0.13 * np.minimum(seas, 1.2))
-    image: Array = disc[..., None] * (1, 0.96, 0.86)
+    image: np.ndarray = disc[..., None] * (1, 0.96, 0.86)
     return image

@@ -5,7 +5,6 @@ import numpy as np
 import stillmesh as sm
 from stillmesh.cli.city.masonry import GLOWING, Masonry
 from stillmesh.cli.city.plan import BRIDGES, DOWNTOWN, PITCH, RIVER
-from stillmesh.processing.arrays import Array
 
 _REACH = 1100.0
 _GAP, _BUSY_GAP = 90.0, 24.0
@@ -31,9 +30,9 @@ class Traffic:
     def draw(self, frame: sm.Frame, time: float) -> None:
         frame.draw_many(self._car, self.positions(time), rotations=self._rotations)
 
-    def positions(self, time: float) -> Array:
+    def positions(self, time: float) -> np.ndarray:
         travelled = (self._offsets + self._speeds * time) % self._lengths
-        positions: Array = self._starts + self._headings * travelled[:, None]
+        positions: np.ndarray = self._starts + self._headings * travelled[:, None]
         return positions
 
 

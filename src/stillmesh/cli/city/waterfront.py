@@ -4,7 +4,6 @@ import numpy as np
 
 from stillmesh.cli.city.masonry import GLOWING, Masonry
 from stillmesh.cli.city.plan import BRIDGES, HORIZON, MIDSTREAM, QUAY, RIVER, WATER_LEVEL
-from stillmesh.processing.arrays import Array
 
 _STONE, _PYLON, _CABLE, _RAIL = (62, 66, 80), (116, 42, 30), (255, 214, 160), (70, 200, 255)
 _NORTH, _SOUTH = RIVER[0] + QUAY, RIVER[1] - QUAY
@@ -28,7 +27,7 @@ def build_waterfront(masonry: Masonry) -> None:
                 masonry.box((x, height * _PYLON_HEIGHT, z), (24, 3, 2.2), _PYLON, GLOWING)
 
 
-def lamp_places() -> Array:
+def lamp_places() -> np.ndarray:
     """The (N, 3) feet of the lamps along the quays and bridges."""
     quays = [(x, 0, z) for x in range(-1386, 1500, 28) for z in (_NORTH - 1, _SOUTH + 1)]
     along = np.arange(RIVER[0] + 28, RIVER[1], 28)
