@@ -34,7 +34,7 @@ def test_a_ceiling_blocks_the_rays_that_are_steep_enough_to_reach_it():
     # At height h, rays of length d reach it within acos(h / d) of the normal: 1 - (h / d) ** 2.
     floor = speck()
 
-    sm.bake_occlusion(floor, occluders=CEILING, distance=2)
+    sm.bake_ambient_occlusion(floor, occluders=CEILING, distance=2)
 
     assert light(floor) == pytest.approx(0.25, abs=0.005)
 
@@ -42,7 +42,7 @@ def test_a_ceiling_blocks_the_rays_that_are_steep_enough_to_reach_it():
 def test_a_sphere_overhead_blocks_its_form_factor():
     floor = speck()
 
-    sm.bake_occlusion(floor, occluders=(sm.Mesh.sphere(segments=96), at(0, 2, 0)), distance=9)
+    sm.bake_ambient_occlusion(floor, occluders=(sm.Mesh.sphere(segments=96), (0, 2, 0)), distance=9)
 
     assert light(floor) == pytest.approx(1 - (1 / 2) ** 2, abs=0.01)
 
@@ -51,7 +51,7 @@ def test_a_floor_that_ends_at_a_wall_loses_half_its_light_there():
     floor = sm.Mesh.plane(2)
     wall = sm.Mesh.box((2, 400, 400)), at(2, 0, 0)
 
-    sm.bake_occlusion(floor, occluders=[wall], distance=1.9, rays=1024)
+    sm.bake_ambient_occlusion(floor, occluders=[wall], distance=1.9, rays=1024)
 
     touching = floor.positions[:, 0] == 1
     assert light(floor)[touching] == pytest.approx(0.5, abs=0.01)
@@ -64,7 +64,7 @@ def test_a_convex_mesh_does_not_shade_itself(shape, matrix):
     mesh = shape(color="tomato")
     before = mesh.colors
 
-    sm.bake_occlusion((mesh, matrix))
+    sm.bake_ambient_occlusion((mesh, matrix))
 
     assert np.array_equal(mesh.colors, before)
 
@@ -72,7 +72,7 @@ def test_a_convex_mesh_does_not_shade_itself(shape, matrix):
 def test_a_torus_shades_its_hole_and_shows_no_seam():
     torus = sm.Mesh.torus(1, 0.6)
 
-    sm.bake_occlusion(torus, distance=3)
+    sm.bake_ambient_occlusion(torus, distance=3)
 
     radii = np.hypot(*torus.positions[:, ::2].T)
     assert light(torus)[radii < 0.45].max() < 0.65 and light(torus)[radii > 1.5].min() == 1
@@ -83,7 +83,7 @@ def test_a_torus_shades_its_hole_and_shows_no_seam():
 def test_colours_are_multiplied_in_linear_light_and_keep_their_type_and_alpha():
     floor = speck(colors=np.tile(np.uint8([255, 128, 0, 77]), (4, 1)))
 
-    sm.bake_occlusion(floor, occluders=CEILING, distance=2, strength=2 / 3)
+    sm.bake_ambient_occlusion(floor, occluders=CEILING, distance=2, strength=2 / 3)
 
     assert floor.colors.dtype == np.uint8
     assert floor.colors.tolist() == [[188, 92, 0, 77]] * 4  # half of 1.0 and of 0.216
@@ -93,7 +93,9 @@ def test_meshes_shade_one_another_and_occluders_stay_as_they_are():
     floor, lid, bystander = speck(), sm.Mesh.plane(100), sm.Mesh.box()
     twin, before = floor.copy(), bystander.geometry
 
-    sm.bake_occlusion([floor, (lid, at(0, 1, 0))], occluders=(bystander, at(50, 2, 50)), distance=2)
+    sm.bake_ambient_occlusion(
+        [floor, (lid, at(0, 1, 0))], occluders=(bystander, at(50, 2, 50)), distance=2
+    )
 
     assert light(floor) == pytest.approx(0.25, abs=0.005)
     assert (light(lid) < 1).tolist() == (lid.positions[:, ::2] == 50).all(axis=1).tolist()
@@ -104,8 +106,10 @@ def test_an_occluder_may_have_many_places():
     ball, together, apart = sm.Mesh.sphere(0.5), speck(), speck()
     places = [at(-1, 1, 0), at(1, 1, 0)]
 
-    sm.bake_occlusion(together, occluders=(ball, places), distance=5, rays=2048)
-    sm.bake_occlusion(apart, occluders=[(ball, place) for place in places], distance=5, rays=2048)
+    sm.bake_ambient_occlusion(together, occluders=(ball, places), distance=5, rays=2048)
+    sm.bake_ambient_occlusion(
+        apart, occluders=[(ball, place) for place in places], distance=5, rays=2048
+    )
 
     assert np.array_equal(together.colors, apart.colors)
     assert light(together) == pytest.approx(1 - 2 * (0.25 / 2) * 0.5**0.5, abs=0.01)
@@ -114,7 +118,7 @@ def test_an_occluder_may_have_many_places():
 def test_a_mirror_keeps_the_outside_out():
     floor = speck()
 
-    sm.bake_occlusion((floor, at(0, 0, 0, (-1, 1, 1))), occluders=CEILING, distance=2)
+    sm.bake_ambient_occlusion((floor, at(0, 0, 0, (-1, 1, 1))), occluders=CEILING, distance=2)
 
     assert light(floor) == pytest.approx(0.25, abs=0.005)
 
@@ -122,7 +126,7 @@ def test_a_mirror_keeps_the_outside_out():
 def test_what_casts_no_shadow_gives_no_shade():
     floor, glass = speck(), sm.Mesh.plane(100, material=sm.Material(casts_shadows=False))
 
-    sm.bake_occlusion(floor, occluders=(glass, at(0, 1, 0)), distance=2)
+    sm.bake_ambient_occlusion(floor, occluders=(glass, at(0, 1, 0)), distance=2)
 
     assert floor.colors is None
 
@@ -131,7 +135,7 @@ def test_loose_vertices_flat_triangles_and_empty_meshes_are_left_alone():
     square = speck()
     floor = sm.Mesh([*square.positions, (0, 0.5, 0)], [*square.indices, (0, 0, 4)])
 
-    sm.bake_occlusion(
+    sm.bake_ambient_occlusion(
         [floor, sm.Mesh([]), sm.Mesh(np.zeros((3, 3)))], occluders=CEILING, distance=2
     )
 
@@ -141,8 +145,8 @@ def test_loose_vertices_flat_triangles_and_empty_meshes_are_left_alone():
 def test_the_same_input_gives_the_same_colours_and_progress_rises_to_one():
     first, second, shares = sm.Mesh.torus(), sm.Mesh.torus(), []
 
-    sm.bake_occlusion(first, distance=3, progress=shares.append)
-    sm.bake_occlusion(second, distance=3)
+    sm.bake_ambient_occlusion(first, distance=3, progress=shares.append)
+    sm.bake_ambient_occlusion(second, distance=3)
 
     assert first.colors.min() < 1 and np.array_equal(first.colors, second.colors)
     assert len(shares) > 2 and shares == sorted(shares) and shares[-1] == 1
@@ -158,7 +162,7 @@ def test_an_interrupted_bake_changes_nothing(moment):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        sm.bake_occlusion(meshes, progress=interrupt)
+        sm.bake_ambient_occlusion(meshes, progress=interrupt)
 
     assert [mesh.geometry for mesh in meshes] == before
 
@@ -170,7 +174,7 @@ def test_only_a_long_bake_on_a_terminal_writes_a_line(monkeypatch, terminal, qui
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setattr(occlusion_baking, "_QUIET_SECONDS", quiet)
 
-    sm.bake_occlusion(sm.Mesh.torus())
+    sm.bake_ambient_occlusion(sm.Mesh.torus())
 
     last = stream.getvalue().rpartition("\r")[2]
     assert last == ("Baking ambient occlusion: 100%\n" if terminal and not quiet else "")
@@ -180,7 +184,7 @@ def test_only_a_long_bake_on_a_terminal_writes_a_line(monkeypatch, terminal, qui
     ("options", "error", "message"),
     [
         ({"occluders": "wall.glb"}, TypeError, "occluders holds 'wall.glb'"),
-        ({"occluders": (CEILING[0], (0, 1, 0))}, ValueError, r"shape \(3,\), expected 4x4"),
+        ({"occluders": (CEILING[0], np.eye(3))}, ValueError, r"shape \(3, 3\), expected"),
         ({"occluders": (CEILING[0], at(0, 0, 0, 0))}, ValueError, "invertible"),
         ({"occluders": (CEILING[0], at(np.nan, 0, 0))}, ValueError, "finite"),
         ({"distance": 0}, ValueError, "distance is 0"),
@@ -191,18 +195,18 @@ def test_only_a_long_bake_on_a_terminal_writes_a_line(monkeypatch, terminal, qui
 )
 def test_a_wrong_argument_is_named(options, error, message):
     with pytest.raises(error, match=message):
-        sm.bake_occlusion(speck(), **options)
+        sm.bake_ambient_occlusion(speck(), **options)
 
 
 def test_one_mesh_cannot_be_baked_in_two_places():
     box = sm.Mesh.box()
 
     with pytest.raises(ValueError, match=r"mesh\.copy\(\)"):
-        sm.bake_occlusion([box, (box, at(2, 0, 0))])
+        sm.bake_ambient_occlusion([box, (box, at(2, 0, 0))])
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "embreex.rtcore_scene", None)
 
     with pytest.raises(sm.Error, match=r"pip install .*\[ao\]"):
-        sm.bake_occlusion(speck())
+        sm.bake_ambient_occlusion(speck())

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from stillmesh.screens.tick import Tick
     from stillmesh.screens.video_recorder import VideoRecorder
     from stillmesh.screens.window import Window
-    from stillmesh.world.occlusion_baking import bake_occlusion
+    from stillmesh.world.occlusion_baking import bake_ambient_occlusion
 
 # Imported at first use, so that a program pays only for the screens and formats that it opens.
 _LAZY = {
@@ -46,7 +46,7 @@ _LAZY = {
     "Tick": "screens.tick",
     "VideoRecorder": "screens.video_recorder",
     "Window": "screens.window",
-    "bake_occlusion": "world.occlusion_baking",
+    "bake_ambient_occlusion": "world.occlusion_baking",
     "devices": "screens.devices",
     "load": "formats.loading",
     "run": "screens.loop",
@@ -56,8 +56,8 @@ __all__ = [
     "UNLIT", "Browser", "Camera", "Culling", "DeviceError", "Error", "Fog", "Frame", "Geometry",
     "HtmlRecorder", "Image", "Lighting", "LimitError", "Limits", "LoadError", "Lod", "Material",
     "Mesh", "Model", "Notebook", "Offscreen", "PointLight", "Scene", "Shader", "SpotLight", "Stats",
-    "Sun", "Texture", "Tick", "VideoRecorder", "Window", "bake_occlusion", "devices", "load",
-    "rotation", "run",
+    "Sun", "Texture", "Tick", "VideoRecorder", "Window", "bake_ambient_occlusion",
+    "devices", "load", "rotation", "run",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

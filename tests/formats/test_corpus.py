@@ -58,7 +58,7 @@ def block_means(color):
 @pytest.mark.parametrize("expected", MODELS, ids=lambda model: model["id"])
 def test_a_file_and_its_clips(expected, sensor):
     model = sm.load(CORPUS / expected["file"])
-    counts = model.triangle_count, model._line_count, model._point_count
+    counts = model.triangle_count, model._count("lines"), model._count("points")
     assert counts == (expected["triangles"], expected["lines"], expected["points"])
     assert_bounds(model.bounds, expected["bounds"])
     for own, given in zip(model.cameras, expected.get("file_cameras", []), strict=True):

@@ -40,7 +40,7 @@ def test_embedded_external_and_binary_files_give_one_model(tmp_path):
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
         model = sm.load(tmp_path / name)
-        assert (model.triangle_count, model._line_count, model._point_count) == (10, 4, 4)
+        assert (model.triangle_count, model._count("lines"), model._count("points")) == (10, 4, 4)
         assert model.bounds.tolist() == [[1, 2, 3], [5, 8, 3]]
 
 

@@ -46,7 +46,7 @@ def test_a_file_with_every_statement(tmp_path):
     write_companions(tmp_path)
     model = sm.load(tmp_path / "house.obj")
     wall, roof = model.meshes[:2]
-    assert (model.triangle_count, model._line_count, model._point_count) == (7, 2, 2)
+    assert (model.triangle_count, model._count("lines"), model._count("points")) == (7, 2, 2)
     assert wall.colors[:4].tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]
     assert wall.uvs[:3].tolist() == [[0, 1], [1, 1], [1, 0]]
     assert wall.material.blend == "mask"
@@ -194,7 +194,7 @@ def test_what_is_left_out_warns_once(line, message):
 
 def test_a_file_cut_before_its_faces_warns():
     with pytest.warns(UserWarning, match="may be cut short"):
-        assert load(CORNERS + "v 1 2 0.")._point_count == 4
+        assert load(CORNERS + "v 1 2 0.")._count("points") == 4
 
 
 @pytest.mark.parametrize(

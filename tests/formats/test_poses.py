@@ -218,9 +218,7 @@ def test_models_poses_and_snapshots_pickle_with_shared_geometry(robot):
 def test_a_model_of_parts():
     box, ball = sm.Mesh.box(2), sm.Mesh.sphere(segments=8)
     chain = sm.Lod([ball, box], [10])
-    model = sm.Model(
-        [box, (box, placement((5, 0, 0))), (chain, placement((0, 9, 0))), box.geometry]
-    )
+    model = sm.Model([box, (box, (5, 0, 0)), (chain, placement((0, 9, 0))), box.geometry])
     assert model.triangle_count == 36 + ball.triangle_count
     assert model.bounds.tolist() == model.pose().bounds.tolist() == [[-1, -1, -1], [6, 10, 1]]
     assert model.meshes[:2] == (box, ball)

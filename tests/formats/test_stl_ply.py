@@ -137,7 +137,7 @@ def test_colours_of_any_type_in_a_point_cloud(encoding, kind, top):
     model = load(
         ply(encoding, vertex=(XYZ + names, [(1, 2, 3, top, 0, top)]), face=([CORNERS], []))
     )
-    assert (model._point_count, model.meshes[0].colors.tolist()) == (1, [[1, 0, 1]])
+    assert (model._count("points"), model.meshes[0].colors.tolist()) == (1, [[1, 0, 1]])
 
 
 @every_encoding
@@ -157,7 +157,7 @@ def test_strips_keep_one_winding():
 
 def test_gaps_in_a_scan_are_skipped_with_a_warning():
     with pytest.warns(UserWarning, match="1 points are not finite"):
-        assert load(ply(vertex=(XYZ, [*TRIANGLE, [np.nan] * 3])))._point_count == 3
+        assert load(ply(vertex=(XYZ, [*TRIANGLE, [np.nan] * 3])))._count("points") == 3
 
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n"])

@@ -38,8 +38,8 @@ def _facts(model: sm.Model) -> Iterator[tuple[str, str]]:
     values = (getattr(material, f.name) for material in materials for f in fields(sm.Material))
     counts = {
         "triangles": model.triangle_count,
-        "lines": model._line_count,
-        "points": model._point_count,
+        "lines": sum(len(mesh.indices) for mesh in meshes if mesh.indices.shape[1] == 2),
+        "points": sum(len(mesh.indices) for mesh in meshes if mesh.indices.shape[1] == 1),
         "vertices": sum(len(mesh.positions) for mesh in meshes),
         "meshes": len(meshes),
         "materials": len(materials),

@@ -15,9 +15,8 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA", "A
 class Images:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._decoded: dict[
-            bytes, Texture
-        ] = {}  # by content: exporters often store one image twice
+        # By content, as exporters often store one image twice.
+        self._decoded: dict[bytes, Texture] = {}
         self._sampled: dict[tuple[Texture, Sampling], Texture] = {}
         self._pixels = 0
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
-from stillmesh.processing.arrays import Array, ranges
+from stillmesh.processing.arrays import Array, dots, ranges
 
 _CORNERS_AT_ONCE = 1 << 15
 
@@ -53,8 +53,8 @@ def _folded(positions: Array, fans: Array, counts: Array) -> tuple[Array, Array]
     areas = np.cross(left - hub, right - hub)
     firsts = np.cumsum(counts) - counts
     normals = np.add.reduceat(areas, firsts)
-    facing = np.einsum("ij,ij->i", areas, np.repeat(normals, counts, axis=0))
-    slack = 1e-9 * np.einsum("ij,ij->i", normals, normals)
+    facing = dots(areas, np.repeat(normals, counts, axis=0))
+    slack = 1e-9 * dots(normals, normals)
     return np.minimum.reduceat(facing, firsts) < -slack, normals
 
 

@@ -1,4 +1,4 @@
-"""Names for the array types that pass between modules, and the index idioms they share."""
+"""Names for the array types that pass between modules, and the idioms they share."""
 
 from typing import Any, TypeAlias, TypeVar
 
@@ -6,9 +6,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
 Vector: TypeAlias = tuple[float, float, float]
 
 _ArrayT = TypeVar("_ArrayT", bound=Array)
@@ -29,6 +26,12 @@ def read_only_copy(array: Array, dtype: DTypeLike) -> Array:
         return read_only(array.astype(dtype, order="C"))
     # Bytes need no locked array behind the view, which saves time and memory on small meshes.
     return np.ndarray(array.shape, dtype, array.astype(dtype, copy=False).tobytes())
+
+
+def dots(a: Array, b: Array) -> Array:
+    """The (N,) dot products of two (N, D) arrays, row by row."""
+    products: Array = np.einsum("ij,ij->i", a, b)
+    return products
 
 
 def ranges(starts: Array, counts: Array) -> Array:

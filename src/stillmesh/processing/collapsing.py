@@ -6,7 +6,7 @@ move whole, so seams stay shut, and those on open borders stay put, so no hole o
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array, run_starts
+from stillmesh.processing.arrays import Array, dots, run_starts
 
 _NEXT = [1, 2, 0]
 _TURNS = np.arange(3)[:, None]
@@ -124,13 +124,13 @@ class Collapser:
     def _choose_targets(self, fan: Array, points: Array, errors: Array) -> None:
         """Aim each mover at the neighbour nearest to its planes, and note the mean square."""
         quadrics = self._quadrics.take(points[0], axis=0)
-        sums = _dot(quadrics[:, :-1], self._monomials.take(points[1], axis=0))
+        sums = dots(quadrics[:, :-1], self._monomials.take(points[1], axis=0))
         squares = np.abs(sums) / (quadrics[:, -1] + _TINY)
         edges = self.features.take(fan[0], axis=0) - self.features.take(fan[1], axis=0)
         # Short edges win on flat ground. The jitter lets a point whose best move is refused try
         # another in a later round.
         jitter = 1 + self._random.random(len(squares))
-        scores = (squares + 1e-6 * jitter * _dot(edges, edges)) * jitter
+        scores = (squares + 1e-6 * jitter * dots(edges, edges)) * jitter
         least = np.full(len(errors), np.inf)
         np.minimum.at(least, points[0], scores)
         best = np.flatnonzero(scores == least[points[0]])
@@ -155,7 +155,7 @@ class Collapser:
         off_plane = new - both * both / np.maximum(old, 1e-30)
         step = (there - here)[:, : self._spatial]  # a pattern slides no farther than this
         # The swinging corner overstates it: the surface itself moves about half as far.
-        return np.minimum(off_plane, _dot(step, step)) / 4, folds
+        return np.minimum(off_plane, dots(step, step)) / 4, folds
 
     def _apart(self, allowed: Array, triangles: Array) -> Array:
         """Pick many of the allowed points, no two in one triangle."""
@@ -171,11 +171,6 @@ class Collapser:
             ranks[triangles.compress(decided, axis=1)] = 0
             triangles = triangles.compress(~decided & (highest > 0), axis=1)
         return picked
-
-
-def _dot(a: Array, b: Array) -> Array:
-    products: Array = np.einsum("ij,ij->i", a, b)
-    return products
 
 
 def _across_hinge(products: Array) -> tuple[Array, Array, Array]:
@@ -201,8 +196,8 @@ def _quadrics(places: Array, triangles: Array, seams: Array) -> Array:
     quadrics = np.zeros((_TERMS, len(places)))
 
     def add(normals: Array, weights: Array, points: Array) -> None:
-        normals = normals / np.sqrt(_dot(normals, normals) + _TINY)[:, None]
-        planes = np.concatenate([normals.T, -_dot(normals, places[points[0]])[None]])
+        normals = normals / np.sqrt(dots(normals, normals) + _TINY)[:, None]
+        planes = np.concatenate([normals.T, -dots(normals, places[points[0]])[None]])
         terms = np.concatenate([planes[_ROWS] * planes[_COLUMNS] * weights, weights[None]])
         for sums, term in zip(quadrics, terms, strict=True):
             sums += np.bincount(points.ravel(), np.concatenate([term] * len(points)), len(sums))
@@ -210,9 +205,9 @@ def _quadrics(places: Array, triangles: Array, seams: Array) -> Array:
     a, b, c = places.take(triangles, axis=0)
     normals = np.cross(b - a, c - a)
     # By length rather than area, or a low wall would count for nothing beside a wide floor.
-    add(normals, _dot(normals, normals) ** 0.25, triangles)
+    add(normals, dots(normals, normals) ** 0.25, triangles)
     if seams.any():  # a plane that stands on each seam keeps it from wandering over the surface
         ends = np.stack([triangles[seams], triangles[_NEXT][seams]])
         edges = places[ends[1]] - places[ends[0]]
-        add(np.cross(edges, normals[np.nonzero(seams)[1]]), np.sqrt(_dot(edges, edges)), ends)
+        add(np.cross(edges, normals[np.nonzero(seams)[1]]), np.sqrt(dots(edges, edges)), ends)
     return np.ascontiguousarray(quadrics.T)

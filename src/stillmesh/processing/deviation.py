@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array, ranges
+from stillmesh.processing.arrays import Array, dots, ranges
 
 _PAIRS_AT_ONCE = 3000  # so that the temporaries stay in cache
 _NEXT = [1, 2, 0]
@@ -29,11 +29,11 @@ class Surface:
         self._starts = np.cumsum(self._counts) - self._counts
         # In its own frame, a triangle is (0, 0), (base, 0), (apex_x, apex_y).
         along, across = corners[1] - corners[0], corners[2] - corners[0]
-        base = np.sqrt(_dot(along, along))
+        base = np.sqrt(dots(along, along))
         along /= base[:, None] + _TINY
-        apex_x = _dot(across, along)
+        apex_x = dots(across, along)
         across -= along * apex_x[:, None]
-        apex_y = np.sqrt(_dot(across, across))
+        apex_y = np.sqrt(dots(across, across))
         across *= np.where(apex_y > 1e-9 * base, 1 / (apex_y + _TINY), 0)[:, None]
         self._along, self._across, self._shape = along, across, np.stack([base, apex_x, apex_y])
 
@@ -112,8 +112,8 @@ class Surface:
 
     def _in_frames(self, samples: Array, triangles: Array) -> tuple[Array, Array, Array]:
         offsets = samples - self.corners[0].take(triangles, axis=0)
-        x = _dot(offsets, self._along.take(triangles, axis=0))
-        return offsets, x, _dot(offsets, self._across.take(triangles, axis=0))
+        x = dots(offsets, self._along.take(triangles, axis=0))
+        return offsets, x, dots(offsets, self._across.take(triangles, axis=0))
 
     def _squared_distances(self, samples: Array, triangles: Array) -> Array:
         offsets, x, y = self._in_frames(samples, triangles)
@@ -123,7 +123,7 @@ class Surface:
             np.minimum(_to_segment(x, y, apex_x, apex_y), _to_segment(x, y, base, 0.0)),
             _to_segment(x - base, y, apex_x - base, apex_y),
         )
-        squares: Array = np.abs(_dot(offsets, offsets) - x * x - y * y) + sideways * ~inside
+        squares: Array = np.abs(dots(offsets, offsets) - x * x - y * y) + sideways * ~inside
         return squares
 
 
@@ -180,11 +180,6 @@ def _farthest_shown(
         distances = fine.bare.search(samples[unmatched, :3], hints[unmatched])[0]
         floor = float(max(floor, distances.max(), slides[unmatched].max()))
     return floor
-
-
-def _dot(a: Array, b: Array) -> Array:
-    products: Array = np.einsum("ij,ij->i", a, b)
-    return products
 
 
 def _to_segment(x: Array, y: Array, end_x: Array, end_y: Array | float) -> Array:

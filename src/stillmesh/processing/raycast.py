@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
+from stillmesh.processing.arrays import Array, dots
 from stillmesh.processing.boxes import morton_codes
 
 _FAN = 16
@@ -73,20 +73,15 @@ class TriangleTree:
         a, b, c = positions[triangles[tested].T].astype(np.float64)
         along, to_b, to_c, start = directions.T[rays], b - a, c - a, origins.T[rays] - a
         normals, swept = np.cross(to_b, to_c), np.cross(start, along)
-        facing = -_dot(normals, along)
+        facing = -dots(normals, along)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            u, v = _dot(swept, to_c) / facing, -_dot(swept, to_b) / facing
+            u, v = dots(swept, to_c) / facing, -dots(swept, to_b) / facing
             weights = np.stack([1 - u - v, u, v], axis=1)
         hit = (weights >= -_EDGE_SLACK).all(axis=1)
-        distances = _dot(start[hit], normals[hit]) / facing[hit]
+        distances = dots(start[hit], normals[hit]) / facing[hit]
         return Crossings(rays[hit], tested[hit], distances, weights[hit], facing[hit] > 0)
 
 
 def _children(rays: Array, nodes: Array, count: int) -> tuple[Array, Array]:
     below = (nodes[:, None] * _FAN + _CHILDREN).ravel()
     return np.repeat(rays, _FAN)[below < count], below[below < count]
-
-
-def _dot(a: Array, b: Array) -> Array:
-    products: Array = np.einsum("ij,ij->i", a, b)
-    return products

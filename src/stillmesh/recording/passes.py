@@ -54,11 +54,8 @@ class PassRecorder:
         self.recorder.record(self.add_kind(kind), ORIGIN, None, 1, None, None, 0)
 
     def seal(self, default_lighting: Lighting) -> RecordedPass:
-        calls = self._calls
-        if not calls or (len(calls.recorder), calls.rejected) != (
-            len(self.recorder),
-            self.rejected,
-        ):
+        calls, counts = self._calls, (len(self.recorder), self.rejected)
+        if not calls or (len(calls.recorder), calls.rejected) != counts:
             calls = self._calls = Calls(self.kinds.copy(), self.recorder.copy(), self.rejected)
         return RecordedPass(self.camera, self.lighting or default_lighting, self.viewport, calls)
 

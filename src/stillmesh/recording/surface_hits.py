@@ -7,8 +7,9 @@ import numpy as np
 from stillmesh.processing.arrays import Array
 from stillmesh.processing.raycast import Crossings, TriangleTree
 from stillmesh.world.color import to_bytes
+from stillmesh.world.deforming import deformed_positions
 from stillmesh.world.geometry import Geometry
-from stillmesh.world.part import Deformation, Part
+from stillmesh.world.part import Part
 from stillmesh.world.texture import TextureSnapshot, Wrap
 
 _trees: WeakKeyDictionary[Geometry, TriangleTree] = WeakKeyDictionary()
@@ -21,7 +22,7 @@ def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, 
         return np.zeros(0, np.intp), np.zeros(0)
     positions = geometry.positions
     if part.deformation:
-        positions = _posed(geometry, part.deformation)
+        positions = deformed_positions(geometry, *part.deformation[1:])
         tree = TriangleTree(positions, geometry.indices)
     elif geometry in _trees:
         tree = _trees[geometry]
@@ -34,16 +35,6 @@ def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, 
         alpha = _alpha(part, crossings)
         solid &= alpha >= finish.alpha_cutoff if finish.blend == "mask" else alpha > 0
     return crossings.ray[solid], crossings.distance[solid]
-
-
-def _posed(geometry: Geometry, deformation: Deformation) -> Array:
-    positions, extras = geometry.positions.astype(np.float64), geometry._extras
-    if deformation.morph_weights is not None and extras.morph_positions is not None:
-        positions += np.einsum("t,tvi->vi", deformation.morph_weights, extras.morph_positions)
-    if deformation.joints is not None and extras.joints is not None and extras.weights is not None:
-        matrices = np.einsum("vk,vkij->vij", extras.weights, deformation.joints[extras.joints])
-        positions = np.einsum("vij,vj->vi", matrices[:, :, :3], positions) + matrices[:, :, 3]
-    return positions
 
 
 def _alpha(part: Part, crossings: Crossings) -> Array:

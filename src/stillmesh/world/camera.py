@@ -209,9 +209,8 @@ class Camera:
         if self.height:
             return sideways + self.position, still - back
         directions = sideways - back
-        return still + self.position, directions / np.linalg.norm(
-            directions, axis=-1, keepdims=True
-        )
+        directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
+        return still + self.position, directions
 
     def _axes(self) -> Array:
         """The picture's right, up and backward directions, as rows."""

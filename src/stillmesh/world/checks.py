@@ -9,6 +9,8 @@ import numpy as np
 
 from stillmesh.processing.arrays import Array, Vector
 
+KEEP: Any = ...  # the default of an argument that leaves things as they are, where None would not
+
 
 def as_numbers(value: Any, name: str) -> Array:
     """`value` as an array of real numbers, without copying where it already is one."""

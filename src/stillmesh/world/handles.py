@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from stillmesh.errors import Error
 from stillmesh.processing.arrays import Array
 from stillmesh.processing.boxes import morton_codes
+from stillmesh.world.checks import KEEP
 from stillmesh.world.color import ColorLike
 from stillmesh.world.material import Material
 from stillmesh.world.pages import EMPTY, REJECTED
@@ -22,7 +23,6 @@ from stillmesh.world.snapshots import Drawable
 if TYPE_CHECKING:
     from stillmesh.world.scene import Scene
 
-KEEP: Any = ...
 _RESORT_EVERY = 64
 _IMMUTABLE = (int, float, str)
 

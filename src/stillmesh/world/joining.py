@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from stillmesh.processing.arrays import Array
-from stillmesh.world.checks import as_numbers
 from stillmesh.world.color import to_bytes
 from stillmesh.world.geometry import Geometry
-from stillmesh.world.transforms import good_matrices
+from stillmesh.world.transforms import as_matrices, good_matrices
 
 
 def joined(parts: list[tuple[Geometry, Any]]) -> Geometry:
@@ -37,13 +36,10 @@ def joined(parts: list[tuple[Geometry, Any]]) -> Geometry:
 
 
 def _as_matrix(place: Any) -> Array:
-    matrix = given = as_numbers(place, "a part's place").astype(np.float64)
-    if given.shape == (3,):
-        matrix = np.eye(4)
-        matrix[:3, 3] = given
-    if matrix.shape != (4, 4) or not good_matrices(matrix[:, :, None])[0]:
+    matrix = as_matrices(place, "A part's place")
+    if matrix.ndim != 2 or not good_matrices(matrix[:, :, None])[0]:
         raise ValueError(
-            f"A part's place is {given.tolist()}, expected (x, y, z) or an affine 4x4 matrix that "
+            f"A part's place is {matrix.tolist()}, expected (x, y, z) or an affine 4x4 matrix that "
             "is not singular."
         )
     return matrix

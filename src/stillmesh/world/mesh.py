@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,42 +10,13 @@ from numpy.typing import ArrayLike
 from stillmesh.processing import shapes
 from stillmesh.processing.arrays import Array
 from stillmesh.world.checks import as_count, as_numbers, as_positive, require_type
-from stillmesh.world.color import ColorLike, check_colors, parse_color
+from stillmesh.world.color import ColorLike, parse_color
 from stillmesh.world.geometry import Geometry
 from stillmesh.world.joining import joined
 from stillmesh.world.live import Live
 from stillmesh.world.material import DEFAULT_MATERIAL, Material
+from stillmesh.world.mesh_data import MeshData, edited, writable
 from stillmesh.world.part import Part
-
-
-@dataclass(slots=True)
-class MeshData:
-    """The writable arrays of a mesh being edited. Each may also be replaced."""
-
-    positions: Any
-    indices: Any
-    normals: Any
-    colors: Any
-    uvs: Any
-
-
-class _WritableColors(np.ndarray[Any, Any]):
-    """Lets whole rows be set to any colour: a name, or one with or without alpha."""
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        if self.ndim == 2 and not isinstance(key, tuple):
-            value = np.asarray(value)
-            if value.dtype.kind == "U":
-                value = check_colors(value.tolist(), "colors")
-            if value.dtype == np.uint8 and self.dtype != np.uint8:
-                value = value / 255
-            elif self.dtype == np.uint8 and value.dtype != np.uint8 and value.max(initial=0) <= 1:
-                value = np.rint(value * 255)
-            if value.shape[-1:] == (3,):
-                key = (key, slice(3))
-            elif value.shape[-1:] == (4,) and self.shape[1] == 3:
-                value = value[..., :3]
-        super().__setitem__(key, value)
 
 
 class Mesh(Live[Part]):
@@ -142,25 +112,10 @@ class Mesh(Live[Part]):
         They are checked and copied when it ends. A failed edit changes nothing.
         """
         old = self._geometry
-        data = MeshData(*(None if array is None else array.copy() for array in old._arrays()))
-        if data.colors is not None:
-            data.colors = data.colors.view(_WritableColors)
-        own_indices = data.indices
+        data = writable(old)
+        first_indices = data.indices
         yield data
-        count = len(as_numbers(data.positions, "positions"))
-        extras, indices = old._extras, data.indices
-        if count != len(old.positions):
-            if extras.deforms:
-                raise ValueError(
-                    f"positions has {count} rows, but this mesh is animated and must keep its "
-                    f"{len(old.positions)}. Make a new Mesh instead."
-                )
-            extras = replace(extras, second_uvs=None)
-            if indices is own_indices and np.array_equal(indices.flat, range(len(old.positions))):
-                indices = None  # a list of separate triangles stays one
-        self._set_geometry(
-            Geometry(data.positions, indices, data.normals, data.colors, data.uvs, extras)
-        )
+        self._set_geometry(edited(old, data, data.indices is first_indices))
 
     def copy(self) -> "Mesh":
         """Another mesh that shares this geometry, and its GPU memory, until either is edited."""

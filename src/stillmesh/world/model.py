@@ -25,7 +25,7 @@ from stillmesh.world.pose import Pose, RestPose
 from stillmesh.world.rig import Deformer, Rig
 from stillmesh.world.rows import Rows
 from stillmesh.world.snapshots import Lineage, SceneSnapshot
-from stillmesh.world.transforms import AFFINE_SLACK
+from stillmesh.world.transforms import AFFINE_SLACK, as_matrices
 
 Light: TypeAlias = Sun | PointLight | SpotLight
 _Leaf: TypeAlias = Mesh | Geometry | Lod
@@ -41,7 +41,8 @@ class Model(Live[RestPose]):
     It follows its meshes, so their edits show in the next frame.
 
     Args:
-        parts: Meshes, geometries or LOD chains, each alone or as `(part, matrix)`.
+        parts: Meshes, geometries or LOD chains, each alone or paired with its position or its 4x4
+            matrix.
     """
 
     def __init__(self, parts: Iterable[_Leaf | tuple[_Leaf, ArrayLike]]) -> None:
@@ -53,14 +54,15 @@ class Model(Live[RestPose]):
         items, matrices = [], []
         for index, entry in enumerate(parts):
             placed = isinstance(entry, tuple | list) and len(entry) == 2
-            part, matrix = entry if placed else (entry, np.eye(4))  # type: ignore[misc]
+            part, place = entry if placed else (entry, np.eye(4))  # type: ignore[misc]
             if not isinstance(part, Mesh | Geometry | Lod):
                 raise TypeError(
                     f"parts[{index}] is {entry!r:.60}, expected a Mesh, Geometry or Lod, "
-                    "alone or paired with a 4x4 matrix."
+                    "alone or paired with a position or a 4x4 matrix."
                 )
             items.append(numbers.setdefault(part, len(numbers)))
-            matrices.append(_check_matrix(matrix, f"the matrix of parts[{index}]"))
+            name = f"the place of parts[{index}]"
+            matrices.append(_check_matrix(as_matrices(place, name), name))
         layout = Rows.from_matrices(np.reshape(matrices, (-1, 4, 4)), np.array(items, np.int32))
         leaves = [Mesh._of(part) if isinstance(part, Geometry) else part for part in numbers]
         self._assemble(leaves, Rig(layout, np.zeros(len(layout), np.intp)))
@@ -102,14 +104,6 @@ class Model(Live[RestPose]):
     def triangle_count(self) -> int:
         """How many triangles there are, counting each instance and a LOD chain's finest level."""
         return self._count("triangles")
-
-    @property
-    def _line_count(self) -> int:
-        return self._count("lines")
-
-    @property
-    def _point_count(self) -> int:
-        return self._count("points")
 
     @property
     def meshes(self) -> tuple[Mesh, ...]:

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from stillmesh.processing.ambient_occlusion import Occluders, occlusion
 from stillmesh.processing.arrays import Array
 from stillmesh.processing.welding import weld
-from stillmesh.world.checks import as_count, as_number, as_numbers, as_positive
+from stillmesh.world.checks import as_count, as_number, as_positive
 from stillmesh.world.color import to_linear, to_srgb
 from stillmesh.world.geometry import Geometry
 from stillmesh.world.mesh import Mesh
-from stillmesh.world.transforms import LARGEST, good_matrices
+from stillmesh.world.transforms import LARGEST, as_matrices, good_matrices
 
 Placed: TypeAlias = Mesh | tuple[Mesh, ArrayLike]
 Progress: TypeAlias = Callable[[float], object]
@@ -44,7 +44,7 @@ class _Placement(NamedTuple):
         return bool(material.casts_shadows) and material.blend != "add"
 
 
-def bake_occlusion(
+def bake_ambient_occlusion(
     meshes: Placed | Iterable[Placed],
     *,
     occluders: Placed | Iterable[Placed] = (),
@@ -59,9 +59,9 @@ def bake_occlusion(
     same input gives the same colours. After an error or an interrupt, no mesh has changed.
 
     Args:
-        meshes: A mesh, a `(mesh, matrix)` pair, or a list of either. They shade themselves and
-            one another, unless their material casts no shadows.
-        occluders: More meshes that shade them and stay as they are. Here `matrix` may be
+        meshes: A mesh, a mesh paired with its position or its 4x4 matrix, or a list of either.
+            They shade themselves and one another, unless their material casts no shadows.
+        occluders: More meshes that shade them and stay as they are. Here a matrix may be
             (N, 4, 4), for N copies.
         distance: How far a surface's shade reaches. The default is a quarter of the diagonal of
             the box around `meshes`.
@@ -98,18 +98,12 @@ def _placements(given: Any, name: str) -> list[_Placement]:
     single = _is_pair(given) or not isinstance(given, Iterable) or isinstance(given, str)
     placements = []
     for entry in [given] if single else given:
-        mesh, matrix = entry if _is_pair(entry) else (entry, np.eye(4))
+        mesh, place = entry if _is_pair(entry) else (entry, np.eye(4))
         if not isinstance(mesh, Mesh):
             raise TypeError(
-                f"{name} holds {entry!r:.60}, expected sm.Mesh or a (mesh, matrix) pair."
+                f"{name} holds {entry!r:.60}, expected sm.Mesh or a (mesh, place) pair."
             )
-        matrices = as_numbers(matrix, f"A matrix in {name}").astype(np.float64)
-        if matrices.shape[-2:] != (4, 4):
-            raise ValueError(
-                f"{name} has a matrix of shape {matrices.shape}, expected 4x4 with the "
-                "translation in the last column."
-            )
-        matrices = matrices.reshape(-1, 4, 4)
+        matrices = as_matrices(place, f"A place in {name}").reshape(-1, 4, 4)
         with np.errstate(all="ignore"):
             good = good_matrices(np.moveaxis(matrices, 0, -1))
         if not (good := good & (np.abs(matrices) < LARGEST).all(axis=(1, 2))).all():

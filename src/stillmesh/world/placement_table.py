@@ -7,9 +7,7 @@ import numpy as np
 from stillmesh.processing.arrays import Array
 from stillmesh.world.placements import Columns, to_rows
 from stillmesh.world.rows import IDENTITY, Rows
-from stillmesh.world.transforms import LARGEST
-
-_NO_TURN = np.array([[0.0], [0.0], [0.0], [1.0]])
+from stillmesh.world.transforms import LARGEST, NO_TURN
 
 
 class PlacementTable:
@@ -49,14 +47,14 @@ class PlacementTable:
             rows.translation[:, where] = columns.matrices[:3, 3]
             columns.matrices[:3, 3] = 0  # translations are judged apart, as they change apart
             self._set_linear(Columns(matrices=columns.matrices, count=columns.count), where)
-            for kept, plain in ((self._rotations, _NO_TURN), (self._scales, 1)):
+            for kept, plain in ((self._rotations, NO_TURN), (self._scales, 1)):
                 if kept is not None:
                     kept[:, where] = plain
         if columns.positions is not None:
             rows.translation[:, where] = columns.positions
         if columns.rotations is not None:
             if self._rotations is None:
-                self._rotations = np.repeat(_NO_TURN, len(self), axis=1)
+                self._rotations = np.repeat(NO_TURN, len(self), axis=1)
             self._rotations[:, where] = columns.rotations
         if columns.scales is not None:
             if self._scales is None:

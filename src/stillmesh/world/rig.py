@@ -10,7 +10,7 @@ from stillmesh.processing.arrays import Array
 from stillmesh.processing.boxes import determinants
 from stillmesh.world.clips import ROTATION, SCALE, TRS_WIDTH
 from stillmesh.world.rows import Rows, compose
-from stillmesh.world.transforms import FLATTEST, LARGEST, SMALLEST
+from stillmesh.world.transforms import LARGEST, NO_TURN, has_volume, linear_from
 
 REST_TRS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0)
 # The thickness, as a share of its width, that is given back to a part which a node squashes flat.
@@ -84,16 +84,10 @@ def to_world(local: Array, generations: Sequence[tuple[Array, Array]]) -> Array:
 def matrices_from(trs: Array) -> Array:
     """(..., 4, 4) float64 matrices for (..., 10) placements. A zero quaternion does not turn."""
     columns = np.ascontiguousarray(trs.reshape(-1, TRS_WIDTH).T)
-    x, y, z, w = columns[ROTATION:SCALE]
-    twice = 2 / np.maximum(x * x + y * y + z * z + w * w, 1e-300)
-    x2, y2, z2 = x * twice, y * twice, z * twice
-    xx, yy, zz = x * x2, y * y2, z * z2
-    xy, xz, yz, wx, wy, wz = x * y2, x * z2, y * z2, w * x2, w * y2, w * z2
-    planar = np.zeros((4, 4, len(x)))
-    planar[0, :3] = 1 - yy - zz, xy - wz, xz + wy
-    planar[1, :3] = xy + wz, 1 - xx - zz, yz - wx
-    planar[2, :3] = xz - wy, yz + wx, 1 - xx - yy
-    planar[:3, :3] *= columns[SCALE:]
+    quaternions = columns[ROTATION:SCALE]
+    unturned = np.einsum("ij,ij->j", quaternions, quaternions) < 1e-300
+    planar = np.zeros((4, 4, len(unturned)))
+    planar[:3, :3] = linear_from(np.where(unturned, NO_TURN, quaternions), columns[SCALE:])
     planar[:3, 3] = columns[:ROTATION]
     planar[3, 3] = 1
     return np.ascontiguousarray(planar.transpose(2, 0, 1)).reshape(*trs.shape[:-1], 4, 4)
@@ -136,7 +130,7 @@ def _drawable(rows: Rows) -> Array:
     near: Array = np.abs(rows.translation).max(axis=0) < LARGEST
     if rows.linear is None:
         return near
-    good = _has_volume(rows.linear)
+    good = has_volume(rows.linear)
     doubtful = np.flatnonzero(~good)
     doubtful = doubtful[np.isfinite(rows.linear[..., doubtful]).all(axis=(0, 1))]
     if len(doubtful):
@@ -145,12 +139,5 @@ def _drawable(rows: Rows) -> Array:
         sizes[:, 2] = sizes[:, 1] * _SLIVER * np.linalg.det(left @ right) * flat
         rows.linear = rows.linear.copy()
         rows.linear[..., doubtful] = (left * sizes[:, None] @ right).T
-        good[doubtful] = flat & _has_volume(rows.linear[..., doubtful])
+        good[doubtful] = flat & has_volume(rows.linear[..., doubtful])
     return near & good
-
-
-def _has_volume(linear: Array) -> Array:
-    lengths = np.sqrt(np.einsum("ijk,ijk->jk", linear, linear, dtype=np.float64))
-    sized = ((lengths > SMALLEST) & (lengths < LARGEST)).all(axis=0)
-    good: Array = sized & (np.abs(determinants(linear)) > FLATTEST * lengths.prod(axis=0))
-    return good

@@ -123,10 +123,8 @@ class SceneIndex:
         self, old: FrozenRows, new: FrozenRows, numbers: Array, reshaped: Array, shifted: Array
     ) -> Array:
         before, after = old.read_pages(numbers), new.read_pages(numbers)
-        words = (len(after), -1)
-        moved = (before.view(np.uint64).reshape(words) != after.view(np.uint64).reshape(words)).any(
-            1
-        )
+        old_words, new_words = (r.view(np.uint64).reshape(len(r), -1) for r in (before, after))
+        moved = (old_words != new_words).any(axis=1)
         which = np.flatnonzero(moved | reshaped[after["item"]])
         if not len(which):
             return which
@@ -167,11 +165,8 @@ class SceneIndex:
         self.order[places] = records["order"]
         if self.items.any_empty:  # a mesh with no triangles is nowhere, and so moves no bounds
             nowhere, level = places[self.items.is_empty(item)], self.levels[0]
-            level.box[:3, nowhere], level.box[3:, nowhere], level.count[nowhere] = (
-                np.inf,
-                -np.inf,
-                0,
-            )
+            level.box[:3, nowhere], level.box[3:, nowhere] = np.inf, -np.inf
+            level.count[nowhere] = 0
 
     def _summarise(self) -> None:
         top = self.levels[-1]

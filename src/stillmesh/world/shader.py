@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
-from stillmesh.world.checks import as_number
+from stillmesh.world.checks import KEEP, as_number
 from stillmesh.world.live import Lease, Live, new_id
 from stillmesh.world.shader_files import follow_files
 
 State = Literal["pending", "ready", "failed"]
-_UNCHANGED: Any = object()
 
 
 class ShaderStatus(str):
@@ -89,9 +88,9 @@ class Shader(Live[Revision]):
     def reload(
         self,
         *,
-        vertex: str | None = _UNCHANGED,
-        fragment: str | None = _UNCHANGED,
-        bounds_padding: float = _UNCHANGED,
+        vertex: str | None = KEEP,
+        fragment: str | None = KEEP,
+        bounds_padding: float = KEEP,
     ) -> None:
         """Replace what is named and keep the rest; None removes a hook.
 
@@ -99,11 +98,11 @@ class Shader(Live[Revision]):
         material without hooks.
         """
         old = self._revision
-        padding = old.bounds_padding if bounds_padding is _UNCHANGED else bounds_padding
+        padding = old.bounds_padding if bounds_padding is KEEP else bounds_padding
         self._revision = Revision(
             old.family,
-            old.vertex if vertex is _UNCHANGED else _check_source(vertex, "vertex"),
-            old.fragment if fragment is _UNCHANGED else _check_source(fragment, "fragment"),
+            old.vertex if vertex is KEEP else _check_source(vertex, "vertex"),
+            old.fragment if fragment is KEEP else _check_source(fragment, "fragment"),
             as_number(padding, "bounds_padding", 0),
         )
         self._changed()

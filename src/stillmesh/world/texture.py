@@ -42,14 +42,8 @@ class Sampling(NamedTuple):
     minify: Filter = "linear"
     mipmap: Filter | None = "linear"
     uv_set: int = 0  # 1 reads a geometry's second uvs
-    transform: tuple[float, ...] = (
-        1.0,
-        0.0,
-        0.0,
-        0.0,
-        1.0,
-        0.0,
-    )  # two rows that multiply (u, v, 1)
+    # Two rows that multiply (u, v, 1).
+    transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
 
 class TextureSnapshot(NamedTuple):

@@ -14,6 +14,7 @@ from stillmesh.world.checks import as_numbers, require_finite
 SMALLEST, LARGEST = 1e-30, 1e30
 # The volume that a matrix's unit-length columns must span, and the slack in its last row.
 FLATTEST, AFFINE_SLACK = 1e-7, 1e-6
+NO_TURN = np.array([[0.0], [0.0], [0.0], [1.0]])
 _ROWS_AT_ONCE = 8192  # so that some twenty temporary arrays stay in the cache
 
 
@@ -88,13 +89,31 @@ def good_rotations_and_scales(quaternions: Array | None, scales: Array | None) -
     return good
 
 
-def good_matrices(planar: Array) -> Array:
-    """Mark the (4, 4, N) matrices that are affine and, whatever their size, not singular."""
-    linear = planar[:3, :3]
-    lengths = np.sqrt(np.einsum("ijk,ijk->jk", linear, linear))
-    good: Array = (
-        (np.abs(planar[3] - [[0], [0], [0], [1]]).sum(axis=0) <= AFFINE_SLACK)
-        & _in_range(lengths).all(axis=0)
-        & (np.abs(determinants(linear)) > FLATTEST * lengths.prod(axis=0))
-    )
+def has_volume(linear: Array) -> Array:
+    """Mark the (3, 3, N) matrices that, whatever their size, are not singular."""
+    lengths = np.sqrt(np.einsum("ijk,ijk->jk", linear, linear, dtype=np.float64))
+    sized = _in_range(lengths).all(axis=0)
+    good: Array = sized & (np.abs(determinants(linear)) > FLATTEST * lengths.prod(axis=0))
     return good
+
+
+def good_matrices(planar: Array) -> Array:
+    """Mark the (4, 4, N) matrices that are affine and not singular."""
+    affine = np.abs(planar[3] - [[0], [0], [0], [1]]).sum(axis=0) <= AFFINE_SLACK
+    good: Array = affine & has_volume(planar[:3, :3])
+    return good
+
+
+def as_matrices(place: Any, name: str) -> Array:
+    """A float64 copy of (..., 4, 4) matrices, or the 4x4 matrix that moves to one position."""
+    given = as_numbers(place, name).astype(np.float64)
+    if given.shape == (3,):
+        matrix = np.eye(4)
+        matrix[:3, 3] = given
+        return matrix
+    if given.shape[-2:] != (4, 4):
+        raise ValueError(
+            f"{name} has shape {given.shape}, expected (x, y, z) or a 4x4 matrix with the "
+            "translation in the last column."
+        )
+    return given

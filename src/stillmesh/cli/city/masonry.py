@@ -63,7 +63,8 @@ class Masonry:
 
 def _vertices(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(N, 20) positions, colours and uvs. The uvs count windows and storeys."""
-    x, y, z, width, height, depth, *_, taper, turn, _, _ = rows.T[..., None]
+    columns: list[np.ndarray] = list(rows.T[..., None])
+    x, y, z, width, height, depth, *_, taper, turn, _, _ = columns
     top, corner = _TOP.astype(np.float32), _CORNERS[_CORNER].astype(np.float32)
     half = (1 + (taper - 1) * top) / 2
     across, along = corner[:, 0] * width * half, corner[:, 1] * depth * half
