@@ -45,8 +45,7 @@ class _HeldLook:
 class Encoder:
     """Lasts for one frame."""
 
-    def __init__(self, residency: Residency, software: bool) -> None:
-        self._software = software
+    def __init__(self, residency: Residency) -> None:
         self._queued_triangles = 0
         self.residency = residency
         self.link = residency.link
@@ -118,7 +117,7 @@ class Encoder:
         fetches = {
             source: self._prepare(holding, view, role) for source, holding in holdings.items()
         }
-        start = 0
+        pool, start = self.residency.geometry, 0
         for batch in batches:
             holding, part = holdings[batch.source], batch.source.part(batch.leaf)
             fetch, root = fetches[batch.source]
@@ -131,18 +130,20 @@ class Encoder:
             if part.deformation:
                 self.bind_texture(UNIT_OF["poses"], holding.poses.id)
             topology = _POINTS if part.geometry._extras.topology == "points" else _TRIANGLES
+            # A hook may move or colour each vertex by its own normal.
+            firsts = pool.first_index if part.look.revision else pool.first_shared
             if batch.way is Way.INSTANCED:
                 if lists and batch.rows is not None:
                     self.bind_texture(UNIT_OF["list"], lists.id)
-                vertices, triangles = self._instanced(batch, holding, topology, start)
+                vertices, triangles = self._instanced(batch, holding, topology, firsts, start)
                 start += 0 if batch.rows is None else len(batch.rows)
             elif batch.way is Way.MERGED:
                 table = tables[batch.source, batch.round]
-                vertices, triangles = self._merged(batch, holding, topology, table)
+                vertices, triangles = self._merged(batch, holding, topology, firsts, table)
             else:
                 vertices, triangles = self._streamed(batch, holding, topology)
             self._queued_triangles += triangles
-            if self._software and self._queued_triangles >= _KICK_TRIANGLES:
+            if self.link.software and self._queued_triangles >= _KICK_TRIANGLES:
                 self._queued_triangles = 0
                 self.link.writer.draw("kick")
             if setting.purpose is Purpose.COLOR:
@@ -190,7 +191,7 @@ class Encoder:
         if held.programs_version != residency.programs.version:
             held.programs, held.programs_version = {}, residency.programs.version
         faded = bool(batch.flags & FADED)
-        variant = setting, fetch, batch.flags, bool(holding.faceted[batch.leaf])
+        variant = setting, fetch, batch.flags, int(holding.faces[batch.leaf])
         key = variant, part.layout
         if key not in held.programs:
             held.programs[key] = residency.programs.surface(part, variant)
@@ -209,7 +210,7 @@ class Encoder:
                 self.bind_texture(unit, textures.held[name].id, textures.sampler(texture.sampling))
 
     def _instanced(
-        self, batch: Batch, holding: Holding, topology: int, start: int
+        self, batch: Batch, holding: Holding, topology: int, firsts: Array, start: int
     ) -> tuple[int, int]:
         pool, slot = self.residency.geometry, int(holding.slots[batch.leaf])
         count = batch.instances if batch.rows is None else len(batch.rows) << batch.shift
@@ -220,21 +221,21 @@ class Encoder:
             morphing = int(pool.first_vertex[slot]), vertices
         start = 0 if batch.rows is None else start
         self.command("values", -slot, copies, count, start, batch.shift, holding.stride, *morphing)
-        indices = int(pool.first_index[slot]), int(pool.indices[slot]) * copies
+        indices = int(firsts[slot]), int(pool.indices[slot]) * copies
         self.call(
             "draw", pool.arenas[pool.format[slot]].id, topology, *indices, -(-count // copies)
         )
         return vertices * batch.instances, int(pool.triangles[slot]) * batch.instances
 
     def _merged(
-        self, batch: Batch, holding: Holding, topology: int, table: SlotTable
+        self, batch: Batch, holding: Holding, topology: int, firsts: Array, table: SlotTable
     ) -> tuple[int, int]:
         pool, slots = self.residency.geometry, batch.slots
         assert slots is not None
         self.bind_texture(UNIT_OF["list"], table.texture.id)
         self.command("values", -table.first_slot, 0, _ANY_NUMBER, 0, 0, holding.stride, 0, 0)
         arena, counts = pool.arenas[pool.format[slots[0]]].id, pool.indices[slots]
-        self._ranges(arena, topology, pool.first_index[slots], counts)
+        self._ranges(arena, topology, firsts[slots], counts)
         return int(pool.vertices[slots].sum()), int(counts.sum()) // 3
 
     def _streamed(self, batch: Batch, holding: Holding, topology: int) -> tuple[int, int]:

@@ -48,6 +48,15 @@ class Planner:
         self.residency = Residency(capabilities, limits)
         self._epoch = epoch
 
+    @property
+    def arriving_bytes(self) -> int:
+        """How much geometry and texture the frame that is being planned uploads."""
+        return self.residency.arriving_bytes()
+
+    @property
+    def shader_errors(self) -> list[str]:
+        return self.residency.programs.errors()
+
     def plan(
         self, recording: Recording, camera: Camera | None, output: Output, sink: Sink
     ) -> Planned:
@@ -64,6 +73,7 @@ class Planner:
             return run
 
         link.stats, link.writer = stats, PacketWriter(timed(sink), self._epoch)
+        link.software = output.software
         # Drivers round other counts up in silence, and occlusion must read every sample there is.
         wanted = 1 if output.samples == 1 else max(4, 1 << (output.samples - 1).bit_length())
         samples = min(wanted, link.capabilities.max_samples)
@@ -104,7 +114,7 @@ class Planner:
         link.stats.rejected = sum(content.rejected for content in contents)
         link.stats.rejected += sum(holding.source.rejected for held in holdings for holding in held)
 
-        encoder = Encoder(residency, output.software)
+        encoder = Encoder(residency)
         stages = [
             Stage(encoder, output, recording.culling, number, *seen[number], held)
             for number, held in enumerate(holdings)

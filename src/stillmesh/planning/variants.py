@@ -1,6 +1,6 @@
 """Which features of the surface shader a draw needs. A material pays only for those."""
 
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import NamedTuple
 
 from stillmesh.world.item_table import FADED, MIRRORED
@@ -11,6 +11,14 @@ class Purpose(Enum):
     COLOR = 0
     DEPTH = 1
     SENSOR = 2
+
+
+class Faces(IntEnum):
+    """What is the same all over each of a geometry's triangles."""
+
+    SMOOTH = 0
+    FACETED = 1  # the normal
+    SOLID = 2  # normal and colour, and the geometry is drawn as `residency/sharing.py` says
 
 
 class Setting(NamedTuple):
@@ -39,7 +47,7 @@ class Fetch(NamedTuple):
 
 
 def surface_features(
-    part: Part, setting: Setting, fetch: Fetch, flags: int, faceted: bool, hooks: tuple[bool, bool]
+    part: Part, setting: Setting, fetch: Fetch, flags: int, faces: int, hooks: tuple[bool, bool]
 ) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, finish = part.geometry, part.geometry._extras, part.look.finish
@@ -60,7 +68,8 @@ def surface_features(
     # On a flat face the sun's angle is the same everywhere, so its corners give the same picture.
     per_vertex = (
         lit
-        and faceted
+        and faces != Faces.SMOOTH
+        and geometry.normals is not None
         and finish.blend == "opaque"
         and setting.suns <= 1
         and not (physical or shadowed or setting.local_lights or faded or posed or any(hooks))
@@ -80,6 +89,7 @@ def surface_features(
         "ROOT": fetch.root,
         "MIRRORED": flags & MIRRORED,
         "NORMALS": geometry.normals is not None and not part.stroke,
+        "SOLID_FACES": faces == Faces.SOLID and not hooks[0],
         "UVS": uvs,
         "HAS_UVS": uvs and not lines and not (geometry.uvs is None and extras.second_uvs is None),
         "LINES": lines,

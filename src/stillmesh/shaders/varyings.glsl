@@ -19,8 +19,14 @@
 #define SM_WANTS_ID
 #endif
 
+#ifdef SM_SOLID_FACES
+#define SM_BY_FACE flat
+#else
+#define SM_BY_FACE
+#endif
+
 #ifdef SM_WANTS_COLOR
-SM_VARYING vec4 sm_v_color; // lit per vertex: the last is n.l, not alpha
+SM_BY_FACE SM_VARYING vec4 sm_v_color; // lit per vertex: the last is n.l, not alpha
 #endif
 #ifdef SM_BLENDED
 flat SM_VARYING float sm_v_fade;
@@ -29,7 +35,7 @@ flat SM_VARYING float sm_v_fade;
 SM_VARYING vec3 sm_v_position; // relative to the eye
 #endif
 #if defined(SM_WANTS_NORMAL) && defined(SM_NORMALS)
-SM_VARYING vec3 sm_v_normal;
+SM_BY_FACE SM_VARYING vec3 sm_v_normal;
 #endif
 #ifdef SM_UVS
 SM_VARYING vec4 sm_v_uvs;

@@ -9,7 +9,7 @@ from stillmesh.packet.layout import TOPOLOGIES, Blend, TextureFormat, VertexForm
 from stillmesh.planning.encoder import Encoder
 from stillmesh.planning.output import Output
 from stillmesh.planning.overlay.glyphs import AtlasFull, GlyphAtlas
-from stillmesh.planning.residency.geometry_pool import Arena
+from stillmesh.planning.residency.arena import Arena
 from stillmesh.planning.residency.link import Link
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.residency.vertices import VERTEX_TYPES, put

@@ -7,22 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
-from stillmesh.packet.writer import PACKET_BYTES
 from stillmesh.planning.residency.allocator import RangeAllocator
+from stillmesh.planning.residency.arena import Arena
 from stillmesh.planning.residency.link import DataTexture, Link
-from stillmesh.planning.residency.vertices import chunks, measure, morph_texels, pack
-from stillmesh.processing.arrays import Array, grown, ranges, run_starts
+from stillmesh.planning.residency.sharing import repeats_corners
+from stillmesh.planning.residency.vertices import (
+    chunks,
+    measure,
+    morph_texels,
+    pack,
+    shared_indices,
+)
+from stillmesh.processing.arrays import Array, grown, ranges
 from stillmesh.world.geometry import Geometry
 from stillmesh.world.live import Lease
 
 # Drivers are slow to start an instance, so a tiny mesh that first appears in a crowd is stored
 # several times over, and each instance draws that many.
-TINY_VERTICES, CROWD = 64, 2048
-_MOST_COPIES, _VERTICES_PER_INSTANCE = 32, 512
-_SMALLEST_BUFFER = 1 << 16
+TINY_VERTICES, CROWD = 256, 256
+_MOST_COPIES, _VERTICES_PER_INSTANCE = 32, 1024
 _COLUMNS = (
     *("geometry", "format", "copies", "first_vertex", "vertices", "first_index", "indices"),
-    *("triangles", "bytes", "faceted", "drawn"),
+    *("triangles", "bytes", "faces", "drawn", "first_shared"),
 )
 
 
@@ -34,58 +40,26 @@ class Arrival(NamedTuple):
     vertices: int
     indices: int
     copies: int
+    shares: bool  # whether it gets a second run of indices, as in `sharing.py`
     bytes: int
 
     @staticmethod
-    def of(geometry: Geometry, instances: int) -> "Arrival":
+    def of(geometry: Geometry, instances: int, software: bool) -> "Arrival":
         vertex_format, vertices, indices = measure(geometry)
         extras = geometry._extras
         copies = 1
         if instances >= CROWD and vertices <= TINY_VERTICES and not extras.deforms:
             copies = min(_MOST_COPIES, _VERTICES_PER_INSTANCE // vertices)
-        size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices)
+        shares = software and repeats_corners(geometry)
+        size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices * (1 + shares))
         if extras.morph_positions is not None:
             size += 32 * len(extras.morph_positions) * vertices
-        return Arrival(geometry, vertex_format, vertices, indices, copies, size)
+        return Arrival(geometry, vertex_format, vertices, indices, copies, shares, size)
 
 
 class _LeaseWatch(weakref.ref[Lease]):
     __slots__ = ("slot",)
     slot: int
-
-
-class Arena:
-    def __init__(self, link: Link, vertex_format: int) -> None:
-        self.id = 0
-        self.stride = VERTEX_STRIDES[vertex_format]
-        self._link, self._format = link, vertex_format
-        self._sizes = [0, 0]
-
-    def fit(self, vertices: int, indices: int) -> None:
-        """Grow or shrink to hold this many, keeping those that are there."""
-        if not vertices:
-            return self.delete()
-        sizes = [
-            size
-            if needed <= size <= 4 * needed + _SMALLEST_BUFFER
-            else max(needed, size * 3 // 2 if needed > size else 2 * needed, _SMALLEST_BUFFER) + 3
-            & ~3
-            for size, needed in zip(self._sizes, (vertices * self.stride, 4 * indices), strict=True)
-        ]
-        if sizes != self._sizes:
-            self.id, self._sizes = self.id or self._link.new_id(), sizes
-            self._link.writer.resource("arena", self.id, self._format, *sizes)
-
-    def write(self, is_index: bool, first: int, values: Array) -> None:
-        step = PACKET_BYTES // values.itemsize
-        for start in range(0, len(values), step):
-            offset, piece = (first + start) * values.itemsize, values[start : start + step]
-            self._link.writer.resource("arena_data", self.id, is_index, offset, piece)
-
-    def delete(self) -> None:
-        if self.id:
-            self._link.delete(self.id)
-        self.id, self._sizes = 0, [0, 0]
 
 
 class GeometryPool:
@@ -97,10 +71,11 @@ class GeometryPool:
     first_vertex: Array
     vertices: Array
     first_index: Array
+    first_shared: Array  # the same as `first_index` if there is no second run
     indices: Array
     triangles: Array
     bytes: Array
-    faceted: Array
+    faces: Array
     drawn: Array  # the last frame that recorded it
 
     def __init__(self, link: Link) -> None:
@@ -134,7 +109,8 @@ class GeometryPool:
             vertex_space, index_space = self._space[self.format[slot]]
             copies = int(self.copies[slot])
             vertex_space.free(int(self.first_vertex[slot]), int(self.vertices[slot]) * copies)
-            index_space.free(int(self.first_index[slot]), int(self.indices[slot]) * copies)
+            for first in {int(self.first_index[slot]), int(self.first_shared[slot])}:
+                index_space.free(first, int(self.indices[slot]) * copies)
             del self.slot_of[int(self.geometry[slot])]
             if slot in self.morphs:
                 self.morphs.pop(slot).delete()
@@ -162,7 +138,7 @@ class GeometryPool:
 
     def _place(self, arrivals: list[Arrival]) -> Array:
         table = []
-        for geometry, vertex_format, vertices, indices, copies, size in arrivals:
+        for geometry, vertex_format, vertices, indices, copies, _, size in arrivals:
             slot = self._free_slots.pop() if self._free_slots else len(self._watches)
             if slot == len(self._watches):
                 self._watches.append(None)
@@ -181,7 +157,12 @@ class GeometryPool:
                 morphs.reserve(len(texels), spare=0)
                 morphs.write(0, texels)
         slots, *columns = np.array(table, np.int64).T
-        for name, values in zip(_COLUMNS, columns, strict=True):
+        # These follow all the first runs, so that neighbours in either join into one range.
+        first_shared = columns[_COLUMNS.index("first_index")].copy()
+        for number, (_, vertex_format, _, indices, copies, shares, _) in enumerate(arrivals):
+            if shares:
+                first_shared[number] = self._space[vertex_format][1].allocate(indices * copies)
+        for name, values in zip(_COLUMNS, [*columns, first_shared], strict=True):
             if len(getattr(self, name)) < len(self._watches):
                 setattr(self, name, grown(getattr(self, name), len(self._watches) * 3 // 2))
             getattr(self, name)[slots] = values
@@ -193,18 +174,18 @@ class GeometryPool:
         return result
 
     def _send(self, arena: Arena, geometries: list[Geometry], slots: Array, copy: Array) -> None:
-        vertices, indices, faceted = pack(geometries, int(self.format[slots[0]]), slots + copy)
-        self.faceted[slots] = faceted
-        vertex_counts, index_counts = self.vertices[slots], self.indices[slots]
-        first_vertex = self.first_vertex[slots] + copy * vertex_counts
-        moves = first_vertex - (np.cumsum(vertex_counts) - vertex_counts)
-        indices += np.repeat(moves.astype(np.uint32), index_counts)  # WebGL2 has no base vertex
-        first_index = self.first_index[slots] + copy * index_counts
-        for is_index, values, firsts, counts in (
-            (False, vertices, first_vertex, vertex_counts),
-            (True, indices, first_index, index_counts),
-        ):
-            starts = np.cumsum(counts) - counts
-            runs = run_starts(firsts - starts)
-            for first, piece in zip(firsts[runs], np.split(values, starts[runs[1:]]), strict=True):
-                arena.write(is_index, int(first), piece)
+        shares = self.first_shared[slots] != self.first_index[slots]
+        packed = pack(geometries, int(self.format[slots[0]]), slots + copy, shares)
+        self.faces[slots] = packed.faces
+        counts, index_counts = self.vertices[slots], self.indices[slots]
+        first_vertex = self.first_vertex[slots] + copy * counts
+        arena.write_pieces(False, first_vertex, counts, packed.vertices)
+        moves = (first_vertex - (np.cumsum(counts) - counts)).astype(np.uint32)
+        runs = [(packed.indices, self.first_index, np.ones_like(shares))]
+        if shares.any():
+            shared = shared_indices(packed, shares, counts, index_counts)
+            runs.append((shared, self.first_shared, shares))
+        for indices, firsts, which in runs:
+            indices += np.repeat(moves[which], index_counts[which])  # WebGL2 has no base vertex
+            places = firsts[slots] + copy * index_counts
+            arena.write_pieces(True, places[which], index_counts[which], indices)

@@ -8,16 +8,17 @@ import numpy as np
 from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
 from stillmesh.planning.batching.batch import Storage
 from stillmesh.planning.detail import LevelMemory
+from stillmesh.planning.residency.arena import Arena
 from stillmesh.planning.residency.geometry_pool import (
     CROWD,
     TINY_VERTICES,
-    Arena,
     Arrival,
     GeometryPool,
 )
 from stillmesh.planning.residency.link import DataTexture, Link
 from stillmesh.planning.residency.records import FULL_STRIDE, pack_poses, pack_records
 from stillmesh.planning.residency.scratch import Scratch
+from stillmesh.planning.residency.sharing import repeats_corners
 from stillmesh.planning.residency.textures import TextureKey, textures_of
 from stillmesh.planning.residency.vertices import chunks, measure, pack
 from stillmesh.planning.sources import SceneSource, Source, TableSource
@@ -45,7 +46,7 @@ class Holding:
         self.id = new_id()  # names it in the keys of what was drawn from it
         self.drawn = 0  # the last frame that recorded it
         self.slots = np.zeros(0, np.int64)  # by leaf
-        self.faceted = np.zeros(0, np.int64)
+        self.faces = np.zeros(0, np.int64)
         self.storage = Storage(self.slots, self.slots)
         self.levels = LevelMemory()
         self.records = DataTexture(link, TextureFormat.VECTORS)
@@ -114,7 +115,7 @@ class Holding:
                         placed = source.placed_items()
                         instances = np.bincount(placed[placed >= 0], minlength=len(items.clusters))
                     crowd = instances[leaf // items.width]
-                arrivals[geometry.id] = Arrival.of(geometry, crowd)
+                arrivals[geometry.id] = Arrival.of(geometry, crowd, self._link.software)
 
     def upload(self, pool: GeometryPool) -> None:
         """Bring the host up to date, once the pool holds the geometry."""
@@ -122,7 +123,7 @@ class Holding:
             self.slots[self._unplaced] = self._slots_for(self._unplaced, pool)
             self._unplaced = self._unplaced[:0]
         if self._restyle:
-            self.faceted = pool.faceted[self.slots]
+            self.faces = pool.faces[self.slots]
         if self._poses_changed and self._deformations:
             self._link.stats.instance_bytes += self.poses.show(pack_poses(self._deformations))
         self._poses_changed = False
@@ -131,7 +132,7 @@ class Holding:
         elif isinstance(self.source, TableSource) and self.source.immediate is not None:
             self._stream(self.source, self.source.immediate)
         if self._restyle:
-            self.storage = Storage(self.slots, self.source.items.state * 8 + self.faceted * 4)
+            self.storage = Storage(self.slots, self.source.items.state * 16 + self.faces * 4)
         self._restyle = False
         self.scratch.sweep()
 
@@ -215,6 +216,9 @@ class Holding:
         geometries = {n: source.part(n * width).geometry for n in np.flatnonzero(drawn).tolist()}
         sizes = np.zeros((len(immediate), 3), np.int64)
         sizes[drawn] = np.reshape([measure(geometry) for geometry in geometries.values()], (-1, 3))
+        # Turned as retained triangles are, since the order of corners shows in a depth's last bit.
+        shares = np.zeros(len(immediate), bool)
+        shares[drawn] = [self._link.software and repeats_corners(g) for g in geometries.values()]
         stream = self.stream = Stream(source.count)
         formats, stream.vertices, stream.indices = sizes[item].T
         for number in range(len(VERTEX_STRIDES)):
@@ -231,10 +235,10 @@ class Holding:
             first_vertex = 0
             for part in chunks(vertex_counts):
                 items = item[rows[part]]
-                vertices, indices, faceted = pack(
-                    [geometries[n] for n in items.tolist()], number, rows[part]
+                vertices, indices, faces = pack(
+                    [geometries[n] for n in items.tolist()], number, rows[part], shares[items]
                 )
-                self.faceted[items * width] = faceted
+                self.faces[items * width] = faces
                 indices += np.uint32(first_vertex)
                 arena.write(False, first_vertex, vertices)
                 arena.write(True, int(stream.first[rows[part.start]]), indices)

@@ -13,6 +13,7 @@ from stillmesh.processing.arrays import Array, ranges
 class Link:
     writer: PacketWriter  # of the frame being planned
     stats: Stats
+    software = False  # whether the host's driver is
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities

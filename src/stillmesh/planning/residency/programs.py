@@ -13,7 +13,7 @@ from stillmesh.world.live import Lease
 from stillmesh.world.part import Part
 from stillmesh.world.shader import Revision
 
-Variant = tuple[Setting, Fetch, int, bool]  # and the rows' flags, and whether faces are flat
+Variant = tuple[Setting, Fetch, int, int]  # and the rows' flags, and the geometry's `Faces`
 
 
 @dataclass(slots=True)
@@ -63,6 +63,12 @@ class Programs:
             self.version += 1
             if revision := group.revision():
                 revision.report(None if error is None else readable_log(error))
+
+    def errors(self) -> list[str]:
+        """The messages of the shaders whose newest source this host could not compile."""
+        newest = {id(group.family()): group for _, group in sorted(self._groups.items())}
+        revisions = [group.revision() for group in newest.values() if group.failed]
+        return [revision.status.message for revision in revisions if revision]
 
     def free_dead(self) -> None:
         for key, group in list(self._groups.items()):

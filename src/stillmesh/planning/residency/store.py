@@ -72,7 +72,7 @@ class Residency:
             self._require("meshes", int(kept.sum()) + len(self._new_geometry))
             textures = sum(t.bytes for t in self.textures.held.values() if t.drawn == frame)
             placements = sum(holding.resident_bytes for holding in self._drawn)
-            needed = int(pool.bytes[kept].sum()) + textures + placements + self._arriving_bytes()
+            needed = int(pool.bytes[kept].sum()) + textures + placements + self.arriving_bytes()
             self._require("resident_bytes", needed)
         return passes
 
@@ -130,7 +130,7 @@ class Residency:
         self._holdings.pop(key).delete()
         self._lineages.pop(key, None)
 
-    def _arriving_bytes(self) -> int:
+    def arriving_bytes(self) -> int:
         geometry = sum(arrival.bytes for arrival in self._new_geometry.values())
         return geometry + sum(map(resident_size, self._new_textures.values()))
 
@@ -140,7 +140,7 @@ class Residency:
         held = self.geometry.resident_bytes + self.textures.resident_bytes + placements
         return (
             len(self.geometry.slot_of) + len(self._new_geometry) - self._limits.meshes,
-            held + self._arriving_bytes() - self._limits.resident_bytes,
+            held + self.arriving_bytes() - self._limits.resident_bytes,
         )
 
     def _require(self, name: str, needed: int) -> None:

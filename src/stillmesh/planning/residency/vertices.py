@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stillmesh.packet.layout import ATTRIBUTES, VERTEX_STRIDES, VertexFormat
+from stillmesh.planning.residency.sharing import busiest_last, shared_corners
+from stillmesh.planning.variants import Faces
 from stillmesh.processing.arrays import Array
 from stillmesh.processing.normals import smooth_normals
 from stillmesh.world.color import to_bytes
@@ -15,6 +17,9 @@ from stillmesh.world.geometry import Geometry
 _BYTES = {"FLOAT": 4, "UNSIGNED_INT": 4, "SHORT": 2, "UNSIGNED_SHORT": 2, "UNSIGNED_BYTE": 1}
 _VERTICES_AT_ONCE = 1 << 15  # enough to hide NumPy's overhead, and still fit a cache
 _QUAD_ENDS = [0, 0, 1, 1]  # the end of a segment that each corner of its quad is at
+_WORDS_OF = {
+    a.name: slice(a.offset // 4, (a.offset + a.size * _BYTES[a.type]) // 4) for a in ATTRIBUTES
+}
 _WHITE = np.full((1, 4), 255, np.uint8)
 
 
@@ -30,7 +35,7 @@ VERTEX_TYPES = [_vertex_type(stride) for stride in VERTEX_STRIDES]
 class Packed(NamedTuple):
     vertices: Array
     indices: Array  # flat, counted from the first vertex of the pack
-    faceted: Array  # for each geometry: whether every triangle has one normal at all its corners
+    faces: Array  # the `Faces` of each geometry
 
 
 def measure(geometry: Geometry) -> tuple[int, int, int]:
@@ -62,8 +67,11 @@ def put(vertices: Array, name: str, values: Array) -> None:
     vertices[name] = np.ascontiguousarray(values).reshape(-1).view(vertices.dtype[name])
 
 
-def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array) -> Packed:
-    """Pack non-empty geometries of one format, marking each one's vertices with its slot."""
+def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array, shares: Array) -> Packed:
+    """Pack non-empty geometries of one format, marking each one's vertices with its slot.
+
+    `shares` marks those to prepare for `shared_indices`.
+    """
     meshes = [_as_quads(g) if g._extras.topology == "lines" else g for g in geometries]
     counts = np.array([len(mesh.positions) for mesh in meshes])
     index_counts = np.array([mesh.indices.size for mesh in meshes])
@@ -75,19 +83,14 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array) -> Pa
     )
     vertices = np.zeros(len(positions), VERTEX_TYPES[vertex_format])
     put(vertices, "position", positions)
-    put(vertices, "color", _colors(meshes))
+    colors = np.ascontiguousarray(_colors(meshes)).view(np.uint32).reshape(-1)
+    put(vertices, "color", colors)
     put(vertices, "slot", np.repeat(slots.astype(np.uint32), counts))
-    faceted = np.array([m.normals is not None and m.indices.shape[1] == 3 for m in meshes])
-    if faceted.any():
-        normals = _normals(meshes, positions, faceted)
+    has_normals = np.array([mesh.normals is not None for mesh in meshes])
+    normals = np.zeros(len(positions), np.uint64)
+    if has_normals.any():
+        normals = _normals(meshes, positions, has_normals).view(np.uint64).reshape(-1)
         put(vertices, "normal", normals)
-        corners = normals.view(np.uint64).reshape(-1)[indices]
-        starts = np.cumsum(index_counts) - index_counts
-        if (index_counts % 3 == 0).all():
-            flat = (corners[::3] == corners[1::3]) & (corners[::3] == corners[2::3])
-            faceted &= np.logical_and.reduceat(flat, starts // 3)
-        else:
-            faceted[:] = False
     if vertex_format != VertexFormat.PLAIN:
         first = _joined([m.uvs for m in meshes], counts, 2)
         others = [m._extras.second_uvs for m in meshes]
@@ -97,7 +100,38 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array) -> Pa
         joints = _joined([m._extras.joints for m in meshes], counts, 4)
         put(vertices, "joints", joints.astype(np.uint16))
         put(vertices, "weights", _joined([m._extras.weights for m in meshes], counts, 4))
-    return Packed(vertices, indices, faceted)
+    faces = np.full(len(meshes), Faces.SMOOTH)
+    surfaces = np.array([geometry.triangle_count > 0 for geometry in geometries])
+    if surfaces.any():
+        triangles = _part(indices, surfaces, index_counts).reshape(-1, 3)
+        starts = (np.cumsum(index_counts[surfaces]) - index_counts[surfaces]) // 3
+        faceted = _is_constant(normals, triangles, starts)
+        solid = faceted & shares[surfaces]
+        if solid.any():
+            solid &= _is_constant(colors, triangles, starts)
+        faces[surfaces] = np.where(solid, Faces.SOLID, faceted & has_normals[surfaces])
+    if shares.all():
+        indices = busiest_last(indices.reshape(-1, 3), len(vertices)).reshape(-1)
+    elif shares.any():
+        mask = np.repeat(shares, index_counts)
+        indices[mask] = busiest_last(indices[mask].reshape(-1, 3), len(vertices)).reshape(-1)
+    return Packed(vertices, indices, faces)
+
+
+def shared_indices(packed: Packed, shares: Array, counts: Array, index_counts: Array) -> Array:
+    """Other indices for the geometries that `shares` marks, which use fewer of their vertices."""
+    vertices = packed.vertices
+    words = vertices.view(np.uint32).reshape(len(vertices), -1)
+
+    def columns(name: str) -> list[Array]:
+        return list(words[:, _WORDS_OF[name]].T.copy())  # none if the format lacks it
+
+    # Adding zero turns -0.0 into 0.0.
+    places = [(column.view(np.float32) + 0).view(np.uint32) for column in columns("position")]
+    places += [*columns("uvs"), np.repeat(np.arange(len(counts), dtype=np.uint32), counts)]
+    triangles = _part(packed.indices, shares, index_counts).reshape(-1, 3)
+    solid = np.repeat(packed.faces == Faces.SOLID, counts)
+    return shared_corners(triangles, places, columns("normal") + columns("color"), solid).ravel()
 
 
 def morph_texels(geometry: Geometry) -> Array:
@@ -111,6 +145,17 @@ def morph_texels(geometry: Geometry) -> Array:
     if extras.topology == "lines":
         texels = texels[:, geometry.indices[:, _QUAD_ENDS].ravel()]
     return texels.reshape(-1, 4)
+
+
+def _part(indices: Array, which: Array, index_counts: Array) -> Array:
+    return indices if which.all() else indices[np.repeat(which, index_counts)]
+
+
+def _is_constant(values: Array, triangles: Array, starts: Array) -> Array:
+    """For each run of triangles: whether every one has the same value at all its corners."""
+    first, second, third = values.take(triangles).T
+    constant: Array = np.logical_and.reduceat((first == second) & (first == third), starts)
+    return constant
 
 
 def _joined(arrays: list[Array | None], counts: Array, width: int) -> Array:
