@@ -2,21 +2,19 @@
 
 import base64
 import os
-import weakref
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
-from stillmesh.errors import DeviceError, LimitError
+from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.planner import Planned, Planner
 from stillmesh.recording.sealed import Recording
-from stillmesh.screens import pages, wire
+from stillmesh.screens import counters, pages, wire
 from stillmesh.screens.orbit import Orbit
-from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
-from stillmesh.screens.take import Take
+from stillmesh.screens.recorder import Recorder
+from stillmesh.screens.screen import DEFAULT_LIMITS
 from stillmesh.world.camera import Camera
 from stillmesh.world.checks import as_count, as_number, as_size, require_type
 
@@ -25,7 +23,7 @@ _ANY_BROWSER = Capabilities(max_size=4096, max_samples=4)
 _ELEMENT = b'<script type="text/plain">%b</script>\n'
 
 
-class HtmlRecorder(Screen):
+class HtmlRecorder(Recorder):
     """A screen that adds each frame to one HTML file, which plays offline. It needs no OpenGL.
 
     Its ticks are `1 / fps` apart. Unchanged geometry is stored once, and frames with no camera can
@@ -60,17 +58,7 @@ class HtmlRecorder(Screen):
         self._epoch = 0
         self._told: dict[str, Any] = {}
         self._encoder = wire.PacketEncoder(2)
-        self._take = Take(Path(path), lambda partial: _PageFile(partial, title))
-        self._forgotten = weakref.finalize(self, self._take.cut_short)
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
-        try:
-            if error is not None and not (isinstance(error, SystemExit) and not error.code):
-                self._forgotten()
-        finally:
-            self.close()
+        self._start_take(Path(path), lambda partial: _PageFile(partial, title))
 
     def _show(self, recording: Recording, camera: Camera | None) -> None:
         # After a frame that fails half way, the player is told to start again from nothing.
@@ -83,16 +71,11 @@ class HtmlRecorder(Screen):
         except LimitError:
             self._planner = planner if planner.is_intact else None
             raise
-        try:
-            self._take.add(messages)
-        except DeviceError:
-            self.close()
-            raise
+        self._record(messages)
         self._planner = planner
 
     def _plan(self, planner: Planner, recording: Recording, camera: Camera | None) -> list[bytes]:
-        if self._orbit._camera is None:
-            self._orbit = Orbit(self.orbit_start)
+        self._orbit.start_from(self.orbit_start)
         own = None if camera else self._orbit.camera(recording, self._size)
         passes = [p for p in recording.passes if len(p.calls.recorder) or p.calls.rejected]
         # The player can steer only the first pass, so no other may share its camera.
@@ -125,16 +108,15 @@ class HtmlRecorder(Screen):
             "background": recording.background,
             "resizable": is_plain and not recording.overlays,
             "steering": _steering(own, planned) if own and steerable else None,
-            "counters": wire.counters(planned.stats, 0),
+            "counters": counters.attributes(planned.stats, 0),
         }
         news = {name: value for name, value in state.items() if self._told.get(name) != value}
         self._told = state
         return [*messages, self._encoder.encode(news, last[0])]
 
     def _close(self) -> None:
-        self._forgotten.detach()
         self._planner, self._encoder = None, wire.PacketEncoder(2)
-        self._take.finish()
+        super()._close()
 
 
 def _steering(camera: Camera, planned: Planned) -> dict[str, Any] | None:

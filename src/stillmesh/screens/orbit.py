@@ -21,6 +21,10 @@ class Orbit:
         self._camera = start
         self._first_distance = 0.0
 
+    def start_from(self, start: Camera | None) -> None:
+        """Does nothing once it has started."""
+        self._camera = self._camera or start
+
     def camera(self, recording: Recording, size: tuple[float, float]) -> Camera | None:
         """What to pass to the planner: None if the frame needs no camera of the viewer's."""
         first = recording.passes[0]

@@ -12,9 +12,7 @@ from stillmesh.world.camera import Camera
 
 _IDLE_SECONDS = 2.0  # after which a viewer's thread ends
 _PERIOD_ALONE = 1 / 60
-_LONGEST_PERIOD = (
-    1 / 50
-)  # longer than a 60 Hz viewer's, so that it is the viewer that sets the pace
+_LONGEST_PERIOD = 1 / 50  # longer than a 60 Hz viewer's, so that the viewer sets the pace
 
 
 class ThreadedScreen(ViewedScreen):

@@ -1,26 +1,23 @@
 """Recording frames to a video file."""
 
 import os
-import weakref
 from pathlib import Path
-from types import TracebackType
 
 import numpy as np
 
-from stillmesh.errors import DeviceError
 from stillmesh.planning.limits import Limits
 from stillmesh.recording.frame import Frame
 from stillmesh.screens.offscreen import Offscreen
 from stillmesh.screens.orbit import Orbit
-from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
-from stillmesh.screens.take import Take
+from stillmesh.screens.recorder import Recorder
+from stillmesh.screens.screen import DEFAULT_LIMITS
 from stillmesh.screens.video_encoders import GIF_FPS, SUFFIXES, open_encoder
 from stillmesh.world.camera import Camera
 from stillmesh.world.checks import as_number, as_size
 from stillmesh.world.color import to_linear, to_srgb
 
 
-class VideoRecorder(Screen):
+class VideoRecorder(Recorder):
     """A screen that adds each frame to an .mp4, .webm or .gif file. Its ticks are `1 / fps` apart.
 
     Frames go to `name.partial.mp4`, which takes the place of `path` on closing. A recording that
@@ -50,11 +47,10 @@ class VideoRecorder(Screen):
         self._orbit = Orbit()
         self._offscreen = Offscreen(width, height, samples=samples, limits=limits)
         try:
-            self._take = Take(Path(path), lambda partial: open_encoder(partial, self._size, fps))
+            self._start_take(Path(path), lambda partial: open_encoder(partial, self._size, fps))
         except BaseException:
             self._offscreen.close()
             raise
-        self._forgotten = weakref.finalize(self, self._take.cut_short)
 
     def show(self, frame: Frame, camera: Camera | None = None) -> None:
         """Add a frame to the video. `camera` replaces that of its first pass."""
@@ -65,24 +61,10 @@ class VideoRecorder(Screen):
         if recording.background[3] < 1:  # a video has no alpha: it is laid over black
             linear = to_linear(np.arange(256) / 255)[pixels] * (image.color[..., 3:] / 255)
             pixels = (to_srgb(linear) * 255 + 0.5).astype(np.uint8)
-        try:
-            self._take.add(pixels)
-        except DeviceError:
-            self.close()
-            raise
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
-        try:
-            if error is not None and not (isinstance(error, SystemExit) and not error.code):
-                self._forgotten()
-        finally:
-            self.close()
+        self._record(pixels)
 
     def _close(self) -> None:
-        self._forgotten.detach()
         try:
-            self._take.finish()
+            super()._close()
         finally:
             self._offscreen.close()

@@ -13,7 +13,7 @@ from stillmesh.packet.capabilities import Capabilities, ShaderReport
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.planner import Planner
 from stillmesh.planning.stats import Stats
-from stillmesh.screens import wire
+from stillmesh.screens import counters, wire
 from stillmesh.screens.orbit import Orbit
 from stillmesh.screens.viewer_messages import BadMessage, read_message
 
@@ -92,6 +92,10 @@ class Viewer:
         """Count the frames that were sent as drawn, for a page whose answers cannot get through."""
         self._done = self._sent
 
+    def close(self) -> None:
+        """Free its planner now. A dead connection's exceptions hold on to the viewer for long."""
+        self._start = None
+
     def serve(self) -> None:
         """Pass on shader reports, and send the newest frame if the page is ready for it."""
         screen = self._screen
@@ -137,9 +141,9 @@ class Viewer:
         start.planning_error, stats.gpu_ms = "", start.gpu_ms
         self._screen._take_stats(stats)
         note.update(epoch=self._epoch, size=output.size, **self._news(start))
-        note["counters"] = wire.counters(stats, shown.number)
+        note["counters"] = counters.attributes(stats, shown.number)
         if self._screen._counters:
-            note["legend"] = _legend(stats)
+            note["legend"] = counters.legend(stats)
         self._send(start.encoder.encode(note, packet))
 
     def _plan(self, start: _Start, shown: "Shown", output: Output) -> tuple[Stats, bytearray]:
@@ -156,19 +160,19 @@ class Viewer:
                 last.append(packet)
                 return
             progress[0] += len(packet)
-            progress[1] = progress[1] or int(planner.residency._arriving_bytes())
+            progress[1] = progress[1] or int(planner.arriving_bytes)
             note = {"start": start.number, "epoch": self._epoch, "progress": progress}
             self._send(start.encoder.encode(note, packet))
 
-        if self._orbit._camera is None:  # a program may seed it after a page has come
-            self._orbit = Orbit(self._screen.orbit_start)
+        self._orbit.start_from(self._screen.orbit_start)  # which may be set after a page has come
         own = None if shown.camera else self._orbit.camera(shown.recording, output.size)
         self._is_orbiting = own is not None
         return planner.plan(shown.recording, shown.camera or own, output, sink).stats, last[0]
 
     def _news(self, start: _Start) -> dict[str, Any]:
         """The part of the page's state that it has not been told yet."""
-        failures = _shader_failures(start.planner) if start.planner else []
+        logs = start.planner.shader_errors if start.planner else []
+        failures = [f"A shader did not compile.\n{log}" for log in logs]
         state = {
             "errors": "\n\n".join(filter(None, [start.planning_error, *failures])),
             "lock": self._screen._input.requests.pointer_lock,
@@ -257,25 +261,3 @@ def _output(size: tuple[int, int, float], start: _Start, samples: int, software:
         delivery=Delivery.WIRE,
         software=software,
     )
-
-
-def _shader_failures(planner: Planner) -> list[str]:
-    """The messages of the shaders whose newest source this page could not compile."""
-    groups = sorted(planner.residency.programs._groups.items())
-    newest = {id(group.family()): group for _, group in groups}
-    revisions = [group.revision() for group in newest.values() if group.failed]
-    return [f"A shader did not compile.\n{r.status.message}" for r in revisions if r]
-
-
-def _legend(stats: Stats) -> str:
-    rows = {
-        "draw calls": f"{stats.draw_calls:,}",
-        "visible": f"{stats.instances:,}",
-        "culled": f"{stats.culled:,}",
-        "triangles": f"{stats.triangles:,}",
-        "meshes held": f"{stats.resident_meshes:,}",
-        "bytes uploaded": f"{stats.geometry_bytes:,}",
-        "planning": f"{stats.plan_ms:.1f} ms",
-        "GPU": "unknown" if stats.gpu_ms is None else f"{stats.gpu_ms:.1f} ms",
-    }
-    return "\n".join(f"{name:<15}{value:>12}" for name, value in rows.items())
