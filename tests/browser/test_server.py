@@ -1,5 +1,6 @@
 """The server and its protocol, with no browser."""
 
+import contextlib
 import gc
 import http.client
 import json
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+import weakref
 from urllib.parse import urlsplit
 
 import catalogue
@@ -175,7 +177,47 @@ def test_comparing_a_frame_with_a_large_upload_takes_little_memory():
     encoder.encode({}, bytearray(chance.bytes(2000)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 0 < peak < 12e6
+    assert 0 < peak < 0.6e6  # the allocator keeps this much for each viewer's thread
+
+
+@pytest.mark.parametrize("leaving", ["goodbye", "rubbish", "in an upload"])
+def test_a_viewer_that_leaves_is_freed_without_the_cycle_collector(web, leaving):
+    vertices = 1_500_000 if leaving == "in an upload" else 3
+    web.show(frame_of(sm.Mesh(np.random.default_rng(0).random((vertices, 3)))))
+    gc.disable()
+    try:
+        with open_socket(web.url, max_queue=1, close_timeout=0) as peer:
+            StandIn(peer)
+            peer.recv(60)
+            planner = weakref.ref(web._viewers[0]._start.planner)
+            if leaving == "rubbish":
+                peer.send("{")
+                closing_of(peer)
+        wait_until(lambda: planner() is None)
+    finally:
+        gc.enable()
+
+
+def test_64_viewers_are_taken_and_the_next_is_refused_until_one_leaves(web):
+    with contextlib.ExitStack() as stack:
+        peers = [stack.enter_context(open_socket(web.url)) for _ in range(64)]
+        wait_until(lambda: len(web._viewers) == 64)
+        with pytest.raises(InvalidStatus, match="503") as refused:
+            open_socket(web.url)
+        assert b"64 viewers" in refused.value.response.body
+        peers[0].close()
+        wait_until(lambda: get(web)[0] == 200)
+
+
+@pytest.mark.parametrize(("width", "drawn"), [(8192, [8192, 64]), (16384, [8192, 32])])
+def test_a_canvas_past_8192_pixels_gets_a_smaller_picture(web, width, drawn):
+    with open_socket(web.url) as peer:
+        viewer = StandIn(peer)
+        viewer.say(**{**HELLO, "max_size": 32768})
+        viewer.say(type="size", width=width, height=64, scale=1)
+        wait_until(lambda: web.poll().size == (width, 64))
+        web.show(frame_of())
+        assert viewer.next_frame()["size"] == drawn
 
 
 def test_a_viewer_that_does_not_answer_is_sent_two_frames_then_the_newest(web):

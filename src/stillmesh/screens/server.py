@@ -10,6 +10,7 @@ import time
 import weakref
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 
 from websockets.asyncio.server import ServerConnection, serve
@@ -42,7 +43,7 @@ class Server:
         self._screen, self._admission = screen, admission
         self._page = pages.page(title, _ENTRY)
         self._started: Future[None] = Future()
-        self._stopped: Future[None] = Future()
+        self._stopped: Future[bool] = Future()
         self._thread = threading.Thread(
             target=lambda: asyncio.run(self._run(listener)), name="stillmesh server", daemon=True
         )
@@ -52,7 +53,7 @@ class Server:
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._stopping.set)
         self._thread.join()
-        self._stopped.set_result(None)
+        self._stopped.set_result(True)
 
     async def _run(self, listener: socket.socket) -> None:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
@@ -103,18 +104,7 @@ class Server:
         return Response(HTTPStatus.OK, "OK", _page_headers(len(self._page)), self._page)
 
     async def _talk(self, connection: ServerConnection) -> None:
-        def send(message: bytes) -> None:
-            sending = connection.send(message)
-            try:
-                sent = asyncio.run_coroutine_threadsafe(sending, self._loop)
-                # What is handed to a loop in its last moments is never run, nor cancelled.
-                wait((sent, self._stopped), return_when=FIRST_COMPLETED)
-                sent.result(timeout=0)
-            except (ConnectionClosed, CancelledError, RuntimeError, TimeoutError) as error:
-                sending.close()
-                raise ViewerGone from error
-
-        viewer = self._screen._join(send)
+        viewer = self._screen._join(partial(self._send, connection))
         heard, since = 0, time.monotonic()
         try:
             async for text in connection:
@@ -131,6 +121,29 @@ class Server:
             self._screen._complain("A viewer's message could not be acted on.", error)
         finally:
             self._screen._leave(viewer)
+
+    def _send(self, connection: ServerConnection, message: bytes) -> None:
+        """On a viewer's own thread, which waits here for as long as its page does not read."""
+        sending = _deliver(connection, message)
+        try:
+            sent = asyncio.run_coroutine_threadsafe(sending, self._loop)
+            # What is handed to a loop in its last moments is never run, nor cancelled.
+            wait((sent, self._stopped), return_when=FIRST_COMPLETED)
+            delivered = sent.result(timeout=0)
+        except (CancelledError, RuntimeError, TimeoutError):
+            sending.close()
+            delivered = False
+        if not delivered:
+            raise ViewerGone
+
+
+async def _deliver(connection: ServerConnection, message: bytes) -> bool:
+    """Raised again on the viewer's thread, the error would tie its planner into a cycle."""
+    try:
+        await connection.send(message)
+    except ConnectionClosed:
+        return False
+    return True
 
 
 async def _hang_up(connection: ServerConnection, code: int, reason: str) -> None:

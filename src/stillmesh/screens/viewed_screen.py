@@ -59,6 +59,7 @@ class ViewedScreen(Screen):
 
     def _leave(self, viewer: Viewer) -> None:
         self._viewers.remove(viewer)
+        viewer.close()
         self._update_lock()
         for name in viewer.keys:
             self._update_key(name)
