@@ -158,3 +158,31 @@ def test_byte_colours_and_pixels_are_copied(count):
     given[:] = 9
     assert not mesh.colors.any()
     assert not texture.pixels.any()
+
+
+@pytest.mark.parametrize("red", [300, -1, np.nan])
+def test_byte_colours_do_not_wrap_around_in_an_edit(red):
+    mesh = sm.Mesh(TRIANGLE, colors=np.zeros((3, 3), np.uint8))
+    with pytest.raises(ValueError, match=f"given {red}"), mesh.edit() as data:
+        data.colors[0] = (red, 0, 0)
+
+
+def test_large_32_bit_integers_stay_exact():
+    given = np.array(TRIANGLE, np.int32) + 2**24
+    assert sm.Mesh(given).positions.tolist() == given.tolist()
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: sm.Sun((0, -1, 0), shadows="no"), "shadows is 'no', expected True or False"),
+        (lambda: sm.Material(double_sided=[1]), "double_sided is [1]"),
+        (lambda: sm.Culling(occlusion="off"), "occlusion is 'off'"),
+        (lambda: sm.Lighting(lights=sm.PointLight((0, 0, 0))), "expected a list"),
+        (lambda: sm.Lod(sm.Mesh.box(), []), "meshes is <Mesh"),
+        (lambda: sm.Mesh.join(sm.Mesh.box()), "parts is <Mesh"),
+    ],
+)
+def test_a_wrong_flag_or_list_is_named_where_it_is_given(make, words):
+    with pytest.raises(TypeError, match=re.escape(words)):
+        make()

@@ -178,7 +178,8 @@ def test_dead_programs_are_freed(screen, camera):
 
 def test_watch_follows_a_file_that_goes_missing_or_is_half_saved(screen, camera, tmp_path):
     path, scene = tmp_path / "look.glsl", sm.Scene()
-    shader = sm.Shader.watch([path])
+    with pytest.warns(UserWarning, match="look.glsl is missing"):
+        shader = sm.Shader.watch([path])
     scene.add(quad(shader=shader, uniforms={"shift": 0}))
 
     def pixel():

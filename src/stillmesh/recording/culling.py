@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stillmesh.world.checks import as_positive, store
+from stillmesh.world.checks import as_positive, store, store_flags
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,5 +21,6 @@ class Culling:
     max_distance: float | None = None
 
     def __post_init__(self) -> None:
+        store_flags(self, "frustum", "occlusion")
         if self.max_distance is not None:
             store(self, max_distance=as_positive(self.max_distance, "max_distance"))

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,21 @@ def as_size(size: Any, name: str = "size") -> tuple[int, int]:
     if np.shape(size) != (2,):
         raise ValueError(f"{name} is {size!r:.60}, expected (width, height).")
     return as_count(size[0], "width"), as_count(size[1], "height")
+
+
+def as_list(value: Any, name: str) -> list[Any]:
+    if not isinstance(value, Iterable) or isinstance(value, str):
+        raise TypeError(f"{name} is {value!r:.60}, expected a list, even of one.")
+    return list(value)
+
+
+def store_flags(instance: object, *names: str) -> None:
+    """Check fields of a frozen dataclass that are True or False. The text "no" would be true."""
+    for name in names:
+        value = getattr(instance, name)
+        if not isinstance(value, int | np.integer | np.bool_):
+            raise TypeError(f"{name} is {value!r:.60}, expected True or False.")
+        object.__setattr__(instance, name, bool(value))
 
 
 def require_choice(value: Any, name: str, choices: Collection[Any]) -> None:

@@ -46,7 +46,7 @@ class Geometry:
 
     Attributes:
         id: A number that no other geometry of this process has had or will have.
-        positions: (V, 3), float64 if given so and else float32.
+        positions: (V, 3), float32 if that holds the given type exactly and else float64.
         indices: (T, 3) uint32.
         normals: (V, 3), or None for flat shading.
         colors: (V, 3) or (V, 4) sRGB, uint8 if given so and else float32; or None.
@@ -131,7 +131,8 @@ def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
             f"positions has shape {given.shape}, expected (V, 3). "
             "For flat or nested coordinates, pass np.reshape(positions, (-1, 3))."
         )
-    points = read_only_copy(given, np.float64 if given.itemsize == 8 else np.float32)
+    narrow = given.itemsize <= (4 if given.dtype.kind == "f" else 2)
+    points = read_only_copy(given, np.float32 if narrow else np.float64)
     box = _box_around(points)
     if not sum(map(abs, box)) < _LARGEST:
         require_finite(points, "positions")

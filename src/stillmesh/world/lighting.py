@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 
 from stillmesh.world.checks import (
     as_direction,
+    as_list,
     as_number,
     as_positive,
     as_vector,
     require_choice,
     require_type,
     store,
+    store_flags,
 )
 from stillmesh.world.color import ColorLike, parse_color
 
@@ -40,6 +42,7 @@ class Sun:
 
     def __post_init__(self) -> None:
         _check_light(self)
+        store_flags(self, "shadows")
         store(self, direction=as_direction(self.direction, "direction"))
 
 
@@ -138,10 +141,13 @@ class Lighting:
         require_type(self.fog, "fog", Fog, optional=True)
         require_choice(self.tone_mapping, "tone_mapping", ("physical", "all", "none"))
         require_choice(self.quality, "quality", ("low", "medium", "high"))
-        lights = list(self.lights)
+        store_flags(self, "lit")
+        lights = as_list(self.lights, "lights")
         for light in lights:
             if not isinstance(light, Sun | PointLight | SpotLight):
-                raise TypeError(f"lights holds {light!r:.60}, expected PointLight or SpotLight.")
+                raise TypeError(
+                    f"lights holds {light!r:.60}, expected PointLight, SpotLight or Sun."
+                )
         suns = [light for light in lights if isinstance(light, Sun)]
         local = len(lights) - len(suns)
         if suns and self.sun in (None, _DEFAULT_SUN):

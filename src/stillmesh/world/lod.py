@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from stillmesh.processing.arrays import Array
 from stillmesh.processing.simplification import simplify
-from stillmesh.world.checks import as_number, as_numbers, as_positive, require_type
+from stillmesh.world.checks import as_list, as_number, as_numbers, as_positive, require_type
 from stillmesh.world.geometry import Extras, Geometry
 from stillmesh.world.live import Live
 from stillmesh.world.mesh import Mesh
@@ -34,7 +34,8 @@ class Lod(Live[Chain]):
     def __init__(
         self, meshes: Iterable[Mesh | Geometry], distances: ArrayLike, *, hysteresis: float = 0.1
     ) -> None:
-        self._meshes = tuple(Mesh._of(m) if isinstance(m, Geometry) else m for m in meshes)
+        levels = as_list(meshes, "meshes")
+        self._meshes = tuple(Mesh._of(m) if isinstance(m, Geometry) else m for m in levels)
         for mesh in self._meshes:
             if not isinstance(mesh, Mesh):
                 raise TypeError(f"meshes holds {mesh!r:.60}, expected sm.Mesh.")

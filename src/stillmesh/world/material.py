@@ -14,6 +14,7 @@ from stillmesh.world.checks import (
     require_finite,
     require_type,
     store,
+    store_flags,
 )
 from stillmesh.world.color import ColorLike, Rgba, parse_color
 from stillmesh.world.live import Live
@@ -192,6 +193,7 @@ class Material(Live[Look]):
     def __post_init__(self) -> None:
         require_choice(self.blend, "blend", ("opaque", "mask", "alpha", "add"))
         require_choice(self.casts_shadows, "casts_shadows", (True, False, "only"))
+        store_flags(self, "lit", "double_sided", "receives_shadows")
         require_type(self.shader, "shader", Shader, optional=True)
         store(
             self,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from stillmesh.processing import shapes
 from stillmesh.processing.arrays import Array
-from stillmesh.world.checks import as_count, as_numbers, as_positive, require_type
+from stillmesh.world.checks import as_count, as_list, as_numbers, as_positive, require_type
 from stillmesh.world.color import ColorLike, parse_color
 from stillmesh.world.geometry import Geometry
 from stillmesh.world.joining import joined
@@ -148,7 +148,10 @@ class Mesh(Live[Part]):
         Each part is a mesh, or a mesh with its position or its 4x4 matrix. It is never needed for
         speed. The result has normals, or uvs, only if every part has.
         """
-        placed = [part if isinstance(part, tuple | list) else (part, (0, 0, 0)) for part in parts]
+        placed = [
+            part if isinstance(part, tuple | list) and len(part) == 2 else (part, (0, 0, 0))
+            for part in as_list(parts, "parts")
+        ]
         for mesh, _ in placed:
             require_type(mesh, "a part", Mesh)
         materials = {mesh.material for mesh, _ in placed}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.processing.arrays import Array
 from stillmesh.world.checks import as_numbers
 from stillmesh.world.color import check_colors
 from stillmesh.world.geometry import Geometry
@@ -31,13 +32,20 @@ class _WritableColors(np.ndarray[Any, Any]):
                 value = check_colors(value.tolist(), "colors")
             if value.dtype == np.uint8 and self.dtype != np.uint8:
                 value = value / 255
-            elif self.dtype == np.uint8 and value.dtype != np.uint8 and value.max(initial=0) <= 1:
-                value = np.rint(value * 255)
+            elif self.dtype == np.uint8 and value.dtype != np.uint8:
+                value = _as_levels(value)
             if value.shape[-1:] == (3,):
                 key = (key, slice(3))
             elif value.shape[-1:] == (4,) and self.shape[1] == 3:
                 value = value[..., :3]
         super().__setitem__(key, value)
+
+
+def _as_levels(colors: Array) -> Array:
+    """Numbers from 0 to 1, or else to 255, for a uint8 array, in which others would wrap around."""
+    if len(wrong := colors[~((colors >= 0) & (colors <= 255))]):
+        raise ValueError(f"colors is given {wrong[0]}, expected 0 to 1 or 0 to 255. Clip it first.")
+    return np.rint(colors * 255) if colors.max(initial=0) <= 1 else colors
 
 
 def writable(geometry: Geometry) -> MeshData:

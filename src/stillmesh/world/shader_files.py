@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 import time
+import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -31,6 +32,8 @@ def follow_files(reload: Callable[..., None], paths: Iterable[str | os.PathLike[
     texts = _read(files)
     if texts:
         reload(**_stage_sources(texts))
+    elif missing := [file for file in files if not file.is_file()]:  # likely a slip in its name
+        warnings.warn(f"{missing[0]} is missing, so the shader waits for it.", stacklevel=3)
     if sys.platform != "emscripten":  # a built page has no threads, and its files never change
         arguments = (weakref.WeakMethod(reload), files, texts)
         threading.Thread(target=_poll, args=arguments, name="stillmesh-watch", daemon=True).start()
