@@ -317,7 +317,7 @@ def tone_mapping():
 @scene
 def baked_occlusion():
     ring = sm.Mesh.torus(1.6, 0.7)
-    sm.bake_occlusion(ring, occluders=sm.Mesh.sphere(1), rays=32)
+    sm.bake_ambient_occlusion(ring, occluders=sm.Mesh.sphere(1), rays=32)
     frame = sm.Frame(CAMERA, lighting=sm.UNLIT)
     frame.draw(ring)
     return frame
