@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
 import weakref
 from urllib.parse import urlsplit
@@ -196,6 +197,19 @@ def test_a_viewer_that_leaves_is_freed_without_the_cycle_collector(web, leaving)
         wait_until(lambda: planner() is None)
     finally:
         gc.enable()
+
+
+def test_a_viewer_that_floods_is_heard_in_full_but_at_2000_messages_a_second(web):
+    with open_socket(web.url) as peer:
+        start, notch = time.monotonic(), json.dumps({"type": "wheel", "notches": 1})
+        with open_socket(web.url) as flooder:
+            for _ in range(2001):
+                flooder.send(notch)
+            heard = []
+            wait_until(lambda: heard.append(web.poll().wheel) or sum(heard) == 2001)
+        assert time.monotonic() - start >= 1
+        web.show(frame_of())
+        assert StandIn(peer).next_frame()["counters"]["frame"] == 1
 
 
 def test_64_viewers_are_taken_and_the_next_is_refused_until_one_leaves(web):
