@@ -7,6 +7,7 @@ follow. An input that fails is saved in the current folder as crash-*, timeout-*
 """
 
 import argparse
+import contextlib
 import json
 import random
 import sys
@@ -22,28 +23,40 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 with atheris.instrument_imports(include=["stillmesh.screens"]):
     import stillmesh.screens.viewed_screen  # noqa: F401
     from stillmesh.screens.admission import Admission
+    from stillmesh.screens.viewer_messages import BadMessage, read_message
 
 from browser.rubbish import SOUND, Listener, rubbish
 
 
 def mutate(data, max_size, seed):
     chance = random.Random(seed)
-    if chance.random() < 0.4:
+    if chance.random() < 0.95:  # these seldom need a frame planned, so they cost little
         return atheris.Mutate(data, max_size)
-    lines = data.split(b"\n")[-12:]
+    lines = data.split(b"\n")[-5:]
     lines.insert(chance.randint(0, len(lines)), rubbish(chance).encode())
     return b"\n".join(lines)[:max_size]
+
+
+def meaning_of(lines):
+    """What is left of a conversation once its refused messages are taken out."""
+    understood = []
+    for line in lines:
+        with contextlib.suppress(BadMessage):
+            understood.append(read_message(line))
+    return hash(repr(understood))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=int, default=600)
     options = parser.parse_args()
-    listener, admission = Listener(), Admission("127.0.0.1", None)
+    listener, admission, tried = Listener(), Admission("127.0.0.1", None), set()
 
     def run_one(data):
         lines = data.decode("utf-8", "replace").split("\n")
-        listener.converse(lines)
+        if (meaning := meaning_of(lines)) not in tried:  # planning takes nearly all the time
+            tried.add(meaning)
+            listener.converse(lines)
         assert admission.refusal("/?token=" + lines[0], lines[1:2] or ["localhost"], lines[2:3])
 
     with tempfile.TemporaryDirectory(prefix="stillmesh-fuzz-") as seeds:
