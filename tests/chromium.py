@@ -104,6 +104,16 @@ def until(page, condition):
         page.wait_for_timeout(10)
 
 
+def eventually(page, check):
+    """Repeat a check of something that the page redraws in its own time, until it passes."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while time.monotonic() < deadline:
+        with contextlib.suppress(AssertionError):
+            return check()
+        page.wait_for_timeout(10)
+    return check()
+
+
 def lose_context(page):
     """Take the canvas's context away, and its `data-frame` too, so that a new one is awaited."""
     page.evaluate("""() => {

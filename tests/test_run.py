@@ -6,7 +6,7 @@ import sys
 import urllib.request
 
 import pytest
-from xvfb import without_display, xvfb
+from xvfb import wait_for, without_display, xvfb
 
 import stillmesh as sm
 from stillmesh.screens import loop
@@ -118,7 +118,7 @@ def test_with_a_display_it_opens_a_window(display, start):
     child = start(display.env)
     assert child.stdout.readline() == "running\n"
     display.window("stillmesh")
-    assert display.screenshot().getpixel((640, 360)) == (255, 0, 0)
+    wait_for(lambda: display.screenshot().getpixel((640, 360)) == (255, 0, 0), "a red window")
     display.xdotool("key", "q")
     assert (*child.communicate(timeout=60), child.returncode) == ("", "", 0)
 

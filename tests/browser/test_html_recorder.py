@@ -103,7 +103,7 @@ def test_it_plays_pauses_steps_and_survives_a_lost_context(browser, path):
         seek(page, 2)
         page.locator("canvas").click()
         page.keyboard.press("ArrowRight")
-        wait_for_frame(page, 4)
+        page.wait_for_selector("canvas[data-frame='4']")  # not a later one, left from playing
         before = picture(page)
         assert before[120, 160, :3].tolist() == [0, 128, 128] and page.title() == "</title><b>"
         chromium.lose_context(page)
@@ -132,11 +132,6 @@ def test_a_frame_with_no_camera_fills_the_page_and_orbits_as_the_live_view_does(
     with sm.HtmlRecorder(path, size=SIZE, samples=1) as recorder:
         recorder.orbit_start = start
         recorder.show(frame)
-    with playing(browser, path, (400, 200), scale=1.5) as page:
-        assert page.get_by_role("slider").count() == 0
-        steer(page)
-        page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-        seen = picture(page)
     orbit = Orbit(start)
     orbit.turn(30, 10, 200)
     orbit.zoom(-7 / 1.5)  # Chromium counts an emulated wheel in device pixels
@@ -144,7 +139,10 @@ def test_a_frame_with_no_camera_fills_the_page_and_orbits_as_the_live_view_does(
     with sm.Offscreen(600, 300) as screen:
         expected = screen.render(frame, orbit._camera)
     assert expected.stats.instances == 7
-    catalogue.assert_alike(seen, expected.color)
+    with playing(browser, path, (400, 200), scale=1.5) as page:
+        assert page.get_by_role("slider").count() == 0
+        steer(page)
+        chromium.eventually(page, lambda: catalogue.assert_alike(picture(page), expected.color))
 
 
 def test_text_is_kept_at_twice_the_size_and_the_picture_keeps_its_shape(browser, path):

@@ -20,6 +20,12 @@ FRONT = sm.Camera.orthographic((0, 0, 10), (0, 0, 0), height=4)
 RED, LIME, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
 
 
+@pytest.fixture
+def patient_goodbye(monkeypatch):
+    """On a busy machine, Chromium may take longer to hear a reason than the server waits."""
+    monkeypatch.setattr("stillmesh.screens.server._CLOSING_SECONDS", 60)
+
+
 def unlit(*things, camera=FRONT, **options):
     frame = sm.Frame(camera, lighting=sm.UNLIT, background="black")
     for thing in things:
@@ -38,7 +44,7 @@ def watch(page, web, frame):
     wait_for_frame(page)
 
 
-def test_the_canvas_fills_the_page_alone_and_has_its_counters(page):
+def test_the_canvas_fills_the_page_alone_and_has_its_counters(page, patient_goodbye):
     title = "</title><script>window.injected = 1</script> é"
     with sm.Browser(title=title, samples=1) as web:
         frame, box = unlit(), sm.Mesh.box(color="red")
@@ -174,10 +180,11 @@ def test_a_lost_context_comes_back_to_the_same_picture(page, web):
         assert page.get_by_role("status").count() == 0
 
 
-def test_joining_reloading_and_reconnecting_behind_a_proxy_while_paused(page):
+def test_joining_reloading_and_reconnecting_behind_a_proxy_while_paused(page, monkeypatch):
     with Proxy() as proxy:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = proxy.upstream = probe.getsockname()[1]
+        listener = socket.create_server(("127.0.0.1", 0))  # a freed port could go to another test
+        port = proxy.upstream = listener.getsockname()[1]
+        monkeypatch.setattr(socket, "create_server", lambda *_, **__: listener)
         with sm.Browser(port=port, public_url=proxy.url, samples=1) as web:
             assert web.url.startswith(proxy.url + "?token=")
             watch(page, web, unlit(sm.Mesh.box(color="red")))
@@ -249,7 +256,7 @@ def test_keys_pointer_and_wheel_reach_the_tick(page, web):
     page.mouse.wheel(0, -200)
     page.mouse.down(button="right")
     page.keyboard.down("Shift")
-    until(page, lambda: "shift" in web._input._down)
+    until(page, lambda: "shift" in web._input._down and web._input._next.wheel)
     tick = web.poll()
     assert tick.keys == {"shift", "mouse_right"}
     assert tick.released == {"w", "left", "1", "space", "f2", "/", "page_down"}
@@ -344,7 +351,7 @@ def test_no_webgl2_is_explained(page, web):
     assert "no WebGL2" in page.get_by_role("status").inner_text()
 
 
-def test_another_version_is_explained(page, web, monkeypatch):
+def test_another_version_is_explained(page, web, monkeypatch, patient_goodbye):
     monkeypatch.setattr("stillmesh.screens.viewer_messages.VERSION", 99)
     page.goto(web.url)
     page.get_by_text("another version of stillmesh").wait_for()

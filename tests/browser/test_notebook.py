@@ -116,15 +116,19 @@ def run_cell(page, index):
 
 
 def look_at(page, number):
-    """Scroll to a view, and wait until it shows a picture."""
-    canvas = page.locator(".jp-OutputArea canvas").nth(number)
+    """Scroll to a view, wait until it shows a picture, and return its middle pixel.
+
+    A second look could find it blank: while outputs arrive, it may be pushed out of sight again.
+    """
+    canvas, seen = page.locator(".jp-OutputArea canvas").nth(number), []
 
     def is_shown():
         canvas.evaluate("(canvas) => canvas.scrollIntoView({block: 'center'})")
-        return canvas.evaluate(MIDDLE)[3] == 255
+        seen[:] = canvas.evaluate(MIDDLE)
+        return seen[3] == 255
 
     until(page, is_shown)
-    return canvas
+    return seen
 
 
 def test_twenty_views_each_show_their_picture_when_scrolled_to(browser, lab):
@@ -135,17 +139,17 @@ def test_twenty_views_each_show_their_picture_when_scrolled_to(browser, lab):
         run_cell(page, 0)
         run_cell(page, 1)
         for number in [*range(20), 0]:
-            assert look_at(page, number).evaluate(MIDDLE) == [10 * number, 0, 255, 255]
+            assert look_at(page, number) == [10 * number, 0, 255, 255]
         assert page.locator(".jp-OutputArea canvas").count() == 20
         assert all("/api/" in url for url in elsewhere)  # Jupyter's own, and no other port
 
 
 def follow_loop(page, lab):
-    canvas, reds = look_at(page, 0), set()
-    until(page, lambda: reds.add(canvas.evaluate(MIDDLE)[0]) or len(reds) > 6)
+    reds = set()
+    until(page, lambda: reds.add(look_at(page, 0)[0]) or len(reds) > 6)
     assert page.locator(".jp-OutputArea canvas").count() == 1
     (lab.folder / "stop").touch()
-    until(page, lambda: canvas.evaluate(MIDDLE)[0] == 255)
+    until(page, lambda: look_at(page, 0)[0] == 255)
 
 
 def test_a_view_follows_its_own_running_cell_and_frames_and_models_show_themselves(browser, lab):
@@ -156,8 +160,8 @@ def test_a_view_follows_its_own_running_cell_and_frames_and_models_show_themselv
         follow_loop(page, lab)
         run_cell(page, 2)
         run_cell(page, 3)
-        assert look_at(page, 1).evaluate(MIDDLE) == [77, 0, 255, 255]
-        assert look_at(page, 2).evaluate(MIDDLE) == [0, 255, 0, 255]
+        assert look_at(page, 1) == [77, 0, 255, 255]
+        assert look_at(page, 2) == [0, 255, 0, 255]
 
 
 def test_a_view_follows_a_later_cell_whose_kernel_reads_no_messages(browser, lab):
@@ -168,6 +172,11 @@ def test_a_view_follows_a_later_cell_whose_kernel_reads_no_messages(browser, lab
         look_at(page, 0)
         run_cell(page, 2)
         follow_loop(page, lab)
+
+
+def test_an_image_shows_itself_as_a_png(screen):
+    image = screen.render(sm.Frame(background="teal"))
+    assert (chromium.decode(image._repr_png_()) == [0, 128, 128, 255]).all()
 
 
 def test_without_the_extra_a_frame_says_how_to_get_it(monkeypatch):
