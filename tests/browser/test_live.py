@@ -341,7 +341,8 @@ def test_a_long_upload_shows_progress(page, web):
       new MutationObserver(note).observe(document, {subtree: true, childList: true});
     """)
     watch(page, web, unlit(sm.Mesh(np.zeros((300_000, 3))), sm.Mesh.box(color="red")))
-    assert any(re.fullmatch(r"Loading: \d+ of 10 MB", text or "") for text in page.evaluate("said"))
+    progress = rf"Loading: \d+ of {web.stats.geometry_bytes / 1e6:.0f} MB"
+    assert any(re.fullmatch(progress, text or "") for text in page.evaluate("said"))
     assert middle(page) == RED and page.get_by_role("status").count() == 0
 
 
