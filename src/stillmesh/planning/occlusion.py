@@ -15,8 +15,9 @@ from stillmesh.processing.arrays import Array
 from stillmesh.world.item_table import FADED, OCCLUDES, STROKE
 
 _FEWEST_TRIANGLES = 50_000
-_MOST_OCCLUDERS = 192
-OCCLUDER_SHARE = 0.12  # of the triangles in view
+_MOST_OCCLUDERS = 384
+_DENSITY_KEPT = 0.8
+_OCCLUDER_SHARE = 0.12  # of the triangles in view
 _TILES = 14_400
 # A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
 _TRIANGLES_PER_PIXEL, _TRIANGLES_PER_STALL = 0.1, 2_000_000
@@ -31,6 +32,7 @@ class Outline:
     high: Array
     depth: Array  # the least, as the depth buffer has it; -1 if the box crosses the near plane
     triangles: Array
+    names: Array  # 16 bits that mostly tell an entry from the others, in the next frame too
 
 
 def overhead(view: View, software: bool) -> float:
@@ -50,11 +52,11 @@ def outlines(selections: list[Selection], view: View, least_gain: float) -> list
     ]
     if view.log_depth or sum(t.sum() for t in triangles) < max(_FEWEST_TRIANGLES, least_gain):
         return []
-    return [_outline(s, view, t) for s, t in zip(boxed, triangles, strict=True)]
+    return [_outline(s, view, triangles[n], n) for n, s in enumerate(boxed)]
 
 
-def _outline(selection: Selection, view: View, triangles: Array) -> Outline:
-    assert selection.boxes is not None
+def _outline(selection: Selection, view: View, triangles: Array, number: int) -> Outline:
+    assert selection.rows is not None and selection.boxes is not None
     matrix = view.clip_matrix()[[0, 1, 3]].astype(np.float32)
     if view.orthographic:
         matrix[2] = [*view.forward, 0]
@@ -70,30 +72,71 @@ def _outline(selection: Selection, view: View, triangles: Array) -> Outline:
         depth = far / (far - near) * (1 - near / np.maximum(least * 0.999, near)) - 1e-6
     size = np.array(view.size, np.float32)[:, None]
     low, high = ((np.clip(p, -1, 1) + 1) * (size / 2) for p in (points.min(1), points.max(1)))
-    return Outline(selection, low, high, np.where(least > near, depth, -1), triangles)
+    names = ((selection.rows >> selection.shift) + 7919 * number) & 0xFFFF
+    return Outline(selection, low, high, np.where(least > near, depth, -1), triangles, names)
 
 
-def choose_occluders(found: list[Outline], *, rehearse: bool) -> list[Selection]:
-    """The solid entries that cover most of the screen; after a failed rehearsal, none."""
-    areas = [(o.high - o.low).prod(axis=0) for o in found]
-    triangles = np.concatenate([o.triangles for o in found])
-    budget = OCCLUDER_SHARE * triangles.sum()
-    solid = np.concatenate(
-        [
-            (s.source.items.traits[s.leaf] & OCCLUDES > 0) & (s.flags & FADED == 0)
-            for s in (o.selection for o in found)
-        ]
-    )
-    area = np.concatenate(areas) * (solid & (triangles <= budget))
-    best = np.argpartition(-area, min(_MOST_OCCLUDERS, len(area) - 1))[:_MOST_OCCLUDERS]
+class Hindsight:
+    """What the last test found. It guides only the choice of occluders, so it may be wrong."""
+
+    def __init__(self) -> None:
+        self._hidden = np.zeros(1 << 16, bool)  # by a hash of the entry
+        self.density = math.inf  # triangles left to draw, for each pixel
+
+    def was_hidden(self, outline: Outline) -> Array:
+        return self._hidden.take(outline.names)
+
+    def learn(self, found: list[Outline], pixels: int) -> None:
+        left = 0
+        for outline in found:
+            hidden = outline.selection.hidden
+            assert hidden is not None
+            self._hidden[outline.names] = hidden
+            left += int(outline.triangles @ ~hidden)
+        # It sinks slowly: dropping an occluder that was needed makes a slow frame.
+        earlier = 0 if math.isinf(self.density) else _DENSITY_KEPT * self.density
+        self.density = max(left / pixels, earlier)
+
+
+def choose_occluders(
+    found: list[Outline], hindsight: Hindsight, *, rehearse: bool
+) -> tuple[list[Selection], int]:
+    """The solid entries that cover most, and their triangles; after a failed rehearsal, none."""
+    triangles = _joined([outline.triangles for outline in found])
+    budget = _OCCLUDER_SHARE * triangles.sum()
+    area = _joined([_worth(outline, hindsight, budget) for outline in found])
+    best = np.flatnonzero(area)
+    if len(best) > _MOST_OCCLUDERS:
+        best = best[np.argpartition(-area[best], _MOST_OCCLUDERS)[:_MOST_OCCLUDERS]]
     best = best[np.argsort(-area[best])]
-    best = best[(np.cumsum(triangles[best]) <= budget) & (area[best] > 0)]
+    best = best[np.cumsum(triangles[best]) <= budget]
     chosen = np.zeros(len(area), bool)
     chosen[best] = True
     if rehearse and not _would_hide_much(found, triangles, best, chosen):
-        return []
-    masks = np.split(chosen, np.cumsum([len(a) for a in areas])[:-1])
-    return [o.selection.where(mask) for o, mask in zip(found, masks, strict=True) if mask.any()]
+        return [], 0
+    occluders, start = [], 0
+    for outline in found:
+        end = start + len(outline.depth)
+        if len(own := np.flatnonzero(chosen[start:end])):
+            occluders.append(outline.selection.take(own))
+        start = end
+    return occluders, int(triangles[best].sum())
+
+
+def _worth(outline: Outline, hindsight: Hindsight, budget: float) -> Array:
+    """The area of each entry's box, or zero if it would make a poor occluder."""
+    selection, (width, height) = outline.selection, outline.high - outline.low
+    area: Array = width * height
+    # One should cover more of what is left to draw than it costs to draw twice.
+    fits = outline.triangles <= np.fmin(area * np.float32(min(hindsight.density, 1e9)), budget)
+    fits &= selection.source.items.traits.take(selection.leaf) & OCCLUDES > 0
+    fits &= (selection.flags < FADED) & ~hindsight.was_hidden(outline)
+    area *= fits
+    return area
+
+
+def _joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _would_hide_much(found: list[Outline], triangles: Array, best: Array, chosen: Array) -> bool:

@@ -22,6 +22,7 @@ class _Probe:
         self.depth, self.tiles = Target(link), Target(link)
         self.pause = self.wait = 0
         self.paid = False  # the last time
+        self.hindsight = occlusion.Hindsight()
 
     def delete(self) -> None:
         self.depth.delete()
@@ -39,8 +40,11 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
     outlines = [] if probe.wait >= 0 else occlusion.outlines(selections, view, 2 * overhead)
     if not outlines:
         return
-    gain = -overhead
-    if occluders := occlusion.choose_occluders(outlines, rehearse=not probe.paid):
+    if not probe.paid:
+        probe.hindsight = occlusion.Hindsight()
+    occluders, cost = occlusion.choose_occluders(outlines, probe.hindsight, rehearse=not probe.paid)
+    saved = 0
+    if occluders:
         tile = occlusion.tile_size(view)
         depths = occlusion.FarthestDepths(_farthest_by_tile(stage, probe, occluders, tile))
         for outline in outlines:
@@ -48,9 +52,9 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
             hidden = selection.hidden = depths.hides(outline, tile)
             counts = hidden if selection.counts is None else selection.counts[hidden]
             stage.encoder.link.stats.culled += int(counts.sum())
-            drawn_twice = occlusion.OCCLUDER_SHARE * outline.triangles.sum()
-            gain += outline.triangles[hidden].sum() - drawn_twice
-    probe.paid = gain > 0
+            saved += int(outline.triangles @ hidden)
+        probe.hindsight.learn(outlines, view.size[0] * view.size[1])
+    probe.paid = saved > cost + overhead
     probe.pause = probe.wait = 0 if probe.paid else min(2 * probe.pause + 1, _LONGEST_PAUSE)
 
 
