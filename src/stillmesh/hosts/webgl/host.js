@@ -45,9 +45,10 @@ export class Host {
     this.#gl = gl;
     this.epoch = epoch;
     this.resources = new Resources(gl, capabilitiesOf(gl));
-    this.#passes = new Passes(gl, this.resources);
+    const software = isSoftware(gl);
+    this.#passes = new Passes(gl, this.resources, software);
     // Software timers are meaningless.
-    const timing = isSoftware(gl) ? null : gl.getExtension("EXT_disjoint_timer_query_webgl2");
+    const timing = software ? null : gl.getExtension("EXT_disjoint_timer_query_webgl2");
     this.#timer = timing ? new Timer(gl, timing) : null;
   }
 

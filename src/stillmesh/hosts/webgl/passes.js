@@ -27,14 +27,18 @@ export class Passes {
   /** @type {Arena | null} */
   #arena = null;
 
-  /** @param {WebGL2RenderingContext} gl @param {import("./resources.js").Resources} resources */
-  constructor(gl, resources) {
+  /**
+   * @param {WebGL2RenderingContext} gl @param {import("./resources.js").Resources} resources
+   * @param {boolean} software
+   */
+  constructor(gl, resources, software) {
     this.#gl = gl;
     this.#resources = resources;
     this.#noVertices = gl.createVertexArray();
     this.#multiDraw = gl.getExtension("WEBGL_multi_draw");
-    // Flat values are the same at every corner, and Metal and Direct3D must emulate the default.
-    const provoking = gl.getExtension("WEBGL_provoking_vertex");
+    // Metal and Direct3D must emulate taking flat values from the last corner. Only what is planned
+    // for a software driver depends on that: elsewhere they are the same at every corner.
+    const provoking = software ? null : gl.getExtension("WEBGL_provoking_vertex");
     provoking?.provokingVertexWEBGL(provoking.FIRST_VERTEX_CONVENTION_WEBGL);
     gl.enable(gl.SCISSOR_TEST);
     gl.disable(gl.DITHER);
