@@ -8,11 +8,15 @@ from pathlib import Path
 import stillmesh as sm
 from stillmesh.recording.picking import Hit
 from stillmesh.screens.devices import Device
+from stillmesh.world.clips import Animation
 from stillmesh.world.handles import Handle, ManyHandle
+from stillmesh.world.mesh_data import MeshData
 from stillmesh.world.pose import Pose
+from stillmesh.world.texture import TextureData
 
 ROOT = Path(__file__).parents[1]
-RETURNED = [Device, Handle, Hit, ManyHandle, Pose]  # never made by name, so not in `__all__`
+# Never made by name, so not in `__all__`.
+RETURNED = [Animation, Device, Handle, Hit, ManyHandle, MeshData, Pose, TextureData]
 HEAD = """# API reference
 
 Made from the docstrings by `scripts/api_reference.py`. Everything is `stillmesh.<name>`, except the

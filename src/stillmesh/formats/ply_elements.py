@@ -58,7 +58,8 @@ def read_elements(data: bytes, source: Source) -> tuple[dict[str, Element], list
     if b"".join(lines).strip()[:3].lower() != b"ply":
         raise LoadError(f"it starts with {shown(data[:16])}, not with 'ply' in plain text.")
     if end is None:
-        raise LoadError("it is cut short or broken: its header has no end_header.")
+        within = f" in its first {_LONGEST_HEADER:,} bytes" if len(data) > _LONGEST_HEADER else ""
+        raise LoadError(f"it is cut short or broken: its header has no end_header{within}.")
     is_text, elements, comments = _read_header(lines)
     body: Any = memoryview(data)[end.end() :]
     if is_text:

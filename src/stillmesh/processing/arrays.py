@@ -51,6 +51,12 @@ def run_starts(*columns: Array) -> Array:
     return np.flatnonzero(changed)
 
 
+def distinct(values: Array) -> Array:
+    """The values in rising order, once each. `np.unique` is slower, and imports `numpy.ma`."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)] if len(ordered) else ordered
+
+
 def grown(array: Array, length: int, fill: float = 0) -> Array:
     """A copy of `array` whose last axis is padded to `length`."""
     larger = np.full((*array.shape[:-1], length), fill, array.dtype)

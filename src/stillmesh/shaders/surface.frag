@@ -128,6 +128,8 @@ void main() {
     sm_load_uniforms();
     fragment(s);
     s.normal = sm_unit(s.normal);
+    s.metallic = clamp(s.metallic, 0.0, 1.0);
+    s.roughness = clamp(s.roughness, 0.0, 1.0);
 #endif
 
 #ifdef SM_POINTS

@@ -16,7 +16,7 @@ from stillmesh.planning.batching.regrouping import regroup
 from stillmesh.planning.sources import Source
 from stillmesh.planning.view import View
 from stillmesh.planning.visibility import Selection
-from stillmesh.processing.arrays import Array, run_starts
+from stillmesh.processing.arrays import Array, distinct, run_starts
 from stillmesh.world.item_table import BLENDED, FADED, UNMERGEABLE
 
 
@@ -85,7 +85,7 @@ class _Queue:
         calls, within, owners, last, depths = map(np.concatenate, zip(*columns, strict=True))
         # Ties in depth keep the recorded order, so that coplanar decals stack as they were drawn.
         self._order = np.lexsort((within, owners, calls, -depths, last))
-        self._barriers = np.unique(calls[~last])
+        self._barriers = distinct(calls[~last])
         after_all = len(self._barriers)
         self._segments = np.where(last, after_all, np.searchsorted(self._barriers, calls))
 

@@ -40,7 +40,10 @@ class GlyphAtlas:
         """After `AtlasFull`: forget every glyph, and grow if this frame alone filled it."""
         if self._cleared == self._link.frame:
             if 2 * self._side > min(_LARGEST_SIDE, self._link.capabilities.max_size):
-                raise LimitError("The frame has too many large glyphs. Use fewer or smaller sizes.")
+                raise LimitError(
+                    f"The frame's glyphs need more than {self._side}x{self._side} pixels. "
+                    "Use fewer or smaller text sizes."
+                )
             self._side *= 2
         self._clear()
 

@@ -22,7 +22,7 @@ from stillmesh.planning.residency.sharing import repeats_corners
 from stillmesh.planning.residency.textures import TextureKey, textures_of
 from stillmesh.planning.residency.vertices import chunks, measure, pack
 from stillmesh.planning.sources import SceneSource, Source, TableSource
-from stillmesh.processing.arrays import Array, ranges
+from stillmesh.processing.arrays import Array, distinct, ranges
 from stillmesh.world.color import WHITE_TINT
 from stillmesh.world.live import new_id
 from stillmesh.world.pages import ROWS_PER_PAGE, from_records
@@ -84,7 +84,7 @@ class Holding:
             self.slots = np.zeros_like(items.geometry)
         streamed = source.immediate
         if source.changed_items:
-            self._read_items(np.unique(np.concatenate(source.changed_items)))
+            self._read_items(distinct(np.concatenate(source.changed_items)))
         if (
             source.changed_items
             or self._evictions != pool.evictions
@@ -190,7 +190,7 @@ class Holding:
             self.records.reserve(total * FULL_STRIDE, spare=0.25)
             rows = np.flatnonzero(source.index.item >= 0)
         elif changed:
-            rows = changed[0] if len(changed) == 1 else np.unique(np.concatenate(changed))
+            rows = changed[0] if len(changed) == 1 else distinct(np.concatenate(changed))
             rows = rows[rows < self.records.capacity // FULL_STRIDE]
         else:
             return
