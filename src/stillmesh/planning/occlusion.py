@@ -99,7 +99,7 @@ class Hindsight:
 
 
 def choose_occluders(
-    found: list[Outline], hindsight: Hindsight, *, rehearse: bool
+    found: list[Outline], view: View, hindsight: Hindsight, *, rehearse: bool
 ) -> tuple[list[Selection], int]:
     """The solid entries that cover most, and their triangles; after a failed rehearsal, none."""
     triangles = _joined([outline.triangles for outline in found])
@@ -112,7 +112,7 @@ def choose_occluders(
     best = best[np.cumsum(triangles[best]) <= budget]
     chosen = np.zeros(len(area), bool)
     chosen[best] = True
-    if rehearse and not _would_hide_much(found, triangles, best, chosen):
+    if rehearse and not _would_hide_much(found, triangles, chosen, view):
         return [], 0
     occluders, start = [], 0
     for outline in found:
@@ -139,15 +139,21 @@ def _joined(arrays: list[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _would_hide_much(found: list[Outline], triangles: Array, best: Array, chosen: Array) -> bool:
-    """A rehearsal with rectangles on a sample: most scenes hide nothing, and should pay nothing."""
-    left, bottom = np.concatenate([o.low for o in found], axis=1)
-    right, top = np.concatenate([o.high for o in found], axis=1)
-    depth = np.concatenate([o.depth for o in found])
-    sample, front = np.arange(0, len(depth), len(depth) // 128 + 1), best[:, None]
-    x, y = (left[sample] + right[sample]) / 2, (bottom[sample] + top[sample]) / 2
-    covered = (left[front] <= x) & (x <= right[front]) & (bottom[front] <= y) & (y <= top[front])
-    behind = (covered & (depth[front] < depth[sample])).any(axis=0) & ~chosen[sample]
+def _would_hide_much(found: list[Outline], triangles: Array, chosen: Array, view: View) -> bool:
+    """A rehearsal with boxes on a sample: most scenes hide nothing, and should pay nothing."""
+    boxes = np.concatenate([np.asarray(o.selection.boxes) for o in found], axis=1)
+    sample = np.arange(0, len(chosen), len(chosen) // 64 + 1)
+    centers = (boxes[:3, sample] + boxes[3:, sample]) / 2
+    sight = -view.far * view.forward[:, None] if view.orthographic else view.eye[:, None] - centers
+    # How far along its way to the eye each centre's line is within each occluder, axis by axis.
+    enters, leaves = 0, 1
+    for axis, way in enumerate(np.where(sight == 0, 1e-30, sight)):
+        low, high = (boxes[axis::3, None, chosen] - centers[axis, :, None]) / way[:, None]
+        enters = np.maximum(enters, np.minimum(low, high))
+        leaves = np.minimum(leaves, np.maximum(low, high))
+    # The boxes of clusters overlap, so lying within one says nothing.
+    single = np.concatenate([np.full(len(o.depth), not o.selection.shift) for o in found])[chosen]
+    behind = np.any((enters <= leaves) & (single | (enters > 0)), axis=1) & ~chosen[sample]
     return bool(triangles[sample][behind].sum() >= 0.4 * triangles[sample].sum())
 
 

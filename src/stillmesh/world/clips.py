@@ -35,6 +35,9 @@ class Animation:
         duration: The time of its last key, in seconds.
     """
 
+    name: str | None
+    duration: float
+
     def __init__(self, name: str | None, duration: float, channels: Sequence[Channel]) -> None:
         self.name = name
         self.duration = duration

@@ -42,7 +42,9 @@ def mark_hidden(stage: Stage, selections: list[Selection]) -> None:
         return
     if not probe.paid:
         probe.hindsight = occlusion.Hindsight()
-    occluders, cost = occlusion.choose_occluders(outlines, probe.hindsight, rehearse=not probe.paid)
+    occluders, cost = occlusion.choose_occluders(
+        outlines, view, probe.hindsight, rehearse=not probe.paid
+    )
     saved = 0
     if occluders:
         tile = occlusion.tile_size(view)
