@@ -1,6 +1,7 @@
 """Rows of docs/limits.md, at the limit and just past it. Other rows are tested with their topic."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from model_fixtures import TRIANGLE, Gltf
 from pictures import flat_frame, quad
 
 import stillmesh as sm
+from stillmesh.formats.source import Source
+from stillmesh.hosts.gl.api import gl
 from stillmesh.hosts.gl.targets import Target
 
 
@@ -15,12 +18,47 @@ def test_the_defaults_are_the_documented_ones():
     assert sm.Limits() == sm.Limits(meshes=1_048_576, resident_bytes=2**31, instances=16_777_216)
 
 
-def test_copies_that_multiply_past_any_limit_are_refused_unmade(screen):
+def test_copies_that_multiply_past_any_limit_are_refused_unmade():
     scene, frame = sm.Scene(), sm.Frame()
     scene.add_many(quad(), np.zeros((2**14, 3)))
     frame.draw_many(scene, np.zeros((2**14 + 1, 3)))
-    with pytest.raises(sm.LimitError, match="268,451,840 instances"):
+    with (
+        sm.Offscreen(8, 8, limits=sm.Limits(instances=2**40)) as screen,
+        pytest.raises(sm.LimitError, match="multiply out to 268,451,840 instances"),
+    ):
         screen.render(frame)
+
+
+@pytest.mark.parametrize("kind", [partial(sm.Offscreen, 8, 8), sm.Browser], ids=["image", "web"])
+def test_one_instance_too_many_is_refused_before_any_is_made(kind, monkeypatch):
+    monkeypatch.setattr("stillmesh.recording.passes.Content", None)
+    block, town, frame = sm.Scene(), sm.Scene(), sm.Frame()
+    block.add_many(sm.Model([quad(), quad()]), np.zeros((2**11, 3)))
+    block.add(quad()).visible = False
+    town.add_many(block, np.zeros((2**10, 3)))
+    frame.draw_many(town, np.zeros((3, 3)))
+    frame.begin_pass()
+    frame.draw(town)
+    frame.draw(quad())
+    with kind() as screen, pytest.raises(sm.LimitError, match="needs 16,777,217 instances"):
+        screen.show(frame)
+
+
+def test_decoded_bytes_up_to_the_allowance():
+    source = Source(None, None)
+    data = source.read_stream(io.BytesIO(bytes(1000)))
+    source.spend(256 * 2**20 + 100 * len(data), "the first accessor")
+    with pytest.raises(sm.LoadError, match=r"the second accessor .* 268,535,457 bytes"):
+        source.spend(1, "the second accessor")
+
+
+def test_a_point_larger_than_the_gpus_is_drawn_at_its_most(screen, camera):
+    with screen._renderer.context.current():
+        most = int(gl.glGetFloatv(gl.GL_POINT_SIZE_RANGE)[1])
+    frame = flat_frame(camera)
+    frame.points([(0, 0, 0)], size=most + 20)
+    lit = screen.render(frame, size=(most + 40, 8)).color[4, :, 0] > 0
+    assert abs(lit.sum() - most) <= 2
 
 
 @pytest.mark.parametrize(
@@ -76,7 +114,7 @@ def test_more_large_glyphs_than_a_texture_holds(screen, camera):
     link.capabilities = link.capabilities._replace(max_size=1024)
     frame = flat_frame(camera)
     frame.text("ABCDEFGHIJKLMNOP", (0, 0), size=512)
-    with pytest.raises(sm.LimitError, match="large glyphs"):
+    with pytest.raises(sm.LimitError, match="glyphs need more than 1024x1024"):
         screen.render(frame)
     assert screen.render(sm.Frame(background="red")).color[0, 0].tolist() == [255, 0, 0, 255]
 

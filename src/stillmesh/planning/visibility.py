@@ -11,6 +11,7 @@ from stillmesh.world.item_table import FADED, MIRRORED
 from stillmesh.world.scene_index import FAN_BITS, PAGE_LEVEL
 
 _OPPOSITE_CORNER = [3, 4, 5, 0, 1, 2]
+_SAMPLE_STEP, _NEARLY_ALL = 61, 0.99  # a prime step, so that it does not follow a grid's rows
 
 
 @dataclass(slots=True)
@@ -99,7 +100,7 @@ def _inside(boxes: Array, planes: Array | None, region: Region) -> Array | None:
 def _select_in_crowd(source: TableSource, planes: Array | None) -> Selection:
     rows = None
     if planes is not None and source.rows.linear is not None:
-        rows = np.flatnonzero(inside_planes(planes, source.boxes))
+        rows = _rows_inside(planes, source.boxes)
     elif planes is not None:
         # All boxes are one box moved about, so move the planes instead and test bare points.
         assert source.box is not None
@@ -108,10 +109,15 @@ def _select_in_crowd(source: TableSource, planes: Array | None) -> Selection:
         largest = np.abs(normals).sum(axis=1) * np.abs(source.box).max() + np.abs(offsets)
         offsets += 4 * np.finfo(source.points.dtype).eps * largest
         moved = np.column_stack([normals, offsets]).astype(source.points.dtype)
-        rows = np.flatnonzero(inside_planes(moved, source.points))
-    if rows is not None and len(rows) == source.count:
-        rows = None
+        rows = _rows_inside(moved, source.points)
     return Selection(source, rows, np.zeros(1, np.intp), source.flags[:1], None)
+
+
+def _rows_inside(planes: Array, columns: Array) -> Array | None:
+    """None for all of them, if a sample says that testing and listing cost more than they save."""
+    if inside_planes(planes, columns[:, ::_SAMPLE_STEP]).mean() >= _NEARLY_ALL:
+        return None
+    return np.flatnonzero(inside_planes(planes, columns))
 
 
 def _select_in_scene(source: SceneSource, planes: Array | None, region: Region) -> list[Selection]:

@@ -137,6 +137,16 @@ class Content:
             self._add_scene(child, compose(roots.take(outer), rows.take(inner)), calls[outer])
 
 
+def instances_in(kind: Any) -> int:
+    """What one call multiplies out to, found without making it. A pose counts as one."""
+    if isinstance(kind, Bulk):
+        return len(kind.rows) * instances_in(kind.what)
+    if isinstance(kind, SceneSnapshot):
+        nested = (len(rows) * instances_in(child) for child, rows, _ in kind.children)
+        return kind.rows.shown + sum(nested)
+    return len(kind.rows) if isinstance(kind, Group) else 1
+
+
 def _is_scene(what: Any, uses: int) -> bool:
     if isinstance(what, Group):
         return what.resident is not None and uses <= _MOST_RESIDENT_DRAWS

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import mul
 from typing import Any
 
-from stillmesh.recording.content import Content
+from stillmesh.recording.content import Content, instances_in
 from stillmesh.world.camera import Camera
 from stillmesh.world.lighting import Lighting
+from stillmesh.world.part import Part
 from stillmesh.world.row_recorder import ORIGIN, RowRecorder
 
 Viewport = tuple[float, float, float, float]
@@ -19,6 +21,13 @@ class Calls:
         self.kinds = kinds
         self.recorder = recorder
         self.rejected = rejected
+
+    @cached_property
+    def fewest_instances(self) -> int:
+        sizes = [1 if type(kind) is Part else instances_in(kind) for kind in self.kinds]
+        if all(size == 1 for size in sizes):
+            return len(self.recorder)
+        return sum(map(mul, self.recorder.uses(), sizes))
 
     @cached_property
     def content(self) -> Content:

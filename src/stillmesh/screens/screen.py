@@ -92,7 +92,10 @@ class Screen:
         self._require_open()
         require_type(frame, "frame", Frame)
         require_type(camera, "camera", Camera, optional=True)
-        return frame._seal()
+        recording = frame._seal()
+        # Planning counts them too, but only once it has spent memory on making them.
+        self._limits._require("instances", sum(p.calls.fewest_instances for p in recording.passes))
+        return recording
 
     def _require_open(self) -> None:
         if self._closed:

@@ -60,6 +60,7 @@ def take_records(records: Array, indices: Array) -> Array:
 class FrozenRows(NamedTuple):
     pages: tuple[Array, ...]
     stamps: Array  # one for each page; equal stamps mean equal pages
+    shown: int = 0  # how many rows are neither empty nor rejected
 
     def read_pages(self, numbers: Array) -> Array:
         """Pages that this snapshot does not have yet read as empty."""
@@ -79,11 +80,13 @@ class RowPages:
         self._stamp = 1  # pages that carry it are in no snapshot yet
         self._used = np.zeros(0, bool)
         self._fill = np.zeros(0, np.int64)
+        self._shown = np.zeros(0, np.int64)
         self._reserved = np.zeros(0, bool)  # pages that belong to one item
 
     def freeze(self) -> FrozenRows:
         self._stamp += 1
-        return FrozenRows(tuple(self._pages), self._stamps[: len(self._pages)].copy())
+        stamps = self._stamps[: len(self._pages)].copy()
+        return FrozenRows(tuple(self._pages), stamps, int(self._shown.sum()))
 
     def allocate(self, rows: Rows) -> Array:
         """Free places for `rows`, chosen so that neighbours in space are neighbours in storage."""
@@ -118,6 +121,7 @@ class RowPages:
                 self._pages[number] = self._pages[number].view(_BYTES).copy().view(RECORD)
                 self._stamps[number] = self._stamp
             self._pages[number].view(_BYTES)[slots[start:end]] = data[start:end]
+            self._shown[number] = np.count_nonzero(self._pages[number]["item"] >= 0)
 
     def _claim(self, count: int, *, reserve: bool) -> Array:
         vacant = self._fill == 0
@@ -139,13 +143,14 @@ class RowPages:
     def _grow(self, pages: int) -> None:
         total = len(self._fill) + pages
         self._stamps, self._fill = grown(self._stamps, total), grown(self._fill, total)
-        self._reserved = grown(self._reserved, total)
+        self._reserved, self._shown = grown(self._reserved, total), grown(self._shown, total)
         self._used = grown(self._used, total * ROWS_PER_PAGE)
 
 
 class FrozenItems(NamedTuple):
     pages: tuple[Sequence[Item | None], ...]
     stamps: tuple[Hashable, ...]  # one for each page; equal stamps mean equal pages
+    shown: int = 0  # how many rows are neither empty nor rejected
 
     @staticmethod
     def of(items: Sequence[Item]) -> "FrozenItems":

@@ -107,6 +107,11 @@ class RowRecorder:
             self.colors += tint
         return True
 
+    def uses(self) -> list[int]:
+        """How many rows each item has, up to the last item that has any."""
+        counts: list[int] = np.bincount(np.frombuffer(bytes(self.rows), _ROW)["item"]).tolist()
+        return counts
+
     def to_rows(self) -> Rows:
         packed = np.frombuffer(bytes(self.rows), _ROW)
         rows = Rows(np.ascontiguousarray(packed["translation"].T), item=packed["item"].copy())

@@ -51,7 +51,7 @@ class Residency:
         seen: Counter[Hashable] = Counter()
         passes = [self._holdings_of(content, seen) for content in contents]
         instances = sum(holding.source.count for holding in self._drawn)
-        self._require("instances", instances)
+        self._limits._require("instances", instances)
         largest = max((holding.source.count for holding in self._drawn), default=0)
         if largest * FULL_STRIDE > self.link.most_texels:
             most = self.link.most_texels // FULL_STRIDE
@@ -69,11 +69,11 @@ class Residency:
         if max(self._excess()) > 0:
             pool, frame = self.geometry, self.link.frame
             kept = (pool.drawn == frame) & (pool.geometry > 0)
-            self._require("meshes", int(kept.sum()) + len(self._new_geometry))
+            self._limits._require("meshes", int(kept.sum()) + len(self._new_geometry))
             textures = sum(t.bytes for t in self.textures.held.values() if t.drawn == frame)
             placements = sum(holding.resident_bytes for holding in self._drawn)
             needed = int(pool.bytes[kept].sum()) + textures + placements + self.arriving_bytes()
-            self._require("resident_bytes", needed)
+            self._limits._require("resident_bytes", needed)
         return passes
 
     def upload(self) -> None:
@@ -142,13 +142,6 @@ class Residency:
             len(self.geometry.slot_of) + len(self._new_geometry) - self._limits.meshes,
             held + self.arriving_bytes() - self._limits.resident_bytes,
         )
-
-    def _require(self, name: str, needed: int) -> None:
-        if needed > (limit := getattr(self._limits, name)):
-            raise LimitError(
-                f"The frame needs {needed:,} {name.replace('_', ' ')}, and the limit is {limit:,}. "
-                f"Draw less, or open the screen with limits=sm.Limits({name}={needed})."
-            )
 
     def _evict(self) -> None:
         pool, frame = self.geometry, self.link.frame
