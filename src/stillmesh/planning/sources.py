@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array, run_starts
+from stillmesh.processing.arrays import Array, ranks_among_equals
 from stillmesh.processing.boxes import distances_to, place_boxes, union
 from stillmesh.recording.content import DrawTable, SceneDraw
 from stillmesh.world.color import WHITE_TINT
@@ -203,15 +203,6 @@ def same_rows(a: Rows, b: Rows) -> bool:
 def _equal(a: Array, b: Array) -> bool:
     # Arrays that differ at all mostly differ at the start, and then the rest is never read.
     return bool((a[..., :64] == b[..., :64]).all() and (a == b).all())
-
-
-def ranks_among_equals(keys: Array) -> Array:
-    """For each key, how many equal ones come before it."""
-    order = np.argsort(keys, kind="stable")
-    starts = run_starts(keys[order])
-    ranks = np.empty(len(keys), np.int64)
-    ranks[order] = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
-    return ranks
 
 
 def _unless_neutral(root: Rows) -> Rows | None:

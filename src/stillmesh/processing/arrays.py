@@ -51,6 +51,15 @@ def run_starts(*columns: Array) -> Array:
     return np.flatnonzero(changed)
 
 
+def ranks_among_equals(keys: Array) -> Array:
+    """For each key, how many equal ones come before it."""
+    order = np.argsort(keys, kind="stable")
+    starts = run_starts(keys[order])
+    ranks = np.empty(len(keys), np.int64)
+    ranks[order] = np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
+    return ranks
+
+
 def distinct(values: Array) -> Array:
     """The values in rising order, once each. `np.unique` is slower, and imports `numpy.ma`."""
     ordered = np.sort(values)

@@ -1,14 +1,13 @@
 """A pass's calls, gathered into the tables and scenes that planning and picking read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stillmesh.errors import LimitError
 from stillmesh.processing.arrays import Array
-from stillmesh.world.live import new_id
 from stillmesh.world.pages import FrozenItems
 from stillmesh.world.part import Chain, Item, Part
 from stillmesh.world.rows import Rows, compose, expand
@@ -43,7 +42,6 @@ class DrawTable:
     rows: Rows
     calls: Array | int  # the call that each row came from, counted within the pass
     immediate: Array | None = None  # a mask by item
-    id: int = field(default_factory=new_id)
 
 
 class SceneDraw(NamedTuple):

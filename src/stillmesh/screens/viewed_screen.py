@@ -86,6 +86,7 @@ class ViewedScreen(Screen):
         """Upload the frame to nowhere, which raises `LimitError` as a viewer's planner would."""
         residency, self._rehearsal = self._rehearsal or Residency(_ANY_GPU, self._limits), None
         residency.link.stats, residency.link.writer = Stats(), PacketWriter(lambda _: None, 0)
+        residency.link.software = True  # where geometry takes the most room
         images = [o.image.pixels for o in recording.overlays if isinstance(o, Box) and o.image]
         try:
             residency.admit([recorded.calls.content for recorded in recording.passes], images)

@@ -10,10 +10,9 @@ from stillmesh.planning.batching.batch import (
     batch_of,
     depths_along,
 )
-from stillmesh.planning.sources import ranks_among_equals
 from stillmesh.planning.view import View
 from stillmesh.planning.visibility import Selection
-from stillmesh.processing.arrays import Array, run_starts
+from stillmesh.processing.arrays import Array, ranks_among_equals, run_starts
 from stillmesh.world.item_table import UNMERGEABLE
 
 

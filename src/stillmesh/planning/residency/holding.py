@@ -5,10 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
+from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.batching.batch import Storage
 from stillmesh.planning.detail import LevelMemory
-from stillmesh.planning.residency.arena import Arena
 from stillmesh.planning.residency.geometry_pool import (
     CROWD,
     TINY_VERTICES,
@@ -18,9 +17,8 @@ from stillmesh.planning.residency.geometry_pool import (
 from stillmesh.planning.residency.link import DataTexture, Link
 from stillmesh.planning.residency.records import FULL_STRIDE, pack_poses, pack_records
 from stillmesh.planning.residency.scratch import Scratch
-from stillmesh.planning.residency.sharing import repeats_corners
+from stillmesh.planning.residency.stream import Stream, send_stream
 from stillmesh.planning.residency.textures import TextureKey, textures_of
-from stillmesh.planning.residency.vertices import chunks, measure, pack
 from stillmesh.planning.sources import SceneSource, Source, TableSource
 from stillmesh.processing.arrays import Array, distinct, ranges
 from stillmesh.world.color import WHITE_TINT
@@ -31,13 +29,6 @@ from stillmesh.world.texture import Pixels
 
 _RECORDS_AT_ONCE = 1 << 14
 _GAP_WORTH_SKIPPING = 8  # rows
-
-
-class Stream:
-    """By row of a table: where its immediate vertices are, in this frame."""
-
-    def __init__(self, count: int) -> None:
-        self.arena, self.first, self.indices, self.vertices = np.zeros((4, count), np.int64)
 
 
 class Holding:
@@ -130,7 +121,10 @@ class Holding:
         if isinstance(self.source, SceneSource):
             self._upload_scene(self.source)
         elif isinstance(self.source, TableSource) and self.source.immediate is not None:
-            self._stream(self.source, self.source.immediate)
+            self.stream = send_stream(self._link, self.scratch, self.source, self.source.immediate)
+            rows = np.flatnonzero(self.stream.arena)
+            leaves = self.source.placed_items()[rows] * self.source.items.width
+            self.faces[leaves] = self.stream.faces[rows]
         if self._restyle:
             self.storage = Storage(self.slots, self.source.items.state * 16 + self.faces * 4)
         self._restyle = False
@@ -202,45 +196,8 @@ class Holding:
             placed = from_records(source.rows.read(ranges(starts, counts)))
             shown = placed.column("item") >= 0
             self.tinted = self.tinted or bool((placed.column("tint")[shown] != WHITE_TINT).any())
-            placed.item, placed.tint = (
-                placed.column("item") * shown,
-                placed.column("tint") * shown,
-            )  # tint 0 hides a row
+            placed.item = placed.column("item") * shown
+            placed.tint = placed.column("tint") * shown  # tint 0 hides a row
             texels = pack_records(placed, source.items.translations(placed), linear=True, tail=True)
             sent = self.records.write_runs(starts * FULL_STRIDE, counts * FULL_STRIDE, texels)
             self._link.stats.instance_bytes += sent
-
-    def _stream(self, source: TableSource, immediate: Array) -> None:
-        item, width = source.placed_items(), source.items.width
-        drawn = immediate & (source.items.geometry[::width][: len(immediate)] != 0)
-        geometries = {n: source.part(n * width).geometry for n in np.flatnonzero(drawn).tolist()}
-        sizes = np.zeros((len(immediate), 3), np.int64)
-        sizes[drawn] = np.reshape([measure(geometry) for geometry in geometries.values()], (-1, 3))
-        # Turned as retained triangles are, since the order of corners shows in a depth's last bit.
-        shares = np.zeros(len(immediate), bool)
-        shares[drawn] = [self._link.software and repeats_corners(g) for g in geometries.values()]
-        stream = self.stream = Stream(source.count)
-        formats, stream.vertices, stream.indices = sizes[item].T
-        for number in range(len(VERTEX_STRIDES)):
-            rows = np.flatnonzero(drawn[item] & (formats == number))
-            if not len(rows):
-                continue
-            arena = self.scratch.get(("stream", number), lambda link: Arena(link, number))  # noqa: B023
-            vertex_counts, index_counts = stream.vertices[rows], stream.indices[rows]
-            arena.fit(int(vertex_counts.sum()), int(index_counts.sum()))
-            stream.arena[rows], stream.first[rows] = (
-                arena.id,
-                np.cumsum(index_counts) - index_counts,
-            )
-            first_vertex = 0
-            for part in chunks(vertex_counts):
-                items = item[rows[part]]
-                vertices, indices, faces = pack(
-                    [geometries[n] for n in items.tolist()], number, rows[part], shares[items]
-                )
-                self.faces[items * width] = faces
-                indices += np.uint32(first_vertex)
-                arena.write(False, first_vertex, vertices)
-                arena.write(True, int(stream.first[rows[part.start]]), indices)
-                first_vertex += len(vertices)
-                self._link.stats.immediate_bytes += vertices.nbytes + indices.nbytes

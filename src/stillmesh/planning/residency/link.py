@@ -4,7 +4,7 @@ import numpy as np
 
 from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities
-from stillmesh.packet.layout import MAIN_CAMERA_ID, PIXEL_LAYOUTS, TextureFormat
+from stillmesh.packet.layout import MAIN_CAMERA_ID, TextureFormat
 from stillmesh.packet.writer import PacketWriter
 from stillmesh.planning.stats import Stats
 from stillmesh.processing.arrays import Array, ranges
@@ -45,15 +45,11 @@ class DataTexture:
         self._format = texture_format
         self._mirror: Array | None = None
 
-    @property
-    def bytes(self) -> int:
-        return self.capacity * PIXEL_LAYOUTS[self._format].bytes
-
-    def reserve(self, texels: int, spare: float = 0.5) -> bool:
-        """Make room. True if that meant a new texture, which holds zeros."""
+    def reserve(self, texels: int, spare: float = 0.5) -> None:
+        """Make room. That may mean a new texture, which holds zeros."""
         link = self._link
         if self.id and texels <= self.capacity <= max(8 * texels, 1 << 16):
-            return False
+            return
         if texels > link.most_texels:
             raise LimitError(
                 f"The frame needs a table of {texels:,} texels, and this GPU's largest has "
@@ -64,7 +60,6 @@ class DataTexture:
         height = -(-wanted // width)
         self.id, self.capacity, self._mirror = self.id or link.new_id(), width * height, None
         link.writer.resource("texture", self.id, self._format, width, height, 0)
-        return True
 
     def write(self, start: int, texels: Array) -> int:
         """Overwrite a run of texels, and return its bytes."""
@@ -118,8 +113,8 @@ class Block:
         self._link = link
         self._data = b""
 
-    def show(self, data: bytes, *, always: bool = False) -> int:
-        if always or data != self._data:
+    def show(self, data: bytes) -> int:
+        if data != self._data:
             self._data = data
             self._link.writer.resource("block", self.id, data)
         return self.id

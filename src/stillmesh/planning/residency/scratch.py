@@ -34,10 +34,7 @@ class Scratch:
                 resource.delete()
             self._older, self._recent = self._recent, {}
 
-    def discard(self, unwanted: Callable[[Any], bool]) -> None:
-        for held in (self._recent, self._older):
-            for role in [role for role in held if unwanted(role)]:
-                held.pop(role).delete()
-
     def delete(self) -> None:
-        self.discard(lambda _: True)
+        for held in (self._recent, self._older):
+            while held:
+                held.popitem()[1].delete()

@@ -3,6 +3,7 @@
 import weakref
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,13 @@ from stillmesh.world.texture import Pixels
 _IDLE_FRAMES = 32  # after which a table's holding goes
 
 
+class _Key(NamedTuple):
+    """What tells a source in one frame from the others, and finds it in the next."""
+
+    lineage: weakref.ref[Lineage] | None  # of a scene; None for a table
+    number: int  # how many of the same come before it in the frame
+
+
 class Residency:
     def __init__(self, capabilities: Capabilities, limits: Limits) -> None:
         self.link = Link(capabilities)
@@ -33,9 +41,7 @@ class Residency:
         self.programs = Programs(self.link)
         self.scratch = Scratch(self.link)
         self._limits = limits
-        # A table is known by its place in the frame, a scene by its lineage.
-        self._holdings: dict[Hashable, Holding] = {}
-        self._lineages: dict[Hashable, weakref.ref[Lineage]] = {}
+        self._holdings: dict[_Key, Holding] = {}
         self._drawn: list[Holding] = []
         self._new_geometry: dict[int, Arrival] = {}
         self._new_textures: dict[TextureKey, Pixels] = {}
@@ -78,12 +84,8 @@ class Residency:
 
     def upload(self) -> None:
         """Free what is dead, evict what no longer fits, and send what the admitted frame lacks."""
-        frame = self.link.frame
-        for key, holding in list(self._holdings.items()):
-            lineage = self._lineages.get(key)
-            idle = frame - holding.drawn > _IDLE_FRAMES
-            if (lineage() is None or (idle and key[-1])) if lineage else idle:  # type: ignore[index]
-                self._drop(key)
+        for key in list(filter(self._is_finished, self._holdings)):
+            self._holdings.pop(key).delete()
         self.geometry.free_unleased()
         self.textures.free_unleased()
         self.programs.free_dead()
@@ -91,8 +93,8 @@ class Residency:
         if max(self._excess()) > 0:
             self._evict()
         self.geometry.upload(list(self._new_geometry.values()))
-        for key, pixels in self._new_textures.items():
-            self.textures.upload(key, pixels)
+        for name, pixels in self._new_textures.items():
+            self.textures.upload(name, pixels)
         for holding in self._drawn:
             holding.upload(self.geometry)
 
@@ -105,30 +107,29 @@ class Residency:
     def _holdings_of(self, content: Content, seen: Counter[Hashable]) -> list[Holding]:
         first = len(self._drawn)
         for table in content.tables:
-            source = self._holding("table", seen, TableSource).source
+            source = self._holding(None, seen).source
             assert isinstance(source, TableSource)
             source.update(table)
         for draw in content.scenes:
-            name = weakref.ref(draw.snapshot.lineage)
-            source = self._holding(name, seen, SceneSource).source
+            source = self._holding(weakref.ref(draw.snapshot.lineage), seen).source
             assert isinstance(source, SceneSource)
-            self._lineages[name, seen[name] - 1] = name
             source.update(draw)
         return self._drawn[first:]
 
-    def _holding(
-        self, name: Hashable, seen: Counter[Hashable], kind: type[TableSource | SceneSource]
-    ) -> Holding:
-        key = name, seen[name]
-        seen[name] += 1
+    def _holding(self, lineage: weakref.ref[Lineage] | None, seen: Counter[Hashable]) -> Holding:
+        key = _Key(lineage, seen[lineage])
+        seen[lineage] += 1
         if key not in self._holdings:
-            self._holdings[key] = Holding(self.link, kind())
+            self._holdings[key] = Holding(self.link, SceneSource() if lineage else TableSource())
         self._drawn.append(self._holdings[key])
         return self._drawn[-1]
 
-    def _drop(self, key: Hashable) -> None:
-        self._holdings.pop(key).delete()
-        self._lineages.pop(key, None)
+    def _is_finished(self, key: _Key) -> bool:
+        """A living scene keeps one holding, however long it goes undrawn."""
+        if key.lineage and key.lineage() is None:
+            return True
+        idle = self.link.frame - self._holdings[key].drawn > _IDLE_FRAMES
+        return idle and not (key.lineage and key.number == 0)
 
     def arriving_bytes(self) -> int:
         geometry = sum(arrival.bytes for arrival in self._new_geometry.values())
@@ -161,7 +162,7 @@ class Residency:
         pool.free(slots[going[going < len(slots)]])
         for number in (going[going >= len(slots)] - len(slots)).tolist():
             key = others[number][2]
-            if key in self._holdings:
-                self._drop(key)
+            if isinstance(key, _Key):
+                self._holdings.pop(key).delete()
             else:
                 self.textures.free(key)

@@ -109,7 +109,9 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array, share
         solid = faceted & shares[surfaces]
         if solid.any():
             solid &= _is_constant(colors, triangles, starts)
-        faces[surfaces] = np.where(solid, Faces.SOLID, faceted & has_normals[surfaces])
+        faces[surfaces] = np.select(
+            [solid, faceted & has_normals[surfaces]], [Faces.SOLID, Faces.FACETED]
+        )
     if shares.all():
         indices = busiest_last(indices.reshape(-1, 3), len(vertices)).reshape(-1)
     elif shares.any():
