@@ -82,6 +82,17 @@ def test_occlusion_is_exact_in_the_very_frame_a_wall_moves(screen):
     assert seen[:2] == [(BLACK, 1), (WHITE, 500)] and seen[2][0] == BLACK
 
 
+@pytest.mark.parametrize("panels", [1, 40])
+def test_a_still_camera_keeps_hiding_as_much(screen, panels):
+    scene, places = sm.Scene(), np.random.default_rng(0).uniform(-2, 2, (400, 3)) - (0, 0, 4)
+    scene.add_many(sm.Mesh.sphere(0.2), places)
+    across = (np.arange(panels) - (panels - 1) / 2) * 7 / panels
+    scene.add_many(sm.Mesh.box((7.2 / panels, 7, 0.2)), across[:, None] * (1, 0, 0))
+    frame = sm.Frame(sm.Camera((0, 0, 10), (0, 0, 0)))
+    frame.draw(scene)
+    assert {screen.render(frame).stats.triangles for _ in range(70)} == {12 * panels}
+
+
 def test_a_scene_that_hides_nothing_pays_for_no_depth_image(screen):
     scene, frame = sm.Scene(), sm.Frame(sm.Camera((0, 60, 1), (0, 0, 0)))
     scene.add_many(sm.Mesh.sphere(0.5, segments=12), np.indices((25, 1, 25)).reshape(3, -1).T - 12)

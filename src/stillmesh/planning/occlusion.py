@@ -16,7 +16,6 @@ from stillmesh.world.item_table import FADED, OCCLUDES, STROKE
 
 _FEWEST_TRIANGLES = 50_000
 _MOST_OCCLUDERS = 384
-_DENSITY_KEPT = 0.8
 _OCCLUDER_SHARE = 0.12  # of the triangles in view
 _TILES = 14_400
 # A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
@@ -77,29 +76,19 @@ def _outline(selection: Selection, view: View, triangles: Array, number: int) ->
 
 
 class Hindsight:
-    """What the last test found. It guides only the choice of occluders, so it may be wrong."""
+    """What a test found. It guides only the next choice of occluders, so it may be wrong."""
 
-    def __init__(self) -> None:
-        self._hidden = np.zeros(1 << 16, bool)  # by a hash of the entry
-        self.density = math.inf  # triangles left to draw, for each pixel
-
-    def was_hidden(self, outline: Outline) -> Array:
-        return self._hidden.take(outline.names)
-
-    def learn(self, found: list[Outline], pixels: int) -> None:
-        left = 0
-        for outline in found:
-            hidden = outline.selection.hidden
-            assert hidden is not None
-            self._hidden[outline.names] = hidden
-            left += int(outline.triangles @ ~hidden)
-        # It sinks slowly: dropping an occluder that was needed makes a slow frame.
-        earlier = 0 if math.isinf(self.density) else _DENSITY_KEPT * self.density
-        self.density = max(left / pixels, earlier)
+    def __init__(self, found: list[Outline], hidden: list[Array], view: View) -> None:
+        self.hidden = np.zeros(1 << 16, bool)  # by name
+        self.left = 0  # triangles
+        for outline, mask in zip(found, hidden, strict=True):
+            self.hidden[outline.names] = mask
+            self.left += int(outline.triangles @ ~mask)
+        self.density = self.left / (view.size[0] * view.size[1])
 
 
 def choose_occluders(
-    found: list[Outline], view: View, hindsight: Hindsight, *, rehearse: bool
+    found: list[Outline], view: View, hindsight: Hindsight | None, *, rehearse: bool
 ) -> tuple[list[Selection], int]:
     """The solid entries that cover most, and their triangles; after a failed rehearsal, none."""
     triangles = _joined([outline.triangles for outline in found])
@@ -123,14 +112,14 @@ def choose_occluders(
     return occluders, int(triangles[best].sum())
 
 
-def _worth(outline: Outline, hindsight: Hindsight, budget: float) -> Array:
+def _worth(outline: Outline, hindsight: Hindsight | None, budget: float) -> Array:
     """The area of each entry's box, or zero if it would make a poor occluder."""
     selection, (width, height) = outline.selection, outline.high - outline.low
     area: Array = width * height
-    # One should cover more of what is left to draw than it costs to draw twice.
-    fits = outline.triangles <= np.fmin(area * np.float32(min(hindsight.density, 1e9)), budget)
+    fits = (outline.triangles <= budget) & (selection.flags < FADED)
     fits &= selection.source.items.traits.take(selection.leaf) & OCCLUDES > 0
-    fits &= (selection.flags < FADED) & ~hindsight.was_hidden(outline)
+    if hindsight:  # one should cover more of what is left to draw than it costs to draw twice
+        fits &= (outline.triangles <= area * hindsight.density) & ~hindsight.hidden[outline.names]
     area *= fits
     return area
 
