@@ -144,7 +144,7 @@ def test_the_17th_copy_of_a_notebook_view_retires_the_first(monkeypatch):
     monkeypatch.setattr(view._widget, "send", told.append)
     for number in range(17):
         assert not told
-        view._on_message(None, {"view": str(number), "text": '{"type": "software"}'}, None)
+        view._on_message(None, {"view": str(number), "text": '{"type": "lost"}'}, None)
     assert [(news["view"], "16 copies" in news["refusal"]) for news in told] == [("0", True)]
 
 

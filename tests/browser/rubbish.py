@@ -11,10 +11,10 @@ from stillmesh.screens.viewer_messages import BadMessage
 
 SOUND = [
     HELLO,
+    {**HELLO, "software": True},
     SIZE,
     {"type": "done", "serial": 2**40, "gpu_ms": 1.5},
     {"type": "report", "epoch": 1, "group": 1, "error": "ERROR: 2:1: oops"},
-    {"type": "software"},
     {"type": "lost"},
     {"type": "failed", "message": "oops"},
     {"type": "key", "name": "w", "down": True},

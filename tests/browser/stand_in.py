@@ -8,7 +8,14 @@ from websockets.sync.client import connect
 
 from stillmesh.packet.layout import VERSION
 
-HELLO = {"type": "hello", "version": VERSION, "start": 1, "max_size": 8192, "max_samples": 4}
+HELLO = {
+    "type": "hello",
+    "version": VERSION,
+    "start": 1,
+    "max_size": 8192,
+    "max_samples": 4,
+    "software": False,
+}
 SIZE = {"type": "size", "width": 640, "height": 360, "scale": 1}
 PATIENCE = 60
 

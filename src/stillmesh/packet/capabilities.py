@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Capabilities(NamedTuple):
     max_size: int  # of a texture or a target, in pixels along a side
     max_samples: int
+    software: bool = False  # whether the driver draws on the CPU
 
 
 class ShaderReport(NamedTuple):

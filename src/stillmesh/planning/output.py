@@ -25,6 +25,5 @@ class Output:
     delivery: Delivery = Delivery.DIRECT
     # The player may overwrite the main camera's block: nothing may depend on where that looks.
     steerable: bool = False
-    # Reads a target back, which occlusion culling needs; and whether the driver is software.
+    # Reads a target back, which occlusion culling needs.
     read: Callable[[int], Array] | None = None
-    software: bool = False

@@ -73,7 +73,6 @@ class Planner:
             return run
 
         link.stats, link.writer = stats, PacketWriter(timed(sink), self._epoch)
-        link.software = output.software
         # Drivers round other counts up in silence, and occlusion must read every sample there is.
         wanted = 1 if output.samples == 1 else max(4, 1 << (output.samples - 1).bit_length())
         samples = min(wanted, link.capabilities.max_samples)

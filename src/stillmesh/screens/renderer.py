@@ -77,7 +77,7 @@ class Renderer:
             self.host.delete()
             self._start()
         host = self.host
-        output = replace(output, read=host.read, software=host.software)
+        output = replace(output, read=host.read)
         planned = self.planner.plan(recording, camera, output, host.execute)
         if reports := host.take_reports():
             self.planner.take_reports(reports)

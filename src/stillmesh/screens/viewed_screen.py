@@ -16,7 +16,7 @@ from stillmesh.screens.viewer import Viewer
 from stillmesh.world.camera import Camera
 from stillmesh.world.checks import as_count
 
-_ANY_GPU = Capabilities(1 << 20, 1)
+_ANY_GPU = Capabilities(1 << 20, 1, software=True)  # where geometry takes the most room
 _MOST_COMPLAINTS = 20
 
 
@@ -86,7 +86,6 @@ class ViewedScreen(Screen):
         """Upload the frame to nowhere, which raises `LimitError` as a viewer's planner would."""
         residency, self._rehearsal = self._rehearsal or Residency(_ANY_GPU, self._limits), None
         residency.link.stats, residency.link.writer = Stats(), PacketWriter(lambda _: None, 0)
-        residency.link.software = True  # where geometry takes the most room
         images = [o.image.pixels for o in recording.overlays if isinstance(o, Box) and o.image]
         try:
             residency.admit([recorded.calls.content for recorded in recording.passes], images)

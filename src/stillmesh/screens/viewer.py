@@ -59,7 +59,6 @@ class Viewer:
         self._sent = self._done = 0  # serial numbers of frames
         self._size: tuple[int, int, float] | None = None  # pixels, and pixels to a logical pixel
         self._orbit = Orbit()
-        self._is_software = False
         self._is_orbiting = False
         self._orbit_moves = 0
         self.keys: frozenset[str] = frozenset()
@@ -111,8 +110,10 @@ class Viewer:
         if start.planner and reports:
             start.planner.take_reports(reports.values())
         if shown and size and serial:
-            samples = 1 if self._is_software and screen._favours_speed else screen._samples
-            self._send_frame(start, shown, _output(size, start, samples, self._is_software), serial)
+            samples = (
+                1 if start.capabilities.software and screen._favours_speed else screen._samples
+            )
+            self._send_frame(start, shown, _output(size, start, samples), serial)
         elif news := self._news(start):
             self._send(wire.message({"start": start.number, **news}))
 
@@ -180,11 +181,8 @@ class Viewer:
         told, start.state = start.state, state
         return {name: value for name, value in state.items() if told.get(name) != value}
 
-    def _on_hello(self, version: int, start: int, max_size: int, max_samples: int) -> None:
-        self._start, self._done = _Start(start, Capabilities(max_size, max_samples)), self._sent
-
-    def _on_software(self) -> None:
-        self._is_software = True
+    def _on_hello(self, version: int, start: int, **capabilities: Any) -> None:
+        self._start, self._done = _Start(start, Capabilities(**capabilities)), self._sent
 
     def _on_lost(self) -> None:
         self._start = None
@@ -249,7 +247,7 @@ class Viewer:
             self._screen._size = max(1, round(width / scale)), max(1, round(height / scale))
 
 
-def _output(size: tuple[int, int, float], start: _Start, samples: int, software: bool) -> Output:
+def _output(size: tuple[int, int, float], start: _Start, samples: int) -> Output:
     """A canvas too large for its GPU gets a smaller picture, which the browser stretches."""
     width, height, scale = size
     shrink = min(1, min(start.capabilities.max_size, _LARGEST_SIDE) / max(width, height))
@@ -259,5 +257,4 @@ def _output(size: tuple[int, int, float], start: _Start, samples: int, software:
         samples=samples,
         present=True,
         delivery=Delivery.WIRE,
-        software=software,
     )

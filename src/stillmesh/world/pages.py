@@ -150,7 +150,6 @@ class RowPages:
 class FrozenItems(NamedTuple):
     pages: tuple[Sequence[Item | None], ...]
     stamps: tuple[Hashable, ...]  # one for each page; equal stamps mean equal pages
-    shown: int = 0  # how many rows are neither empty nor rejected
 
     @staticmethod
     def of(items: Sequence[Item]) -> "FrozenItems":

@@ -31,7 +31,7 @@ def visible_batches(stage: Stage, *, keep_blended_order: bool) -> list[Batch]:
     batches = make_batches(
         found, stage.storage, view, near_first=near_first, keep_blended_order=keep_blended_order
     )
-    return in_pieces(batches) if output.software else batches
+    return in_pieces(batches) if stage.encoder.link.software else batches
 
 
 def draw_color(stage: Stage, batches: list[Batch], target: int) -> None:

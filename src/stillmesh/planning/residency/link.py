@@ -13,10 +13,10 @@ from stillmesh.processing.arrays import Array, ranges
 class Link:
     writer: PacketWriter  # of the frame being planned
     stats: Stats
-    software = False  # whether the host's driver is
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
+        self.software = capabilities.software
         self.frame = 0
         # Data textures are this wide, or a single shorter row.
         self.width_bits = min(13, capabilities.max_size.bit_length() - 1)

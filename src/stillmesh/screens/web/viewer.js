@@ -101,9 +101,8 @@ export class Viewer {
     this.#forget();
     const { maxSize, maxSamples } = capabilitiesOf(gl);
     this.surface.say("status", "Waiting for the program to show a frame…");
-    if (isSoftware(gl)) this.#tell("software");
-    const start = this.#start;
-    this.#tell("hello", { version: VERSION, start, max_size: maxSize, max_samples: maxSamples });
+    const driver = { max_size: maxSize, max_samples: maxSamples, software: isSoftware(gl) };
+    this.#tell("hello", { version: VERSION, start: this.#start, ...driver });
   }
 
   #lose() {
