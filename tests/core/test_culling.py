@@ -3,6 +3,8 @@ import pytest
 from pictures import BLACK, WHITE, assert_same, at, flat_frame, quad, rocks
 
 import stillmesh as sm
+from stillmesh.hosts.gl import host
+from stillmesh.planning import occlusion
 
 OFF = sm.Culling(frustum=False, occlusion=False)
 
@@ -41,8 +43,13 @@ def assert_same_but_for_ties(a, b):
     np.testing.assert_allclose(a.depth[differs], b.depth[differs], rtol=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_culling_changes_no_pixel(seed):
+@pytest.mark.parametrize(
+    ("seed", "as_gpu"), [*((n, False) for n in range(6)), (1, True), (2, True)]
+)
+def test_culling_changes_no_pixel(seed, as_gpu, monkeypatch):
+    if as_gpu:  # which finds the farthest depths in a shader, and only in far heavier scenes
+        monkeypatch.setattr(host, "is_software", lambda _: False)
+        monkeypatch.setattr(occlusion, "_TRIANGLES_PER_STALL", 1000)
     random = np.random.default_rng(seed)
     shift = np.array([1000.0 * (seed % 2), 0, 0])
     scene, occluded = random_town(random, shift), 0
@@ -66,6 +73,16 @@ def test_culling_changes_no_pixel(seed):
         assert {i.stats.instances + i.stats.culled for i in images} == {31_570}
         occluded += images[0].stats.culled - images[1].stats.culled
     assert occluded > 0
+
+
+@pytest.mark.parametrize(("size", "tile"), [((6, 9), 3), ((7, 11), 3), ((1, 5), 2), ((3, 2), 4)])
+def test_a_tile_keeps_its_farthest_depth_even_if_the_picture_ends_within_it(size, tile):
+    depths = np.random.default_rng(0).integers(2**32, size=size, dtype=np.uint32)
+    wanted = [
+        [depths[y : y + tile, x : x + tile].max() / 2**32 for x in range(0, size[1], tile)]
+        for y in range(0, size[0], tile)
+    ]
+    np.testing.assert_allclose(occlusion.farthest_by_tile(depths, tile), wanted, rtol=1e-7)
 
 
 def test_occlusion_is_exact_in_the_very_frame_a_wall_moves(screen):

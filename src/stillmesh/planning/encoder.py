@@ -143,7 +143,7 @@ class Encoder:
             else:
                 vertices, triangles = self._streamed(batch, holding, topology)
             self._queued_triangles += triangles
-            if self.link.software and self._queued_triangles >= _KICK_TRIANGLES:
+            if batch.kick or (self.link.software and self._queued_triangles >= _KICK_TRIANGLES):
                 self._queued_triangles = 0
                 self.link.writer.draw("kick")
             if setting.purpose is Purpose.COLOR:

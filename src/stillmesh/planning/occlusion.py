@@ -17,7 +17,7 @@ from stillmesh.world.item_table import FADED, OCCLUDES, STROKE
 _FEWEST_TRIANGLES = 50_000
 _MOST_OCCLUDERS = 384
 _OCCLUDER_SHARE = 0.12  # of the triangles in view
-_TILES = 14_400
+_TILES = 25_600
 # A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
 _TRIANGLES_PER_PIXEL, _TRIANGLES_PER_STALL = 0.1, 2_000_000
 
@@ -144,6 +144,17 @@ def _would_hide_much(found: list[Outline], triangles: Array, chosen: Array, view
     single = np.concatenate([np.full(len(o.depth), not o.selection.shift) for o in found])[chosen]
     behind = np.any((enters <= leaves) & (single | (enters > 0)), axis=1) & ~chosen[sample]
     return bool(triangles[sample][behind].sum() >= 0.4 * triangles[sample].sum())
+
+
+def farthest_by_tile(depths: Array, tile: int) -> Array:
+    """What `farthest.frag` makes of (H, W) uint32 depths."""
+    for _ in range(2):  # rows, then columns
+        farthest = depths[::tile].copy(order="K")
+        for step in range(1, tile):
+            others = depths[step::tile]
+            np.maximum(farthest[: len(others)], others, out=farthest[: len(others)])
+        depths = farthest.T
+    return np.multiply(depths, 2.0**-32, dtype=np.float32)
 
 
 class FarthestDepths:

@@ -78,11 +78,12 @@ class Target:
             gl.glBlitFramebuffer(*area, *area, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
 
     def read(self, number: int) -> NDArray[Any]:
-        """One colour attachment as (H, W, channels), with row 0 at the bottom."""
-        channels, kind, dtype, depth = _TRANSFERS[self.colors[number]]
+        """A colour attachment, or the depth if there is none, as (H, W, channels), bottom up."""
+        channels, kind, dtype, depth = _TRANSFERS[self.colors[number] if self.colors else _DEPTH]
         pixels = np.empty((self.size[1], self.size[0], depth), dtype)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[-1])
-        gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + number)
+        if self.colors:
+            gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + number)
         start = address(pixels.reshape(-1).view(np.uint8).data)
         gl.glReadPixels(0, 0, *self.size, enum(channels), enum(kind), start)
         return pixels

@@ -15,8 +15,9 @@ from stillmesh.processing.arrays import Array
 # A merged call draws each geometry once, so one that is drawn more often takes several rounds.
 MOST_ROUNDS = 16
 IN_ORDER_ROUND = MOST_ROUNDS
-_HEAVY_TRIANGLES = 200_000
-_PIECE_ENDS = (0.25, 0.65, 0.92, 1.0)  # the last is small, as nothing overlaps its pixels
+# Where to cut a call of at least so many triangles. Its nearest objects cover the most pixels, and
+# nothing overlaps the pixels of its last piece.
+_CUTS = ((200_000, (0.25, 0.65, 0.92)), (24_000, (0.1,)))
 
 
 class Way(Enum):
@@ -47,6 +48,7 @@ class Batch:
     slots: Array | None = None  # of each row, if merged
     round: int = 0
     rank: Rank = (0, 0, 0.0)
+    kick: bool = False  # whether the driver should start on it at once
 
 
 def batch_of(
@@ -76,16 +78,17 @@ def in_pieces(batches: list[Batch]) -> list[Batch]:
     piece while it transforms the next."""
     pieces = []
     for batch in batches:
-        heavy = batch.instances * batch.source.items.triangles[batch.leaf] >= _HEAVY_TRIANGLES
-        if not heavy or batch.rows is None or not (batch.way is Way.MERGED or batch.shift):
+        triangles = batch.instances * batch.source.items.triangles[batch.leaf]
+        cuts = next((cuts for least, cuts in _CUTS if triangles >= least), None)
+        if not cuts or batch.rows is None or not (batch.way is Way.MERGED or batch.shift):
             pieces.append(batch)
             continue
-        ends = [round(share * len(batch.rows)) for share in _PIECE_ENDS]
-        for start, end in pairwise([0, *ends]):
+        ends = [round(share * len(batch.rows)) for share in (0, *cuts, 1)]
+        for start, end in pairwise(ends):
             if start < end:
                 slots = None if batch.slots is None else batch.slots[start:end]
                 # Only the total is known of clusters, and only the total is counted.
                 before, after = (batch.instances * n // len(batch.rows) for n in (start, end))
-                rows = batch.rows[start:end]
-                pieces.append(replace(batch, rows=rows, slots=slots, instances=after - before))
+                rows, count = batch.rows[start:end], after - before
+                pieces.append(replace(batch, rows=rows, slots=slots, instances=count, kick=True))
     return pieces

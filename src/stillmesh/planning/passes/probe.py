@@ -98,6 +98,10 @@ def _farthest_by_tile(stage: Stage, probe: _Probe, occluders: list[Selection], t
     encoder.begin(probe.depth.id, (0, 0, width, height), CLEAR_DEPTH)
     stage.bind_camera()
     stage.draw(make_batches(occluders, stage.storage, view), view, Setting(Purpose.DEPTH), "probe")
+    assert output.read
+    if encoder.link.software and output.samples == 1:  # NumPy is faster than its shaders
+        encoder.flush(ends_frame=False)
+        return occlusion.farthest_by_tile(output.read(probe.depth.id)[..., 0], tile)
     size = math.ceil(width / tile), math.ceil(height / tile)
     probe.tiles.shape(TargetKind.FLOAT, size)
     encoder.begin(probe.tiles.id, (0, 0, *size), 0)
@@ -105,5 +109,4 @@ def _farthest_by_tile(stage: Stage, probe: _Probe, occluders: list[Selection], t
     encoder.fill("farthest.frag", probe.depth.id, last, SAMPLES=output.samples, TILE=tile)
     encoder.link.stats.draw_calls += 1
     encoder.flush(ends_frame=False)
-    assert output.read
     return output.read(probe.tiles.id)[..., 0]
