@@ -8,7 +8,7 @@ import pytest
 from OpenGL import GL
 from OpenGL.error import GLError
 from OpenGL.GL.ARB import robustness
-from pictures import assert_drawn, assert_same, flat_frame, quad, render_fresh
+from pictures import assert_alike, assert_drawn, assert_same, flat_frame, quad, render_fresh
 
 import stillmesh as sm
 from stillmesh.hosts.gl import host
@@ -135,3 +135,13 @@ def test_no_variant_can_need_more_samplers_or_blocks_than_every_gpu_has(stage):
     custom = sum(name.startswith("custom") for name in TEXTURE_UNITS)
     assert 0 < len(re.findall(r"uniform u?sampler", source(stage))) <= SAMPLERS_IN_A_STAGE - custom
     assert 0 < source(stage).count("std140") < BLOCKS_IN_A_STAGE  # and one for custom uniforms
+
+
+def test_what_is_planned_for_a_gpu_gives_the_same_pictures(monkeypatch):
+    """It interpolates what software takes from one corner, which may round a step apart."""
+    with sm.Offscreen(*catalogue.SIZE) as usual:
+        monkeypatch.setattr(host, "is_software", lambda _: False)
+        with sm.Offscreen(*catalogue.SIZE) as gpu:
+            for make in catalogue.SCENES.values():
+                frame = make()
+                assert_alike(gpu.render(frame), usual.render(frame), edge_share=0)

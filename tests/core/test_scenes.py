@@ -21,6 +21,7 @@ from pictures import (
 )
 
 import stillmesh as sm
+from stillmesh.hosts.gl import host
 
 VIEW = sm.Camera((2, 5, 12), (0, 0, 0))
 
@@ -374,3 +375,21 @@ def test_a_dropped_scene_frees_its_meshes_without_the_cycle_collector(screen, ca
         assert geometry() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("count", "pieces"), [(20, 1), (100, 2), (400, 4)])
+def test_a_heavy_call_is_cut_for_software_alone_and_draws_the_same(count, pieces, monkeypatch):
+    random, scene = np.random.default_rng(0), sm.Scene()
+    for rock in rocks(2 * count, random, segments=24)[1::2]:  # those with normals
+        scene.add(rock, random.uniform(-20, 20, 3))
+    frame = sm.Frame(culling=sm.Culling(occlusion=False))
+    frame.draw(scene)
+    images = []
+    for software in (True, False):
+        monkeypatch.setattr(host, "is_software", lambda _, answer=software: answer)
+        with sm.Offscreen(128, 96) as screen:
+            images.append(screen.render(frame))
+    cut, whole = (image.stats for image in images)
+    assert (cut.draw_calls, whole.draw_calls) == (pieces, 1)
+    assert (cut.instances, cut.triangles) == (count, whole.triangles)
+    assert_same(*images)
