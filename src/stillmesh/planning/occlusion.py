@@ -148,7 +148,7 @@ def _would_hide_much(found: list[Outline], triangles: Array, chosen: Array, view
 
 def farthest_by_tile(depths: Array, tile: int) -> Array:
     """What `farthest.frag` makes of (H, W) uint32 depths."""
-    for _ in range(2):  # rows, then columns
+    for _ in range(2):  # rows, then columns; `np.maximum.reduceat` is several times slower
         farthest = depths[::tile].copy(order="K")
         for step in range(1, tile):
             others = depths[step::tile]
