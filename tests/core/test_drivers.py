@@ -145,3 +145,14 @@ def test_what_is_planned_for_a_gpu_gives_the_same_pictures(monkeypatch):
             for make in catalogue.SCENES.values():
                 frame = make()
                 assert_alike(gpu.render(frame), usual.render(frame), edge_share=0)
+
+
+def test_a_frame_that_fails_leaves_no_query_open(frame, monkeypatch):
+    """Mesa writes to freed memory if a context is destroyed with one."""
+    monkeypatch.setattr(host, "is_software", lambda _: False)
+    with sm.Offscreen(64, 64) as screen:
+        fail_once(monkeypatch, "glDrawElementsInstanced", GL.GL_OUT_OF_MEMORY)
+        with pytest.raises(sm.DeviceError, match="out of memory"):
+            screen.render(frame)
+        with screen._renderer.context.current():
+            assert GL.glGetQueryiv(GL.GL_TIME_ELAPSED, GL.GL_CURRENT_QUERY) == 0

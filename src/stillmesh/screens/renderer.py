@@ -78,7 +78,11 @@ class Renderer:
             self._start()
         host = self.host
         output = replace(output, read=host.read)
-        planned = self.planner.plan(recording, camera, output, host.execute)
+        try:
+            planned = self.planner.plan(recording, camera, output, host.execute)
+        except BaseException:
+            host.interrupt()
+            raise
         if reports := host.take_reports():
             self.planner.take_reports(reports)
         result = finish(host, planned)

@@ -1,7 +1,7 @@
 """Executes packets on the OpenGL 3.3 context that is current. It decides nothing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -108,6 +108,12 @@ class Host:
         with _driver_errors():
             self._timer.collect()
         return self._timer.milliseconds
+
+    def interrupt(self) -> None:
+        """End a frame that failed. Mesa corrupts memory if a context dies with a query open."""
+        if self._timer:
+            with suppress(GLError):
+                self._timer.stop()
 
     def abandon(self) -> None:
         """Forget objects that went with their context, whose names a new context will reuse."""
