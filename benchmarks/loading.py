@@ -19,7 +19,7 @@ import numpy as np
 import trimesh
 
 import stillmesh as sm
-from stillmesh.processing.normals import smooth_normals
+from stillmesh.algorithms.normals import smooth_normals
 
 
 def terrain(triangles):

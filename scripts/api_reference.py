@@ -7,12 +7,12 @@ from pathlib import Path
 
 import stillmesh as sm
 from stillmesh.recording.picking import Hit
-from stillmesh.screens.devices import Device
-from stillmesh.world.clips import Animation
-from stillmesh.world.handles import Handle, ManyHandle
-from stillmesh.world.mesh_data import MeshData
-from stillmesh.world.pose import Pose
-from stillmesh.world.texture import TextureData
+from stillmesh.screens.native.devices import Device
+from stillmesh.world.materials.texture import TextureData
+from stillmesh.world.meshes.mesh_data import MeshData
+from stillmesh.world.models.clips import Animation
+from stillmesh.world.models.pose import Pose
+from stillmesh.world.scene.handles import Handle, ManyHandle
 
 ROOT = Path(__file__).parents[1]
 # Never made by name, so not in `__all__`.

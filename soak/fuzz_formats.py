@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 with atheris.instrument_imports(include=["stillmesh"]):
     import stillmesh.formats.gltf.reader
     import stillmesh.formats.loading
-    import stillmesh.formats.obj
-    import stillmesh.formats.ply
+    import stillmesh.formats.obj.reader
+    import stillmesh.formats.ply.reader
     import stillmesh.formats.stl  # noqa: F401
 
 from formats import samples

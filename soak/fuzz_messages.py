@@ -21,11 +21,11 @@ import stillmesh.planning.planner  # left uninstrumented, as it would slow every
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["stillmesh.screens"]):
-    import stillmesh.screens.viewed_screen  # noqa: F401
-    from stillmesh.screens.admission import Admission
-    from stillmesh.screens.viewer_messages import BadMessage, read_message
+    import stillmesh.screens.web.viewed_screen  # noqa: F401
+    from stillmesh.screens.web.admission import Admission
+    from stillmesh.screens.web.viewer_messages import BadMessage, read_message
 
-from browser.rubbish import SOUND, Listener, rubbish
+from screens.web.rubbish import SOUND, Listener, rubbish
 
 
 def mutate(data, max_size, seed):

@@ -24,8 +24,8 @@ import stillmesh as sm
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from browser.rubbish import rubbish
-from browser.stand_in import HELLO, StandIn, open_socket
+from screens.web.rubbish import rubbish
+from screens.web.stand_in import HELLO, StandIn, open_socket
 
 SOUND, STALLED, FAULTY = 10, 5, 5
 SPELLS = 10

@@ -4,7 +4,7 @@ from ctypes import c_uint, c_void_p
 
 from OpenGL import GL
 
-from stillmesh.screens.system_gl import egl
+from stillmesh.screens.native.system_gl import egl
 
 
 def lose_context(screen):

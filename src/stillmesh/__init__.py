@@ -3,51 +3,54 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from stillmesh.core.transforms import rotation
 from stillmesh.errors import DeviceError, Error, LimitError, LoadError
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.frame import Frame
+from stillmesh.screens.display import display_in_notebooks
 from stillmesh.world.camera import Camera
-from stillmesh.world.geometry import Geometry
 from stillmesh.world.lighting import UNLIT, Fog, Lighting, PointLight, SpotLight, Sun
-from stillmesh.world.lod import Lod
-from stillmesh.world.material import Material
-from stillmesh.world.mesh import Mesh
-from stillmesh.world.model import Model
-from stillmesh.world.scene import Scene
-from stillmesh.world.shader import Shader
-from stillmesh.world.texture import Texture
-from stillmesh.world.transforms import rotation
+from stillmesh.world.materials.material import Material
+from stillmesh.world.materials.shader import Shader
+from stillmesh.world.materials.texture import Texture
+from stillmesh.world.meshes.geometry import Geometry
+from stillmesh.world.meshes.lod import Lod
+from stillmesh.world.meshes.mesh import Mesh
+from stillmesh.world.models.model import Model
+from stillmesh.world.scene.scene import Scene
 
 if TYPE_CHECKING:
     from stillmesh.formats.loading import load
     from stillmesh.planning.limits import Limits
     from stillmesh.planning.stats import Stats
-    from stillmesh.screens.browser import Browser
-    from stillmesh.screens.devices import devices
-    from stillmesh.screens.html_recorder import HtmlRecorder
     from stillmesh.screens.image import Image
     from stillmesh.screens.loop import run
-    from stillmesh.screens.notebook import Notebook
-    from stillmesh.screens.offscreen import Offscreen
+    from stillmesh.screens.native.devices import devices
+    from stillmesh.screens.native.offscreen import Offscreen
+    from stillmesh.screens.native.window import Window
+    from stillmesh.screens.recorders.html import HtmlRecorder
+    from stillmesh.screens.recorders.video import VideoRecorder
     from stillmesh.screens.tick import Tick
-    from stillmesh.screens.video_recorder import VideoRecorder
-    from stillmesh.screens.window import Window
-    from stillmesh.world.occlusion_baking import bake_ambient_occlusion
+    from stillmesh.screens.web.browser import Browser
+    from stillmesh.screens.web.notebook import Notebook
+    from stillmesh.world.meshes.baking import bake_ambient_occlusion
+
+display_in_notebooks(Frame, Model)
 
 # Imported at first use, so that a program pays only for the screens and formats that it opens.
 _LAZY = {
-    "Browser": "screens.browser",
-    "HtmlRecorder": "screens.html_recorder",
+    "Browser": "screens.web.browser",
+    "HtmlRecorder": "screens.recorders.html",
     "Image": "screens.image",
     "Limits": "planning.limits",
-    "Notebook": "screens.notebook",
-    "Offscreen": "screens.offscreen",
+    "Notebook": "screens.web.notebook",
+    "Offscreen": "screens.native.offscreen",
     "Stats": "planning.stats",
     "Tick": "screens.tick",
-    "VideoRecorder": "screens.video_recorder",
-    "Window": "screens.window",
-    "bake_ambient_occlusion": "world.occlusion_baking",
-    "devices": "screens.devices",
+    "VideoRecorder": "screens.recorders.video",
+    "Window": "screens.native.window",
+    "bake_ambient_occlusion": "world.meshes.baking",
+    "devices": "screens.native.devices",
     "load": "formats.loading",
     "run": "screens.loop",
 }

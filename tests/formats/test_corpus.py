@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 import stillmesh as sm
+from stillmesh.world.camera import axes_of
 
 CORPUS = Path(os.environ.get("STILLMESH_CORPUS", ""))
 if not os.environ.get("STILLMESH_CORPUS"):
@@ -64,7 +65,7 @@ def test_a_file_and_its_clips(expected, sensor):
     for own, given in zip(model.cameras, expected.get("file_cameras", []), strict=True):
         assert (own.height is None) == (given["type"] == "perspective")
         assert own.position == pytest.approx(given["position"], abs=1e-5)
-        assert -own._axes()[2] == pytest.approx(given["direction"], abs=1e-5)
+        assert -axes_of(own)[2] == pytest.approx(given["direction"], abs=1e-5)
     for own, given in zip(model.lights, expected.get("file_lights", []), strict=True):
         # The forest's sun has a quaternion of length 0.998, which the reference did not normalise.
         assert own.direction == pytest.approx(given["direction"], abs=2e-3)

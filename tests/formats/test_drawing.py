@@ -6,8 +6,8 @@ from formats.samples import QUADRANTS, SQUARE_INDICES, SQUARE_UVS, animated_gltf
 from model_fixtures import SQUARE, Gltf, placement, write_robot
 
 import stillmesh as sm
-from stillmesh.world.deforming import deformed_positions
-from stillmesh.world.snapshots import freeze, resolve
+from stillmesh.world.instances.snapshots import freeze, resolve
+from stillmesh.world.models.deforming import deformed_positions
 
 
 def shot(screen, camera, drawable, lighting=sm.UNLIT, **placing):
@@ -71,7 +71,7 @@ def baked(pose):
         part, matrix = group.items[item], placement(group.rows.translation[:, row])
         matrix[:3, :3] = group.rows.column("linear")[..., row]
         bent = deformed_positions(part.geometry, *(part.deformation or (None,) * 3)[1:])
-        look = sm.Material(color=part.look.finish.color)
+        look = sm.Material(color=part.material.params.color)
         parts.append((sm.Mesh(bent, part.geometry.indices, material=look), matrix))
     return sm.Model(parts)
 

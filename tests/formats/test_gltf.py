@@ -17,6 +17,9 @@ from formats.samples import (
 from model_fixtures import SQUARE, TRIANGLE, Gltf, placement
 
 import stillmesh as sm
+from stillmesh.core.tracking import snapshot_of
+from stillmesh.world.materials.texture import sampling_of
+from stillmesh.world.meshes.geometry import extras_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -154,9 +157,9 @@ def test_any_two_uv_sets_are_kept_and_a_third_warns():
     gltf.node(mesh=gltf.mesh(material=material, **sets))
     with pytest.warns(UserWarning, match=r"materials\[0\].occlusionTexture is left out"):
         mesh = only_mesh(gltf)
-    assert (mesh.uvs[0, 0], mesh.geometry._extras.second_uvs[0, 0]) == (1, 3)
-    assert mesh.material.texture._sampling.uv_set == 1
-    assert mesh.material.normal_texture._sampling.uv_set == 0
+    assert (mesh.uvs[0, 0], extras_of(mesh.geometry).second_uvs[0, 0]) == (1, 3)
+    assert sampling_of(mesh.material.texture).uv_set == 1
+    assert sampling_of(mesh.material.normal_texture).uv_set == 0
 
 
 def test_the_specular_glossiness_model_keeps_its_colour():
@@ -283,5 +286,5 @@ def test_a_node_scaled_to_nothing_is_hidden_but_a_flat_one_shows():
     gltf.node(mesh=0, scale=[2, 3, 0])
     model = gltf.load()
     np.testing.assert_allclose(model.bounds, [[0, 0, 0], [2, 3, 0]], atol=1e-6)
-    (linear,) = model._freeze().rows.linear.T
+    (linear,) = snapshot_of(model).rows.linear.T
     assert np.linalg.det(linear) > 0

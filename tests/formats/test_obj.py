@@ -9,7 +9,9 @@ from formats.samples import MTL, OBJ, QUADRANTS, write_companions
 from model_fixtures import png_bytes
 
 import stillmesh as sm
+from stillmesh.core.tracking import snapshot_of
 from stillmesh.formats import text
+from stillmesh.world.materials.texture import sampling_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 CORNERS = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
@@ -27,7 +29,7 @@ def contents(model):
                 a if a is None else a[m.indices].tolist()
                 for a in (m.positions, m.normals, m.colors, m.uvs)
             ],
-            m.material._freeze().finish,
+            snapshot_of(m.material).params,
             m.material.texture and m.material.texture.pixels.tolist(),
         )
         for m in model.meshes
@@ -51,8 +53,8 @@ def test_a_file_with_every_statement(tmp_path):
     assert wall.uvs[:3].tolist() == [[0, 1], [1, 1], [1, 0]]
     assert wall.material.blend == "mask"
     assert wall.material.texture.pixels[0].tolist() == [[255, 0, 0, 0], [0, 255, 0, 255]]
-    assert wall.material.texture._sampling.transform == (2, 0, 0.5, 0, 2, -1)
-    assert wall.material.texture._sampling.wrap_u == "clamp"
+    assert sampling_of(wall.material.texture).transform == (2, 0, 0.5, 0, 2, -1)
+    assert sampling_of(wall.material.texture).wrap_u == "clamp"
     assert (roof.material.color, roof.material.blend) == ((0.8, 0.1, 0.1, 0.5), "alpha")
     assert (roof.material.emissive, roof.material.roughness) == ((0.2, 0, 0, 1), 0.5)
 

@@ -19,6 +19,7 @@ from formats.samples import (
 from model_fixtures import SQUARE, TRIANGLE
 
 import stillmesh as sm
+from stillmesh.world.meshes.geometry import arrays_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 WEDGE = [[0, 0, 0], [1.5, 0, 0], [0, 0.25, 0], [0, 0, -1], [0, 1, -1], [1, 0, -1]]
@@ -44,7 +45,7 @@ def load(data):
 
 def arrays(data):
     (mesh,) = load(data).meshes
-    return [array if array is None else array.tolist() for array in mesh.geometry._arrays()]
+    return [array if array is None else array.tolist() for array in arrays_of(mesh.geometry)]
 
 
 @pytest.mark.parametrize("header", [b"", b"solid wedge".ljust(80), b"ply", b"<html>"])

@@ -1,0 +1,1 @@
+"""The `stillmesh` command and its subcommands."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stillmesh.cli.site_assets import APP, SETTINGS, Assets, megabytes
 from stillmesh.cli.site_runtime import OFFICIAL_URL, LocalRuntime, needed_modules
-from stillmesh.screens.pages import page
+from stillmesh.screens.web.bundle import page
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -98,7 +98,7 @@ def _write_site(
         "pyodide": "pyodide/" if runtime else OFFICIAL_URL,
     }
     (site / SETTINGS).write_text(json.dumps(settings, indent=2))
-    (site / "index.html").write_bytes(page(script.stem, "screens/web/site.js"))
+    (site / "index.html").write_bytes(page(script.stem, "screens/web/client/site.js"))
 
 
 def _core_files() -> list[Path]:

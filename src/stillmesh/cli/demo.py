@@ -21,7 +21,7 @@ from stillmesh.cli.outputs import PICTURES, SAMPLES, VIDEOS, kind_of, record
 from stillmesh.cli.showing import show_live
 
 if TYPE_CHECKING:
-    from stillmesh.cli.city.world import City
+    from stillmesh.demo.world import City
 
 _VIDEO_SECONDS = 5.0
 
@@ -39,8 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from stillmesh.cli.city.tour import camera_at
-    from stillmesh.cli.city.world import City
+    from stillmesh.demo.tour import camera_at
+    from stillmesh.demo.world import City
 
     path, start = arguments.output, arguments.time
     if path is None:
@@ -76,7 +76,7 @@ class _Flight:
         self._drawn_at: deque[float] = deque(maxlen=20)
 
     def advance(self, tick: sm.Tick, stats: sm.Stats) -> sm.Frame:
-        from stillmesh.cli.city.tour import camera_at
+        from stillmesh.demo.tour import camera_at
 
         self._touring ^= "space" in tick.pressed
         # A browser may skip frames, so count those drawn. The first few are slow with uploads.

@@ -18,7 +18,7 @@ import stillmesh as sm
 from stillmesh.cli import options
 from stillmesh.cli.console import MISTAKES, announce, complain, explain, progress
 from stillmesh.cli.outputs import PAGE, PICTURES, SAMPLES, VIDEOS, kind_of, record
-from stillmesh.cli.stage import Stage
+from stillmesh.cli.studio import Studio
 
 _NAME = "{name}"
 _TURN_SECONDS = 4.0
@@ -85,27 +85,27 @@ def _destinations(files: list[Path], output: str) -> list[Path]:
 
 def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscreen | None") -> None:
     video = path.suffix.lower() in VIDEOS
-    stage = Stage(source, arguments, play=not screen or (video and arguments.clip is not None))
+    studio = Studio(source, arguments, play=not screen or (video and arguments.clip is not None))
     path.parent.mkdir(parents=True, exist_ok=True)
     fps = arguments.fps
     if screen is None:
         page = sm.HtmlRecorder(path, fps=fps, size=arguments.size, title=source.name)
-        page.orbit_start = stage.camera
-        duration = arguments.duration or stage.duration
-        record(page, lambda time: stage.frame(stage.start + time), duration, fps)
+        page.orbit_start = studio.camera
+        duration = arguments.duration or studio.duration
+        record(page, lambda time: studio.frame(studio.start + time), duration, fps)
     elif video:
         turning = arguments.clip is None
-        duration = arguments.duration or (_TURN_SECONDS if turning else stage.duration)
+        duration = arguments.duration or (_TURN_SECONDS if turning else studio.duration)
         turns = range(0, 360, 15) if turning else [0]
-        stage.close_in(screen, [(time, degrees) for time in stage.times for degrees in turns])
+        studio.close_in(screen, [(time, degrees) for time in studio.times for degrees in turns])
 
         def frame_at(time: float) -> sm.Frame:
-            moment = (stage.start, 360 * time / duration) if turning else (stage.start + time, 0)
-            frame = stage.frame(*moment)
-            frame.camera = stage.camera
+            moment = (studio.start, 360 * time / duration) if turning else (studio.start + time, 0)
+            frame = studio.frame(*moment)
+            frame.camera = studio.camera
             return frame
 
         record(sm.VideoRecorder(path, *arguments.size, fps=fps), frame_at, duration, fps)
     else:
-        stage.close_in(screen, [(stage.start, 0)])
-        screen.render(stage.frame(stage.start), stage.camera).save(path)
+        studio.close_in(screen, [(studio.start, 0)])
+        screen.render(studio.frame(studio.start), studio.camera).save(path)

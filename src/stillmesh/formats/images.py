@@ -6,7 +6,7 @@ from collections.abc import Callable
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.source import Source
-from stillmesh.world.texture import Sampling, Texture
+from stillmesh.world.materials.texture import Sampling, Texture, with_sampling
 
 # Named, because some of Pillow's other decoders start programs such as Ghostscript.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA", "AVIF")
@@ -34,7 +34,7 @@ class Images:
     def sampled(self, image: Texture, sampling: Sampling) -> Texture:
         """One texture for each way of reading an image, so that equal materials compare equal."""
         if (image, sampling) not in self._sampled:
-            self._sampled[image, sampling] = image._sampled(sampling)
+            self._sampled[image, sampling] = with_sampling(image, sampling)
         return self._sampled[image, sampling]
 
     def count(self, width: int, height: int) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from stillmesh.errors import LoadError
 from stillmesh.formats.source import Source
-from stillmesh.world.model import Model
+from stillmesh.world.models.model import Model
 
 _READERS = {
     ".glb": "gltf.reader",

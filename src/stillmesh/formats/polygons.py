@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, dots, ranges
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
-from stillmesh.processing.arrays import Array, dots, ranges
 
 _CORNERS_AT_ONCE = 1 << 15
 

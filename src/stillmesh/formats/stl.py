@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text, keyword
 from stillmesh.formats.vertices import make_geometry, narrowed, require_fit
-from stillmesh.processing.arrays import Array
-from stillmesh.world.material import Material
-from stillmesh.world.mesh import Mesh
-from stillmesh.world.model import Model
+from stillmesh.world.materials.material import Material
+from stillmesh.world.meshes.mesh import mesh_from
+from stillmesh.world.models.model import Model
 
 _HEADER_BYTES, _FACET_BYTES = 84, 50
 _FACET = ("facet", "outer", "vertex", "vertex", "vertex", "endloop", "endfacet")
@@ -29,7 +29,7 @@ def read(data: bytes, source: Source) -> Model:
     if not len(positions):
         return Model([])
     geometry = make_geometry("vertex", positions, None)
-    return Model([Mesh._of(geometry, Material(double_sided=True))])
+    return Model([mesh_from(geometry, Material(double_sided=True))])
 
 
 def _read_binary(data: bytes, source: Source) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, ranges
 from stillmesh.errors import LoadError
-from stillmesh.processing.arrays import Array, ranges
 
 BOM = b"\xef\xbb\xbf"
 _JOINT = b"\v"  # stands for the break in a continued line, so that lines are still counted

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, run_starts
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array, run_starts
-from stillmesh.world.geometry import NO_EXTRAS, Extras, Geometry
+from stillmesh.world.meshes.geometry import NO_EXTRAS, Extras, Geometry, box_of
 
 _BYTES_PER_MESH = 4096  # of Python objects
 
@@ -126,6 +126,6 @@ def make_geometry(
     except ValueError:
         require_fit(positions, place)
         raise
-    if max(map(abs, geometry._box)) >= limits.MAGNITUDE:
+    if max(map(abs, box_of(geometry))) >= limits.MAGNITUDE:
         require_fit(positions, place)
     return geometry

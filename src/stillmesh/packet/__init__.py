@@ -1,0 +1,1 @@
+"""The binary format in which planners talk to hosts."""

@@ -51,7 +51,7 @@ COMMANDS: dict[str, str] = {
     # Averages a colour target's samples into its picture.
     "resolve": "target:u",
     # Has the driver start on what it has so far (glFlush).
-    "kick": "",
+    "flush": "",
 }
 
 CLEAR_COLOR, CLEAR_DEPTH = 1, 2
@@ -174,7 +174,7 @@ BLOCKS: dict[str, dict[str, int]] = {
     "Material": {
         "color": 1,
         "emissive": 1,  # w is the alpha cut-off
-        "finish": 1,  # metallic, roughness, normal strength, occlusion strength
+        "surface": 1,  # metallic, roughness, normal strength, occlusion strength
         "sheen": 1,
         "stroke": 1,
         "uv_rows": 10,  # two for each map; w of the first is its uv set

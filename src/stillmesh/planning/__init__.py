@@ -1,0 +1,1 @@
+"""Turns a recorded frame and a camera into packets for one host."""

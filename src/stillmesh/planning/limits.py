@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, fields
 
+from stillmesh.core.checks import as_count, store
 from stillmesh.errors import LimitError
-from stillmesh.world.checks import as_count, store
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,9 +25,10 @@ class Limits:
     def __post_init__(self) -> None:
         store(self, **{f.name: as_count(getattr(self, f.name), f.name, 0) for f in fields(self)})
 
-    def _require(self, name: str, needed: int) -> None:
-        if needed > (limit := getattr(self, name)):
-            raise LimitError(
-                f"The frame needs {needed:,} {name.replace('_', ' ')}, and the limit is {limit:,}. "
-                f"Draw less, or open the screen with limits=sm.Limits({name}={needed})."
-            )
+
+def require_within(limits: Limits, name: str, needed: int) -> None:
+    if needed > (limit := getattr(limits, name)):
+        raise LimitError(
+            f"The frame needs {needed:,} {name.replace('_', ' ')}, and the limit is {limit:,}. "
+            f"Draw less, or open the screen with limits=sm.Limits({name}={needed})."
+        )

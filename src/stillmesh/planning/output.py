@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from stillmesh.processing.arrays import Array
+from stillmesh.core.arrays import Array
 
 
 class Delivery(Enum):

@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import linear_rgba
 from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities, ShaderReport
 from stillmesh.packet.layout import CLEAR_COLOR, TargetKind
 from stillmesh.packet.writer import PacketWriter, Sink
-from stillmesh.planning.encoder import Encoder
+from stillmesh.planning.culling.view import View
+from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
 from stillmesh.planning.overlay.drawing import draw_overlays
-from stillmesh.planning.passes.picture import draw_color, draw_sensors, visible_batches
-from stillmesh.planning.passes.stage import Stage
-from stillmesh.planning.residency.link import Target
+from stillmesh.planning.passes.color import draw_color, draw_sensors, visible_batches
+from stillmesh.planning.passes.context import PassContext
+from stillmesh.planning.residency.channel import Target
 from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.stats import Stats
-from stillmesh.planning.view import View
-from stillmesh.processing.arrays import Array
 from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.overlay import Box
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
-from stillmesh.world.color import linear_rgba
 
 
 @dataclass(slots=True)
@@ -49,9 +49,9 @@ class Planner:
         self._epoch = epoch
 
     @property
-    def arriving_bytes(self) -> int:
+    def pending_bytes(self) -> int:
         """How much geometry and texture the frame that is being planned uploads."""
-        return self.residency.arriving_bytes()
+        return self.residency.pending_bytes()
 
     @property
     def shader_errors(self) -> list[str]:
@@ -61,7 +61,7 @@ class Planner:
         self, recording: Recording, camera: Camera | None, output: Output, sink: Sink
     ) -> Planned:
         """Hand `sink` the frame's packets. `camera` replaces the first pass's."""
-        start, stats, link = time.perf_counter(), Stats(), self.residency.link
+        start, stats, channel = time.perf_counter(), Stats(), self.residency.channel
 
         def timed(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
             def run(argument: Any) -> Any:
@@ -72,16 +72,16 @@ class Planner:
 
             return run
 
-        link.stats, link.writer = stats, PacketWriter(timed(sink), self._epoch)
+        channel.stats, channel.writer = stats, PacketWriter(timed(sink), self._epoch)
         # Drivers round other counts up in silence, and occlusion must read every sample there is.
         wanted = 1 if output.samples == 1 else max(4, 1 << (output.samples - 1).bit_length())
-        samples = min(wanted, link.capabilities.max_samples)
+        samples = min(wanted, channel.capabilities.max_samples)
         output = replace(output, samples=samples, read=output.read and timed(output.read))
         try:
             planned = self._plan(recording, camera, output)
         finally:
             self.residency.let_go()
-            del link.writer
+            del channel.writer
         stats.resident_meshes = len(self.residency.geometry.slot_of)
         stats.resident_bytes = self.residency.resident_bytes
         stats.plan_ms = 1000 * (time.perf_counter() - start) - stats.submit_ms
@@ -92,61 +92,65 @@ class Planner:
         self.residency.programs.take_reports(reports)
 
     def _plan(self, recording: Recording, camera: Camera | None, output: Output) -> Planned:
-        residency, link = self.residency, self.residency.link
-        check_size(output.size, link.capabilities)
+        residency, channel = self.residency, self.residency.channel
+        check_size(output.size, channel.capabilities)
         logical = output.size[0] / output.scale, output.size[1] / output.scale
         seen = with_cameras(recording, camera, logical)
         for recorded, _ in seen:
             if recorded.viewport:
                 width, height = (round(side * output.scale) for side in recorded.viewport[2:])
-                check_size((width, height), link.capabilities)
+                check_size((width, height), channel.capabilities)
         contents = [recorded.calls.content for recorded, _ in seen]
         overlays = recording.overlays if output.overlays else ()
         images = [o.image.pixels for o in overlays if isinstance(o, Box) and o.image]
         self.is_intact = False
         try:
-            holdings = residency.admit(contents, images)
+            all_gpu_instances = residency.admit(contents, images)
         except LimitError:
             self.is_intact = True
             raise
         residency.upload()
-        link.stats.rejected = sum(content.rejected for content in contents)
-        link.stats.rejected += sum(holding.source.rejected for held in holdings for holding in held)
+        channel.stats.rejected = sum(content.rejected for content in contents)
+        channel.stats.rejected += sum(
+            gpu_instances.source.rejected for held in all_gpu_instances for gpu_instances in held
+        )
 
         encoder = Encoder(residency)
-        stages = [
-            Stage(encoder, output, recording.culling, number, *seen[number], held)
-            for number, held in enumerate(holdings)
+        contexts = [
+            PassContext(encoder, output, recording.culling, number, *seen[number], held)
+            for number, held in enumerate(all_gpu_instances)
         ]
-        planned = self._draw(encoder, recording, stages, output)
+        planned = self._draw(encoder, recording, contexts, output)
         encoder.flush(ends_frame=True)
         self.is_intact = True
         return planned
 
     def _draw(
-        self, encoder: Encoder, recording: Recording, stages: list[Stage], output: Output
+        self, encoder: Encoder, recording: Recording, contexts: list[PassContext], output: Output
     ) -> Planned:
         in_order = recording.transparency == "recorded"
-        passes = [(stage, visible_batches(stage, keep_blended_order=in_order)) for stage in stages]
+        passes = [
+            (context, visible_batches(context, keep_blended_order=in_order)) for context in contexts
+        ]
         whole = (0, 0, *output.size)
         picture = self._target(TargetKind.COLOR, output, output.samples)
         *color, alpha = linear_rgba(recording.background)
         encoder.begin(picture, whole, CLEAR_COLOR, (*(value * alpha for value in color), alpha))
-        for stage, batches in passes:
-            draw_color(stage, batches, picture)
+        for context, batches in passes:
+            draw_color(context, batches, picture)
         if recording.overlays and output.overlays:
             encoder.begin(picture, whole, 0)
             draw_overlays(encoder, recording.overlays, output)
-        encoder.link.writer.draw("resolve", picture)
-        planned = Planned(encoder.link.stats, picture, 0)
-        if stages:
-            planned.view, planned.content = stages[0].view, stages[0].content
+        encoder.channel.writer.draw("resolve", picture)
+        planned = Planned(encoder.channel.stats, picture, 0)
+        if contexts:
+            planned.view, planned.content = contexts[0].view, contexts[0].content
         if output.sensors or output.normals:
             kind = TargetKind.SENSOR_NORMALS if output.normals else TargetKind.SENSOR
             planned.sensors = self._target(kind, output, 1)
             encoder.begin(planned.sensors, whole, CLEAR_COLOR)
-            for stage, batches in passes:
-                draw_sensors(stage, batches, planned.sensors)
+            for context, batches in passes:
+                draw_sensors(context, batches, planned.sensors)
         if output.present:
             encoder.begin(0, whole, 0)
             encoder.fill("present.frag", picture)
@@ -154,7 +158,7 @@ class Planner:
 
     def _target(self, kind: TargetKind, output: Output, samples: int) -> int:
         # Images of several sizes are often taken in turn. A window has one size at a time.
-        target = self.residency.scratch.get((kind, output.present or output.size), Target)
+        target = self.residency.transient.get((kind, output.present or output.size), Target)
         target.shape(kind, output.size, samples)
         return target.id
 

@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array, ranks_among_equals
-from stillmesh.processing.boxes import distances_to, place_boxes, union
+from stillmesh.core.arrays import Array, ranks_among_equals
+from stillmesh.core.boxes import distances_to, place_boxes, union
+from stillmesh.core.color import WHITE_TINT
 from stillmesh.recording.content import DrawTable, SceneDraw
-from stillmesh.world.color import WHITE_TINT
-from stillmesh.world.item_table import FADED, ItemTable, row_flags
-from stillmesh.world.pages import FrozenItems, FrozenRows
-from stillmesh.world.part import Part
-from stillmesh.world.rows import IDENTITY, Rows
-from stillmesh.world.scene_index import SceneIndex, stretches
+from stillmesh.world.instances.item_table import FADED, ItemTable, row_flags
+from stillmesh.world.instances.pages import FrozenItems, FrozenRows
+from stillmesh.world.instances.part import Part
+from stillmesh.world.instances.rows import IDENTITY, Rows
+from stillmesh.world.scene.hierarchy import SceneIndex, stretches
 
 NO_ITEMS = FrozenItems((), ())
 # From this many instances of one mesh, each gets neither a box of its own nor a place in an order.

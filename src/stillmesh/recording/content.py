@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LimitError
-from stillmesh.processing.arrays import Array
-from stillmesh.world.pages import FrozenItems
-from stillmesh.world.part import Chain, Item, Part
-from stillmesh.world.rows import Rows, compose, expand
-from stillmesh.world.snapshots import Group, SceneSnapshot, Snapshot, resolve
+from stillmesh.world.instances.pages import FrozenItems
+from stillmesh.world.instances.part import Item, LodChain, Part
+from stillmesh.world.instances.rows import Rows, compose, expand
+from stillmesh.world.instances.snapshots import Group, SceneSnapshot, Snapshot, resolve
 
 # From this many rows, an array is a table of its own and so is never copied.
 _OWN_TABLE_FROM = 4096
@@ -79,7 +79,7 @@ class Content:
                 items.append(what.part)
             elif isinstance(kind, Bulk):
                 layout = self._add_bulk(what, kind.rows, rows, number, items)
-            elif isinstance(what, Part | Chain):
+            elif isinstance(what, Part | LodChain):
                 items.append(what)
             elif _is_scene(what, uses[number]):
                 calls = np.flatnonzero(rows.column("item") == number)

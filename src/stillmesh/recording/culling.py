@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stillmesh.world.checks import as_positive, store, store_flags
+from stillmesh.core.checks import as_positive, store, store_flags
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,6 +8,9 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
+from stillmesh.core.checks import as_size, as_tuple, require_choice, require_type
+from stillmesh.core.color import ColorLike, Rgba, parse_color
+from stillmesh.core.tracking import snapshot_of
 from stillmesh.recording import overlay, strokes
 from stillmesh.recording.content import Bulk, Immediate
 from stillmesh.recording.culling import Culling
@@ -15,16 +18,14 @@ from stillmesh.recording.passes import PassRecorder
 from stillmesh.recording.picking import Hit, pick
 from stillmesh.recording.sealed import Recording, Transparency
 from stillmesh.world.camera import Camera
-from stillmesh.world.checks import as_size, as_tuple, require_choice, require_type
-from stillmesh.world.color import ColorLike, Rgba, parse_color
-from stillmesh.world.geometry import Geometry
+from stillmesh.world.instances.part import Part
+from stillmesh.world.instances.placements import read_columns, to_rows
+from stillmesh.world.instances.row_recorder import ORIGIN, pack_row
+from stillmesh.world.instances.snapshots import Drawable, freeze
 from stillmesh.world.lighting import Lighting
-from stillmesh.world.material import Material
-from stillmesh.world.mesh import Mesh
-from stillmesh.world.part import Part
-from stillmesh.world.placements import read_columns, to_rows
-from stillmesh.world.row_recorder import ORIGIN, pack_row
-from stillmesh.world.snapshots import Drawable, freeze
+from stillmesh.world.materials.material import Material
+from stillmesh.world.meshes.geometry import Geometry
+from stillmesh.world.meshes.mesh import Mesh
 
 _LIGHTING, _CULLING = Lighting(), Culling()
 _ONE = 1
@@ -295,19 +296,7 @@ class Frame:
         """
         require_type(camera, "camera", Camera, optional=True)
         x, y = as_tuple(pixel, "pixel", 2)
-        return pick(self._seal(), (x, y), as_size(size), camera)
-
-    def _repr_mimebundle_(self, **_: Any) -> Any:
-        from stillmesh.world.display import mimebundle
-
-        return mimebundle(self)
-
-    def _seal(self) -> Recording:
-        passes = [recorder.seal(self._lighting) for recorder in self._passes]
-        overlays = tuple(self._overlays)
-        return Recording(
-            tuple(passes), overlays, self._background, self._culling, self._transparency
-        )
+        return pick(seal(self), (x, y), as_size(size), camera)
 
     def _start_pass(self, recorder: PassRecorder) -> None:
         self._passes.append(recorder)
@@ -321,7 +310,7 @@ class Frame:
     def _new_kind(self, what: Drawable, material: Material | None) -> int:
         frozen = freeze(what, material)
         own = what._frozen
-        key = own if material is None else (own, material._freeze().key)
+        key = own if material is None else (own, snapshot_of(material).key)
         kind = self._numbers.get(key)
         if kind is None:
             kind = self._pass.add_kind(frozen)
@@ -340,3 +329,12 @@ class Frame:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._aim_at(self._passes[-1])
+
+
+def seal(frame: Frame) -> Recording:
+    """An immutable copy of what has been recorded so far, for a screen to plan."""
+    passes = [recorder.seal(frame._lighting) for recorder in frame._passes]
+    overlays = tuple(frame._overlays)
+    return Recording(
+        tuple(passes), overlays, frame._background, frame._culling, frame._transparency
+    )

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-from stillmesh.processing.boxes import place_boxes, union
+from stillmesh.core.arrays import Array
+from stillmesh.core.boxes import place_boxes, union
 from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
-from stillmesh.world.item_table import ItemTable
-from stillmesh.world.scene_index import borrowed_index
+from stillmesh.world.instances.item_table import ItemTable
+from stillmesh.world.scene.hierarchy import borrowed_index
 
 
 def content_bounds(recording: Recording) -> Array | None:

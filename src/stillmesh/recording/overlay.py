@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from stillmesh.core.checks import as_number, as_positive, as_tuple, require_choice
+from stillmesh.core.color import Rgba, parse_color
+from stillmesh.core.tracking import snapshot_of
 from stillmesh.errors import LoadError
-from stillmesh.world.checks import as_number, as_positive, as_tuple, require_choice
-from stillmesh.world.color import Rgba, parse_color
-from stillmesh.world.texture import Pixels, Sampling, Texture, TextureSnapshot, read_image
+from stillmesh.world.materials.texture import Pixels, Sampling, Texture, TextureSnapshot, read_image
 
 MAX_TEXT_SIZE = 512
 # Where the named point lies across and down the text's box.
@@ -78,7 +79,7 @@ def circle(center: Any, radius: float, color: Any) -> Box:
 
 def image(source: Any, position: Any, size: Any, color: Any) -> Box:
     if isinstance(source, Texture):
-        pixels, sampling = source._freeze()
+        pixels, sampling = snapshot_of(source)
     else:
         pixels, sampling = Pixels(read_image(source)), Sampling()
     box = rect(position, pixels.array.shape[1::-1] if size is None else size, color, 0)

@@ -7,9 +7,9 @@ from typing import Any
 
 from stillmesh.recording.content import Content, instances_in
 from stillmesh.world.camera import Camera
+from stillmesh.world.instances.part import Part
+from stillmesh.world.instances.row_recorder import ORIGIN, RowRecorder
 from stillmesh.world.lighting import Lighting
-from stillmesh.world.part import Part
-from stillmesh.world.row_recorder import ORIGIN, RowRecorder
 
 Viewport = tuple[float, float, float, float]
 

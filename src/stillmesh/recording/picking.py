@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-from stillmesh.processing.boxes import distances_to
-from stillmesh.processing.raycast import box_spans
+from stillmesh.algorithms.raycast import box_spans
+from stillmesh.core.arrays import Array
+from stillmesh.core.boxes import distances_to
 from stillmesh.recording.content import Content, DrawTable, SceneDraw
 from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.sealed import Recording
 from stillmesh.recording.surface_hits import surface_hits
-from stillmesh.world.camera import Camera
-from stillmesh.world.item_table import ItemTable
-from stillmesh.world.pages import FrozenItems, from_records
-from stillmesh.world.rows import Rows, compose
-from stillmesh.world.scene_index import borrowed_index
+from stillmesh.world.camera import Camera, axes_of
+from stillmesh.world.instances.item_table import ItemTable
+from stillmesh.world.instances.pages import FrozenItems, from_records
+from stillmesh.world.instances.rows import Rows, compose
+from stillmesh.world.scene.hierarchy import borrowed_index
 
 # Rows are tried nearest first, in batches that grow, since the first few nearly always settle it.
 _FIRST_BATCH, _LARGEST_BATCH = 4, 1024
@@ -115,7 +115,7 @@ def _holds(size: tuple[int, int], pixel: tuple[float, float]) -> bool:
 
 def _ray_through(camera: Camera, pixel: tuple[float, float], size: tuple[int, int]) -> _Ray:
     origin, direction = camera.ray(pixel, size)
-    depth_per_step = float(-camera._axes()[2] @ direction)
+    depth_per_step = float(-axes_of(camera)[2] @ direction)
     near = 0.0 if camera.near is None else camera.near
     far = np.inf if camera.far is None else camera.far
     return _Ray(origin[:, None], direction[:, None], near / depth_per_step, far / depth_per_step)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from stillmesh.core.color import Rgba
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.overlay import Overlay
 from stillmesh.recording.passes import RecordedPass
-from stillmesh.world.color import Rgba
 
 Transparency = Literal["sorted", "recorded"]
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-from stillmesh.world.checks import as_numbers, as_positive
-from stillmesh.world.color import check_colors, to_bytes
-from stillmesh.world.geometry import Extras, Geometry, Topology
-from stillmesh.world.material import Material
-from stillmesh.world.part import Part
-from stillmesh.world.transforms import LARGEST
+from stillmesh.core.arrays import Array
+from stillmesh.core.checks import as_numbers, as_positive
+from stillmesh.core.color import check_colors, to_bytes
+from stillmesh.core.tracking import snapshot_of
+from stillmesh.core.transforms import LARGEST
+from stillmesh.world.instances.part import Part
+from stillmesh.world.materials.material import Material
+from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
 
 _SOLID = Material(lit=False, double_sided=True, casts_shadows=False)
 _SEE_THROUGH = Material(lit=False, double_sided=True, casts_shadows=False, blend="alpha")
@@ -61,4 +62,4 @@ def _part(
     vertex_colors = rgba if rgba.ndim == 1 else rgba.reshape(-1, 4)
     geometry = Geometry(points, indices, None, vertex_colors, None, Extras(topology=topology))
     material = _SEE_THROUGH if (rgba[..., 3] < 255).any() else _SOLID
-    return Part(geometry, material._freeze(), stroke=stroke), given - len(indices)
+    return Part(geometry, snapshot_of(material), stroke=stroke), given - len(indices)

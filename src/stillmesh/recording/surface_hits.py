@@ -4,21 +4,21 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-from stillmesh.processing.raycast import Crossings, TriangleTree
-from stillmesh.world.color import to_bytes
-from stillmesh.world.deforming import deformed_positions
-from stillmesh.world.geometry import Geometry
-from stillmesh.world.part import Part
-from stillmesh.world.texture import TextureSnapshot, Wrap
+from stillmesh.algorithms.raycast import Crossings, TriangleTree
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import to_bytes
+from stillmesh.world.instances.part import Part
+from stillmesh.world.materials.texture import TextureSnapshot, Wrap
+from stillmesh.world.meshes.geometry import Geometry, extras_of
+from stillmesh.world.models.deforming import deformed_positions
 
 _trees: WeakKeyDictionary[Geometry, TriangleTree] = WeakKeyDictionary()
 
 
 def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, Array]:
     """The ray and the distance of each solid crossing, for (3, R) lines in the part's space."""
-    geometry, finish = part.geometry, part.look.finish
-    if not geometry.triangle_count or finish.blend == "add" or finish.casts_shadows == "only":
+    geometry, params = part.geometry, part.material.params
+    if not geometry.triangle_count or params.blend == "add" or params.casts_shadows == "only":
         return np.zeros(0, np.intp), np.zeros(0)
     positions = geometry.positions
     if part.deformation:
@@ -30,23 +30,23 @@ def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, 
         tree = _trees[geometry] = TriangleTree(positions, geometry.indices)
     crossings = tree.cast(positions, geometry.indices, origins, directions)
     # A mirror flips the winding and the rule together, so the side is judged before placing.
-    solid = crossings.front | finish.double_sided
-    if finish.blend != "opaque":
+    solid = crossings.front | params.double_sided
+    if params.blend != "opaque":
         alpha = _alpha(part, crossings)
-        solid &= alpha >= finish.alpha_cutoff if finish.blend == "mask" else alpha > 0
+        solid &= alpha >= params.alpha_cutoff if params.blend == "mask" else alpha > 0
     return crossings.ray[solid], crossings.distance[solid]
 
 
 def _alpha(part: Part, crossings: Crossings) -> Array:
     geometry = part.geometry
     corners = geometry.indices[crossings.triangle]
-    alpha = np.full(len(corners), part.look.finish.color[3])
+    alpha = np.full(len(corners), part.material.params.color[3])
     if geometry.colors is not None:
         own = to_bytes(geometry.colors[corners])[..., 3] / 255
         # Interpolated from the first corner, so that equal values stay exactly what they are.
         alpha *= own[:, 0] + ((own - own[:, :1]) * crossings.weights).sum(axis=1)
-    if texture := part.look.maps.get("texture"):
-        uvs = geometry._extras.second_uvs if texture.sampling.uv_set else geometry.uvs
+    if texture := part.material.maps.get("texture"):
+        uvs = extras_of(geometry).second_uvs if texture.sampling.uv_set else geometry.uvs
         at = np.zeros((len(corners), 2))
         if uvs is not None:
             at = np.einsum("nk,nki->ni", crossings.weights, uvs[corners])

@@ -1,0 +1,1 @@
+"""Places to show frames. Each joins a planner to a host."""

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import to_linear, to_srgb
 from stillmesh.planning.stats import Stats
-from stillmesh.processing.arrays import Array
-from stillmesh.world.color import to_linear, to_srgb
 
 _WITHOUT_ALPHA = (".jpg", ".jpeg", ".ppm")
 # Pillow's defaults smear the hard edges and small text of a rendered picture.

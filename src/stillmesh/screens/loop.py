@@ -8,15 +8,15 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stillmesh.core.checks import as_count, require_choice
 from stillmesh.errors import DeviceError
 from stillmesh.recording.frame import Frame
 from stillmesh.screens.screen import Screen
 from stillmesh.screens.tick import Tick
-from stillmesh.world.checks import as_count, require_choice
 
 if TYPE_CHECKING:
-    from stillmesh.screens.browser import Browser
-    from stillmesh.screens.window import Window
+    from stillmesh.screens.native.window import Window
+    from stillmesh.screens.web.browser import Browser
 
 WINDOW_SIZE = 1280, 720
 
@@ -41,7 +41,7 @@ def run(
         raise TypeError(f"screen is {screen!r:.60}, expected an open screen, such as sm.Window.")
     frames = None if frames is None else as_count(frames, "frames", 0)
     if sys.platform == "emscripten" and screen is None:
-        from stillmesh.screens.page import run_in_page
+        from stillmesh.screens.web.pyodide import run_in_page
 
         run_in_page(update, frames)
         return
@@ -69,7 +69,7 @@ def open_screen(
     if wanted:
         require_choice(wanted, "STILLMESH_SCREEN", ("window", "browser"))
     if wanted == "window" or (not wanted and has_display()):
-        from stillmesh.screens.window import Window
+        from stillmesh.screens.native.window import Window
 
         try:
             return Window(*size, title=title)._favour_speed()
@@ -77,7 +77,7 @@ def open_screen(
             if wanted:
                 raise
             print(f"Showing this in a browser instead of a window. {error}", file=sys.stderr)
-    from stillmesh.screens.browser import Browser
+    from stillmesh.screens.web.browser import Browser
 
     web = Browser(port=port, title=title)._favour_speed()
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
+from stillmesh.core.arrays import Array
 from stillmesh.recording.framing import content_bounds
 from stillmesh.recording.sealed import Recording
-from stillmesh.world.camera import Camera
+from stillmesh.world.camera import Camera, axes_of
 
 _TURNS_PER_HEIGHT = 0.6
 _ZOOM_PER_NOTCH = 0.88
@@ -39,7 +39,7 @@ class Orbit:
 
     def turn(self, dx: float, dy: float, height: float) -> None:
         if camera := self._camera:
-            right, _, back = camera._axes()
+            right, _, back = axes_of(camera)
             up = np.array(camera.up) / math.hypot(*camera.up)
             rate = 2 * math.pi * _TURNS_PER_HEIGHT / height
             pitch = math.asin(min(max(back @ up, -1), 1)) + dy * rate
@@ -50,7 +50,7 @@ class Orbit:
 
     def pan(self, dx: float, dy: float, height: float) -> None:
         if camera := self._camera:
-            right, above, back = camera._axes()
+            right, above, back = axes_of(camera)
             distance = self._distance(camera)
             per_pixel = 2 * distance * math.tan(math.radians(camera.fov) / 2) / height
             self._move(
@@ -61,7 +61,7 @@ class Orbit:
         if camera := self._camera:
             distance = self._distance(camera) * _ZOOM_PER_NOTCH ** min(max(notches, -100), 100)
             distance = min(max(distance, 1e-5 * self._first_distance), 1e3 * self._first_distance)
-            self._move(camera, np.array(camera.target), camera._axes()[2] * distance)
+            self._move(camera, np.array(camera.target), axes_of(camera)[2] * distance)
 
     def _distance(self, camera: Camera) -> float:
         distance = math.dist(camera.position, camera.target)

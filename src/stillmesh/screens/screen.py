@@ -3,15 +3,15 @@
 from types import TracebackType
 from typing import Self
 
+from stillmesh.core.checks import require_type
 from stillmesh.errors import DeviceError
-from stillmesh.planning.limits import Limits
+from stillmesh.planning.limits import Limits, require_within
 from stillmesh.planning.stats import Stats
-from stillmesh.recording.frame import Frame
+from stillmesh.recording.frame import Frame, seal
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.input import Input
 from stillmesh.screens.tick import Tick
 from stillmesh.world.camera import Camera
-from stillmesh.world.checks import require_type
 
 DEFAULT_LIMITS = Limits()
 
@@ -92,9 +92,11 @@ class Screen:
         self._require_open()
         require_type(frame, "frame", Frame)
         require_type(camera, "camera", Camera, optional=True)
-        recording = frame._seal()
+        recording = seal(frame)
         # Planning counts them too, but only once it has spent memory on making them.
-        self._limits._require("instances", sum(p.calls.fewest_instances for p in recording.passes))
+        require_within(
+            self._limits, "instances", sum(p.calls.fewest_instances for p in recording.passes)
+        )
         return recording
 
     def _require_open(self) -> None:

@@ -49,7 +49,7 @@ sm_Instance sm_read_instance() {
 #else
     instance.translation = uintBitsToFloat(head.xyz) - sm_origin.xyz;
 #endif
-#ifdef SM_TAIL
+#ifdef SM_ID_TEXEL
     uvec4 tail = texelFetch(sm_records, sm_texel(at + sm_draw[1].y - 1), 0);
     instance.id = tail.w;
 #ifdef SM_FAR

@@ -67,7 +67,7 @@ vec3 sm_bump(vec3 normal) {
     vec3 up = cross(normal, tangent);
     up *= dot(up, down) > 0.0 ? -1.0 : 1.0; // v runs down the image, and green points up it
     vec3 texel = texture(sm_normal_texture, uv).xyz * 2.0 - 1.0;
-    texel.xy *= gl_FrontFacing ? sm_finish.z : -sm_finish.z;
+    texel.xy *= gl_FrontFacing ? sm_surface.z : -sm_surface.z;
     return sm_unit(mat3(tangent, up, normal) * texel);
 }
 #endif
@@ -86,7 +86,7 @@ vec3 sm_tone_map(vec3 color) {
 
 void main() {
     Surface s = Surface(
-        vec4(1.0), vec3(0.0), vec3(0.0), sm_finish.x, sm_finish.y,
+        vec4(1.0), vec3(0.0), vec3(0.0), sm_surface.x, sm_surface.y,
         vec3(0.0), vec3(0.0), vec2(0.0), vec4(0.0), 0u);
     vec3 relative = vec3(0.0), smooth_normal = vec3(0.0);
     float occlusion = 1.0;
@@ -112,7 +112,7 @@ void main() {
     s.normal = sm_bump(s.normal);
 #endif
 #ifdef SM_OCCLUSION_TEXTURE
-    occlusion = mix(1.0, texture(sm_occlusion_texture, sm_uv(3)).r, sm_finish.w);
+    occlusion = mix(1.0, texture(sm_occlusion_texture, sm_uv(3)).r, sm_surface.w);
 #endif
 #ifdef SM_LIT
     s.emissive = sm_emissive.rgb;

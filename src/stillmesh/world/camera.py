@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.processing.arrays import Array, Vector
-from stillmesh.processing.boxes import corners
-from stillmesh.world.checks import (
+from stillmesh.core.arrays import Array, Vector
+from stillmesh.core.boxes import corners
+from stillmesh.core.checks import (
     as_direction,
     as_number,
     as_numbers,
@@ -169,10 +169,10 @@ class Camera:
         if direction is None:
             upward = np.array(as_direction(up, "up"))
             front = (0, -1, 0) if abs(upward[2]) > abs(upward[1]) else (0, 0, 1)
-            right, above, back = cls(front, (0, 0, 0), up=up)._axes()
+            right, above, back = axes_of(cls(front, (0, 0, 0), up=up))
             direction = -(0.55 * right + 0.45 * above + back)
         aim = cls((0, 0, 0), as_direction(direction, "direction"), up=up, fov=fov)
-        axes, lens = aim._axes(), aim._lens_for(as_positive(aspect, "aspect"))
+        axes, lens = axes_of(aim), lens_of(aim, as_positive(aspect, "aspect"))
         center = box.mean(axis=0)
         x, y, z = axes @ (corners(box.ravel()) - center).T
         margin = 1.12
@@ -186,8 +186,8 @@ class Camera:
         world = as_numbers(points, "points")
         if world.shape[-1:] != (3,):
             raise ValueError(f"points has shape {world.shape}, expected (3,) or (N, 3).")
-        lens = self._lens_for(width / height)
-        x, y, z = np.moveaxis((world - np.array(self.position)) @ self._axes().T, -1, 0)
+        lens = lens_of(self, width / height)
+        x, y, z = np.moveaxis((world - np.array(self.position)) @ axes_of(self).T, -1, 0)
         depth: Any = 1.0 if self.height else np.where(z < 0, -z, np.nan)
         across = (x * lens.scale_x + y * lens.skew) / depth + lens.shift_x
         upward = y * lens.scale_y / depth + lens.shift_y
@@ -200,10 +200,10 @@ class Camera:
         pixels = as_numbers(pixel, "pixel").astype(np.float64)
         if pixels.shape[-1:] != (2,):
             raise ValueError(f"pixel has shape {pixels.shape}, expected (x, y) or (N, 2).")
-        lens = self._lens_for(width / height)
+        lens = lens_of(self, width / height)
         y = (1 - (2 * pixels[..., 1:] + 1) / height - lens.shift_y) / lens.scale_y
         x = ((2 * pixels[..., :1] + 1) / width - 1 - lens.shift_x - y * lens.skew) / lens.scale_x
-        right, above, back = self._axes()
+        right, above, back = axes_of(self)
         sideways = x * right + y * above
         still = np.zeros_like(sideways)
         if self.height:
@@ -212,18 +212,20 @@ class Camera:
         directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
         return still + self.position, directions
 
-    def _axes(self) -> Array:
-        """The picture's right, up and backward directions, as rows."""
-        back = _unit([p - t for p, t in zip(self.position, self.target, strict=True)])
-        right = _cross(_unit(self.up), back)
-        if math.hypot(*right) < 1e-9:  # looking along `up`: keep +X to the right where possible
-            right = _cross(back, _cross((1, 0, 0) if abs(back[0]) < 0.9 else (0, 0, 1), back))
-        right = _unit(right)
-        return np.array([right, _cross(back, right), back])
 
-    def _lens_for(self, aspect: float) -> Lens:
-        scale = 2 / self.height if self.height else 1 / math.tan(math.radians(self.fov) / 2)
-        return self._lens or Lens(scale / aspect, scale)
+def axes_of(camera: Camera) -> Array:
+    """The picture's right, up and backward directions, as rows."""
+    back = _unit([p - t for p, t in zip(camera.position, camera.target, strict=True)])
+    right = _cross(_unit(camera.up), back)
+    if math.hypot(*right) < 1e-9:  # looking along `up`: keep +X to the right where possible
+        right = _cross(back, _cross((1, 0, 0) if abs(back[0]) < 0.9 else (0, 0, 1), back))
+    right = _unit(right)
+    return np.array([right, _cross(back, right), back])
+
+
+def lens_of(camera: Camera, aspect: float) -> Lens:
+    scale = 2 / camera.height if camera.height else 1 / math.tan(math.radians(camera.fov) / 2)
+    return camera._lens or Lens(scale / aspect, scale)
 
 
 def _unit(vector: Any) -> Vector:

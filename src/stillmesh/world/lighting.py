@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.world.checks import (
+from stillmesh.core.checks import (
     as_direction,
     as_list,
     as_number,
@@ -18,7 +18,7 @@ from stillmesh.world.checks import (
     store,
     store_flags,
 )
-from stillmesh.world.color import ColorLike, parse_color
+from stillmesh.core.color import ColorLike, parse_color
 
 MAX_LOCAL_LIGHTS = 4096
 MAX_SUNS = 4

@@ -2,13 +2,20 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
 from stillmesh.formats.gltf.buffers import Buffers
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array
-from stillmesh.world.clips import ROTATION, SCALE, TRANSLATION, Animation, Channel, Interpolation
+from stillmesh.world.models.clips import (
+    ROTATION,
+    SCALE,
+    TRANSLATION,
+    Animation,
+    Channel,
+    Interpolation,
+)
 
 _PROPERTIES = {"translation": (TRANSLATION, 3), "rotation": (ROTATION, 4), "scale": (SCALE, 3)}
 _INTERPOLATIONS: tuple[Interpolation, ...] = ("LINEAR", "STEP", "CUBICSPLINE")

@@ -7,11 +7,11 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError, import_extra
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.source import Source
 from stillmesh.formats.vertices import require_fit
-from stillmesh.processing.arrays import Array
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")

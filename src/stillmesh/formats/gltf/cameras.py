@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array
 from stillmesh.world.camera import Camera
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError, import_extra
 from stillmesh.formats.gltf.buffers import COMPONENTS, Buffers, Values
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array
 
 DRACO = "KHR_draco_mesh_compression"
 _BYTES_PER_ELEMENT = 64  # roughly what the decoder holds for each face and each vertex

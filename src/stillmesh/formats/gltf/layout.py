@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, ranges
+from stillmesh.core.transforms import linear_from
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.gltf.buffers import Buffers
@@ -9,11 +11,10 @@ from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.gltf.primitives import Primitives
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array, ranges
-from stillmesh.world.mesh import Mesh
-from stillmesh.world.rig import Deformer, Rig, Skin
-from stillmesh.world.rows import Rows
-from stillmesh.world.transforms import linear_from
+from stillmesh.world.instances.rows import Rows
+from stillmesh.world.meshes.geometry import extras_of
+from stillmesh.world.meshes.mesh import Mesh
+from stillmesh.world.models.rig import Deformer, Rig, Skin
 
 INSTANCING = "EXT_mesh_gpu_instancing"
 _BYTES_PER_ROW = 128
@@ -74,7 +75,7 @@ class Layout:
         if not instancing:
             self._count(len(meshes), node.place)
         for mesh in meshes:
-            extras = mesh.geometry._extras
+            extras = extras_of(mesh.geometry)
             skin = targets = None
             if extras.deforms:
                 self._source.spend(mesh.positions.nbytes, node.place)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import to_srgb
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
-from stillmesh.processing.arrays import Array
-from stillmesh.world.color import to_srgb
 from stillmesh.world.lighting import MAX_LOCAL_LIGHTS, MAX_SUNS, PointLight, SpotLight, Sun
-from stillmesh.world.model import Light
+from stillmesh.world.models.model import Light
 
 LIGHTS = "KHR_lights_punctual"
 _DAYLIGHT = 0.7  # with the default ambient light, a white surface that faces the sun just fits

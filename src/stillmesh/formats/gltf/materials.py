@@ -3,13 +3,13 @@
 import math
 from typing import Any, NamedTuple
 
+from stillmesh.core.color import to_srgb
 from stillmesh.formats.gltf.buffers import Buffers
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.images import Images
 from stillmesh.formats.source import Source
-from stillmesh.world.color import to_srgb
-from stillmesh.world.material import DEFAULT_MATERIAL, Material
-from stillmesh.world.texture import Filter, Sampling, Texture, Wrap
+from stillmesh.world.materials.material import DEFAULT_MATERIAL, Material
+from stillmesh.world.materials.texture import Filter, Sampling, Texture, Wrap
 
 _UNLIT = "KHR_materials_unlit"
 _GLOW = "KHR_materials_emissive_strength"

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.vertices import require_fit
-from stillmesh.processing.arrays import Array
-from stillmesh.world.clips import TRS_WIDTH
-from stillmesh.world.rig import matrices_from, to_world, trs_from
+from stillmesh.world.models.clips import TRS_WIDTH
+from stillmesh.world.models.rig import matrices_from, to_world, trs_from
 
 _IDENTITY = np.eye(4).ravel().tolist()
 

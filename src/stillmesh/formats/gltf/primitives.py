@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, read_only
+from stillmesh.core.color import to_srgb
 from stillmesh.errors import LoadError
 from stillmesh.formats.gltf import draco
 from stillmesh.formats.gltf.buffers import Buffers, Values
@@ -13,10 +15,8 @@ from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.materials import Materials
 from stillmesh.formats.source import Source
 from stillmesh.formats.vertices import make_geometry, mended, require_fit, used_vertices
-from stillmesh.processing.arrays import Array, read_only
-from stillmesh.world.color import to_srgb
-from stillmesh.world.geometry import Extras, Geometry, Topology
-from stillmesh.world.mesh import Mesh
+from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
+from stillmesh.world.meshes.mesh import Mesh, mesh_from
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
 _TOPOLOGIES: dict[int, Topology] = {1: "points", 2: "lines", 3: "triangles"}
@@ -59,7 +59,7 @@ class Primitives:
         geometry = self._geometries[key]
         if geometry is None:
             return None
-        return self._meshes.setdefault((geometry.id, id(material)), Mesh._of(geometry, material))
+        return self._meshes.setdefault((geometry.id, id(material)), mesh_from(geometry, material))
 
 
 class _Reader:

@@ -1,5 +1,6 @@
 """glTF 2.0, as text or GLB."""
 
+from stillmesh.core.tracking import snapshot_of
 from stillmesh.errors import LoadError
 from stillmesh.formats.gltf import materials
 from stillmesh.formats.gltf.animations import read_animation
@@ -11,8 +12,8 @@ from stillmesh.formats.gltf.layout import INSTANCING, Layout
 from stillmesh.formats.gltf.lights import LIGHTS, read_lights
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
-from stillmesh.world.group_bounds import loose_bounds
-from stillmesh.world.model import Model
+from stillmesh.world.models.bounds import loose_bounds
+from stillmesh.world.models.model import Model, assemble_model, set_cameras_and_lights
 
 _SUPPORTED = {*materials.EXTENSIONS, *MESHOPT, DRACO, INSTANCING, LIGHTS, "KHR_mesh_quantization"}
 
@@ -31,11 +32,11 @@ def read(data: bytes, source: Source) -> Model:
         read_animation(entry, nodes, layout.morphs, buffers, source)
         for entry in top.items("animations")
     ]
-    model = Model._of(layout.leaves, layout.rig(), clips)
+    model = assemble_model(layout.leaves, layout.rig(), clips)
     if top.array("cameras") or top.extension(LIGHTS):
-        bounds = loose_bounds(model._freeze())
-        model._cameras = read_cameras(nodes, bounds, source)
-        model._lights = read_lights(top, nodes, bounds, source)
+        bounds = loose_bounds(snapshot_of(model))
+        cameras = read_cameras(nodes, bounds, source)
+        set_cameras_and_lights(model, cameras, read_lights(top, nodes, bounds, source))
     return model
 
 

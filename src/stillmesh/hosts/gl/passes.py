@@ -126,7 +126,7 @@ class Passes:
         self._resources.get(target, Target).resolve()
         self._begun = False
 
-    def kick(self) -> None:
+    def flush(self) -> None:
         gl.glFlush()
 
     def _ready(self) -> Program:

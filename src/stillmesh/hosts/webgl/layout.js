@@ -55,7 +55,7 @@ export const TEXTURE_UNITS = [
 export const BLOCKS = {
   "Camera": {"clip": 4, "eye": 1, "origin": 1, "forward": 1, "viewport": 1, "depth": 1},
   "Lighting": {"sun_directions": 4, "sun_colors": 4, "ambient": 1, "up": 1, "fog_color": 1, "fog_range": 1, "shadow_axes": 3, "cascade_centers": 4, "cascade_scales": 4, "grid_corner": 1, "grid_size": 1},
-  "Material": {"color": 1, "emissive": 1, "finish": 1, "sheen": 1, "stroke": 1, "uv_rows": 10},
+  "Material": {"color": 1, "emissive": 1, "surface": 1, "sheen": 1, "stroke": 1, "uv_rows": 10},
   "Root": {"root_columns": 4, "root_origin": 1, "root_tint": 1, "root_id": 1},
 };
 export const BLOCK_BINDINGS = ["Camera", "Lighting", "Material", "Root", "Custom"];
@@ -104,5 +104,5 @@ export const COMMANDS = [
   {"name": "multi_draw", "kinds": "uub"},
   {"name": "fill", "kinds": ""},
   {"name": "resolve", "kinds": "u"},
-  {"name": "kick", "kinds": ""},
+  {"name": "flush", "kinds": ""},
 ];

@@ -175,7 +175,7 @@ export class Passes {
     this.#gl.drawArrays(this.#gl.TRIANGLES, 0, 3);
   }
 
-  kick() {
+  flush() {
     this.#gl.flush();
   }
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
+from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.culling.view import View
 from stillmesh.planning.sources import Source
-from stillmesh.planning.view import View
-from stillmesh.planning.visibility import Selection
-from stillmesh.processing.arrays import Array
 
 # A merged call draws each geometry once, so one that is drawn more often takes several rounds.
 MOST_ROUNDS = 16
@@ -20,7 +20,7 @@ IN_ORDER_ROUND = MOST_ROUNDS
 _CUTS = ((200_000, (0.25, 0.65, 0.92)), (24_000, (0.1,)))
 
 
-class Way(Enum):
+class DrawMode(Enum):
     INSTANCED = 0  # one geometry, many rows
     MERGED = 1  # many geometries, one row each
     STREAMED = 2  # immediate rows
@@ -39,7 +39,7 @@ Rank = tuple[int, int, float]  # segment between barriers, whether its order is 
 @dataclass(slots=True)
 class Batch:
     source: Source
-    way: Way
+    mode: DrawMode
     rows: Array | None  # None for every row of the source
     leaf: int  # of any entry: all share its look
     flags: int
@@ -48,11 +48,11 @@ class Batch:
     slots: Array | None = None  # of each row, if merged
     round: int = 0
     rank: Rank = (0, 0, 0.0)
-    kick: bool = False  # whether the driver should start on it at once
+    flush: bool = False  # whether the driver should start on it at once
 
 
 def batch_of(
-    selection: Selection, entries: Array, storage: Storage, way: Way, round: int, rank: Rank
+    selection: Selection, entries: Array, storage: Storage, mode: DrawMode, round: int, rank: Rank
 ) -> Batch:
     """The call for some entries, in their order, less those that occlusion has hidden."""
     assert selection.rows is not None
@@ -60,10 +60,10 @@ def batch_of(
     if selection.hidden is not None:
         entries = entries[~selection.hidden[entries]]
     count = len(entries) if selection.counts is None else int(selection.counts[entries].sum())
-    slots = storage.slots[selection.leaf[entries]] if way is Way.MERGED else None
+    slots = storage.slots[selection.leaf[entries]] if mode is DrawMode.MERGED else None
     rows = selection.rows[entries]
     return Batch(
-        selection.source, way, rows, leaf, flags, count, selection.shift, slots, round, rank
+        selection.source, mode, rows, leaf, flags, count, selection.shift, slots, round, rank
     )
 
 
@@ -80,7 +80,7 @@ def in_pieces(batches: list[Batch]) -> list[Batch]:
     for batch in batches:
         triangles = batch.instances * batch.source.items.triangles[batch.leaf]
         cuts = next((cuts for least, cuts in _CUTS if triangles >= least), None)
-        if not cuts or batch.rows is None or not (batch.way is Way.MERGED or batch.shift):
+        if not cuts or batch.rows is None or not (batch.mode is DrawMode.MERGED or batch.shift):
             pieces.append(batch)
             continue
         ends = [round(share * len(batch.rows)) for share in (0, *cuts, 1)]
@@ -90,5 +90,5 @@ def in_pieces(batches: list[Batch]) -> list[Batch]:
                 # Only the total is known of clusters, and only the total is counted.
                 before, after = (batch.instances * n // len(batch.rows) for n in (start, end))
                 rows, count = batch.rows[start:end], after - before
-                pieces.append(replace(batch, rows=rows, slots=slots, instances=count, kick=True))
+                pieces.append(replace(batch, rows=rows, slots=slots, instances=count, flush=True))
     return pieces

@@ -4,20 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, distinct, run_starts
 from stillmesh.planning.batching.batch import (
     IN_ORDER_ROUND,
     Batch,
+    DrawMode,
     Storage,
-    Way,
     batch_of,
     depths_along,
 )
 from stillmesh.planning.batching.regrouping import regroup
+from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.culling.view import View
 from stillmesh.planning.sources import Source
-from stillmesh.planning.view import View
-from stillmesh.planning.visibility import Selection
-from stillmesh.processing.arrays import Array, distinct, run_starts
-from stillmesh.world.item_table import BLENDED, FADED, UNMERGEABLE
+from stillmesh.world.instances.item_table import BLENDED, FADED, UNMERGEABLE
 
 
 def make_batches(
@@ -106,20 +106,22 @@ class _Queue:
             alone = np.bincount(slots)[slots] == 1
             alone &= selection.source.items.traits[selection.leaf] & UNMERGEABLE == 0
             # What neighbours must share: a way of drawing, or else their very geometry.
-            way = np.where(streamed, -Way.STREAMED.value, np.where(alone, -Way.MERGED.value, slots))
+            mode = np.where(
+                streamed, -DrawMode.STREAMED.value, np.where(alone, -DrawMode.MERGED.value, slots)
+            )
             owner, entry = np.full(len(selection), number), np.arange(len(selection))
-            columns.append((owner, entry, stored.styles[selection.leaf] + selection.flags, way))
-        owner, entry, styles, way = (
+            columns.append((owner, entry, stored.styles[selection.leaf] + selection.flags, mode))
+        owner, entry, styles, mode = (
             np.concatenate(column)[self._order] for column in zip(*columns, strict=True)
         )
         segments = self._segments[self._order]
         gaps = np.searchsorted(opaque_segments, segments, side="right")
-        bounds = run_starts(owner, styles, way, gaps).tolist()
+        bounds = run_starts(owner, styles, mode, gaps).tolist()
         batches = []
         for start, end in zip(bounds, [*bounds[1:], len(owner)], strict=True):
-            selection, how = self._selections[owner[start]], Way(max(-int(way[start]), 0))
-            if how is Way.MERGED and end - start == 1:
-                how = Way.INSTANCED
+            selection, how = self._selections[owner[start]], DrawMode(max(-int(mode[start]), 0))
+            if how is DrawMode.MERGED and end - start == 1:
+                how = DrawMode.INSTANCED
             stored, rank = storage[selection.source], (int(segments[start]), 1, start)
             batches.append(batch_of(selection, entry[start:end], stored, how, IN_ORDER_ROUND, rank))
         return batches

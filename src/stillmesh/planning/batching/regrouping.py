@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, ranks_among_equals, run_starts
 from stillmesh.planning.batching.batch import (
     MOST_ROUNDS,
     Batch,
+    DrawMode,
     Storage,
-    Way,
     batch_of,
     depths_along,
 )
-from stillmesh.planning.view import View
-from stillmesh.planning.visibility import Selection
-from stillmesh.processing.arrays import Array, ranks_among_equals, run_starts
-from stillmesh.world.item_table import UNMERGEABLE
+from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.culling.view import View
+from stillmesh.world.instances.item_table import UNMERGEABLE
 
 
 def regroup(
@@ -25,7 +25,9 @@ def regroup(
         leaf, flags = int(selection.leaf[0]), int(selection.flags[0])
         rank = (0 if segments is None else int(segments[0]), 0, 0.0)
         return [
-            Batch(source, Way.INSTANCED, selection.rows, leaf, flags, len(selection), rank=rank)
+            Batch(
+                source, DrawMode.INSTANCED, selection.rows, leaf, flags, len(selection), rank=rank
+            )
         ]
     if view:
         # By the far side, so that the ground and other backdrops come last and are mostly hidden.
@@ -44,8 +46,8 @@ def regroup(
         entries = order[members]
         place = int(depths[entries[0]]) + int(members[0]) / len(order)
         rank = 0 if segments is None else int(segments[entries[0]]), 0, place
-        way = Way.INSTANCED if round < 0 else Way.MERGED
-        batches.append(batch_of(selection, entries, storage, way, round, rank))
+        mode = DrawMode.INSTANCED if round < 0 else DrawMode.MERGED
+        batches.append(batch_of(selection, entries, storage, mode, round, rank))
     return batches
 
 

@@ -1,0 +1,1 @@
+"""Turns text, rectangles and images into 2D quads."""

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import to_bytes
 from stillmesh.packet.layout import TOPOLOGIES, Blend, TextureFormat, VertexFormat
-from stillmesh.planning.encoder import Encoder
+from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.output import Output
 from stillmesh.planning.overlay.glyphs import AtlasFull, GlyphAtlas
 from stillmesh.planning.residency.arena import Arena
-from stillmesh.planning.residency.link import Link
+from stillmesh.planning.residency.channel import HostChannel
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.residency.vertices import VERTEX_TYPES, put
-from stillmesh.processing.arrays import Array
 from stillmesh.recording.overlay import Box, Overlay, Text
-from stillmesh.world.color import to_bytes
 
 _SHAPE, _GLYPH, _IMAGE = range(3)
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
@@ -26,14 +26,17 @@ _COLUMNS = 16
 
 
 class _Quads(Arena):
-    def __init__(self, link: Link) -> None:
-        super().__init__(link, VertexFormat.TEXTURED)
+    def __init__(self, channel: HostChannel) -> None:
+        super().__init__(channel, VertexFormat.TEXTURED)
         self.held = np.zeros((0, _COLUMNS), np.float32)
 
 
 def draw_overlays(encoder: Encoder, overlays: Sequence[Overlay], output: Output) -> None:
     residency = encoder.residency
-    atlas, arena = residency.scratch.get("glyphs", GlyphAtlas), residency.scratch.get("2d", _Quads)
+    atlas, arena = (
+        residency.transient.get("glyphs", GlyphAtlas),
+        residency.transient.get("2d", _Quads),
+    )
     while True:
         try:
             pieces = [_quads(overlay, atlas, output.scale) for overlay in overlays]
@@ -42,7 +45,7 @@ def draw_overlays(encoder: Encoder, overlays: Sequence[Overlay], output: Output)
             atlas.make_room()
     quads = np.concatenate(pieces, dtype=np.float32)
     if not np.array_equal(quads, arena.held):
-        _upload(encoder.link, arena, quads)
+        _upload(encoder.channel, arena, quads)
     runs: list[list[Any]] = []
     for overlay, piece in zip(overlays, pieces, strict=True):
         image = overlay.image if isinstance(overlay, Box) else None
@@ -90,7 +93,7 @@ def _text_quads(text: Text, atlas: GlyphAtlas, scale: float) -> Array:
     return quads
 
 
-def _upload(link: Link, arena: _Quads, quads: Array) -> None:
+def _upload(channel: HostChannel, arena: _Quads, quads: Array) -> None:
     arena.held = quads
     arena.fit(4 * len(quads), 6 * len(quads))
     if not len(quads):
@@ -104,4 +107,4 @@ def _upload(link: Link, arena: _Quads, quads: Array) -> None:
     indices = (np.arange(0, len(rows), 4, dtype=np.uint32)[:, None] + _TWO_TRIANGLES).ravel()
     arena.write(False, 0, vertices)
     arena.write(True, 0, indices)
-    link.stats.immediate_bytes += vertices.nbytes + indices.nbytes
+    channel.stats.immediate_bytes += vertices.nbytes + indices.nbytes

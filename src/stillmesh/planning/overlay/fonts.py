@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import Error, LoadError
-from stillmesh.processing.arrays import Array
 
 FOLDER = Path(__file__).parents[2] / "fonts"
 DEFAULT_FONT = FOLDER / "DejaVuSans.ttf"

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.errors import LimitError
 from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.overlay.fonts import Font, open_font
-from stillmesh.planning.residency.link import Link
-from stillmesh.processing.arrays import Array
+from stillmesh.planning.residency.channel import HostChannel
 
 _FIRST_SIDE, _LARGEST_SIDE = 512, 8192
 _MOST_LAYOUTS = 4096
@@ -29,17 +29,17 @@ class AtlasFull(Exception):
 class GlyphAtlas:
     """Glyphs are copied texel for texel, so where they lie in it never shows in a picture."""
 
-    def __init__(self, link: Link) -> None:
-        self.id = link.new_id()
-        self._link = link
+    def __init__(self, channel: HostChannel) -> None:
+        self.id = channel.new_id()
+        self._channel = channel
         self._side = _FIRST_SIDE
         self._cleared = -1
         self._clear()
 
     def make_room(self) -> None:
         """After `AtlasFull`: forget every glyph, and grow if this frame alone filled it."""
-        if self._cleared == self._link.frame:
-            if 2 * self._side > min(_LARGEST_SIDE, self._link.capabilities.max_size):
+        if self._cleared == self._channel.frame:
+            if 2 * self._side > min(_LARGEST_SIDE, self._channel.capabilities.max_size):
                 raise LimitError(
                     f"The frame's glyphs need more than {self._side}x{self._side} pixels. "
                     "Use fewer or smaller text sizes."
@@ -56,17 +56,17 @@ class GlyphAtlas:
         return self._layouts[key]
 
     def delete(self) -> None:
-        self._link.delete(self.id)
+        self._channel.delete(self.id)
 
     def _clear(self) -> None:
-        self._cleared = self._link.frame
+        self._cleared = self._channel.frame
         self._fonts: dict[FontKey, Font] = {}
         self._glyphs: dict[tuple[FontKey, str], tuple[tuple[int, ...], float]] = {}
         self._kernings: dict[tuple[FontKey, str], float] = {}
         self._layouts: dict[tuple[str, FontKey, float], Layout] = {}
         self._x = self._y = self._shelf = 0
         side = self._side
-        self._link.writer.resource("texture", self.id, TextureFormat.COVERAGE, side, side, 0)
+        self._channel.writer.resource("texture", self.id, TextureFormat.COVERAGE, side, side, 0)
 
     def _lay_out(self, string: str, key: FontKey, align: float) -> Layout:
         if key not in self._fonts:
@@ -102,8 +102,8 @@ class GlyphAtlas:
             raise AtlasFull
         if ink.size:
             rect = np.array([self._x, self._y, width, height], np.uint32)
-            self._link.writer.resource("texture_data", self.id, rect, ink)
-            self._link.stats.texture_bytes += ink.size
+            self._channel.writer.resource("texture_data", self.id, rect, ink)
+            self._channel.stats.texture_bytes += ink.size
         self._glyphs[key, character] = (left, top, width, height, self._x, self._y), advance
         self._x, self._shelf = self._x + width, max(self._shelf, height)
         return self._glyphs[key, character]

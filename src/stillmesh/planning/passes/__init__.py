@@ -1,0 +1,1 @@
+"""The render passes, one to a file. `order.py` lists them."""

@@ -1,0 +1,1 @@
+"""Tracks what one host has in GPU memory, and uploads what it lacks."""

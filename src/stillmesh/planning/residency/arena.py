@@ -2,19 +2,19 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, run_starts
 from stillmesh.packet.layout import VERTEX_STRIDES
 from stillmesh.packet.writer import PACKET_BYTES
-from stillmesh.planning.residency.link import Link
-from stillmesh.processing.arrays import Array, run_starts
+from stillmesh.planning.residency.channel import HostChannel
 
 _SMALLEST_BUFFER = 1 << 16
 
 
 class Arena:
-    def __init__(self, link: Link, vertex_format: int) -> None:
+    def __init__(self, channel: HostChannel, vertex_format: int) -> None:
         self.id = 0
         self.stride = VERTEX_STRIDES[vertex_format]
-        self._link, self._format = link, vertex_format
+        self._channel, self._format = channel, vertex_format
         self._sizes = [0, 0]
 
     def fit(self, vertices: int, indices: int) -> None:
@@ -23,14 +23,14 @@ class Arena:
             return self.delete()
         sizes = list(map(_fitted, self._sizes, (vertices * self.stride, 4 * indices)))
         if sizes != self._sizes:
-            self.id, self._sizes = self.id or self._link.new_id(), sizes
-            self._link.writer.resource("arena", self.id, self._format, *sizes)
+            self.id, self._sizes = self.id or self._channel.new_id(), sizes
+            self._channel.writer.resource("arena", self.id, self._format, *sizes)
 
     def write(self, is_index: bool, first: int, values: Array) -> None:
         step = PACKET_BYTES // values.itemsize
         for start in range(0, len(values), step):
             offset, piece = (first + start) * values.itemsize, values[start : start + step]
-            self._link.writer.resource("arena_data", self.id, is_index, offset, piece)
+            self._channel.writer.resource("arena_data", self.id, is_index, offset, piece)
 
     def write_pieces(self, is_index: bool, firsts: Array, counts: Array, values: Array) -> None:
         """Write pieces that are joined in `values`, each at its own place."""
@@ -41,7 +41,7 @@ class Arena:
 
     def delete(self) -> None:
         if self.id:
-            self._link.delete(self.id)
+            self._channel.delete(self.id)
         self.id, self._sizes = 0, [0, 0]
 
 

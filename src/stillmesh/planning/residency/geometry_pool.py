@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stillmesh.core.arrays import Array, grown, ranges
+from stillmesh.core.tracking import Lease
 from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
 from stillmesh.planning.residency.allocator import RangeAllocator
 from stillmesh.planning.residency.arena import Arena
-from stillmesh.planning.residency.link import DataTexture, Link
+from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.sharing import repeats_corners
 from stillmesh.planning.residency.vertices import (
     chunks,
@@ -18,9 +20,7 @@ from stillmesh.planning.residency.vertices import (
     pack,
     shared_indices,
 )
-from stillmesh.processing.arrays import Array, grown, ranges
-from stillmesh.world.geometry import Geometry
-from stillmesh.world.live import Lease
+from stillmesh.world.meshes.geometry import Geometry, extras_of, lease_of
 
 # Drivers are slow to start an instance, so a tiny mesh that first appears in a crowd is stored
 # several times over, and each instance draws that many.
@@ -32,7 +32,7 @@ _COLUMNS = (
 )
 
 
-class Arrival(NamedTuple):
+class PendingUpload(NamedTuple):
     """A geometry that is about to be uploaded."""
 
     geometry: Geometry
@@ -44,9 +44,9 @@ class Arrival(NamedTuple):
     bytes: int
 
     @staticmethod
-    def of(geometry: Geometry, instances: int, software: bool) -> "Arrival":
+    def of(geometry: Geometry, instances: int, software: bool) -> "PendingUpload":
         vertex_format, vertices, indices = measure(geometry)
-        extras = geometry._extras
+        extras = extras_of(geometry)
         copies = 1
         if instances >= CROWD and vertices <= TINY_VERTICES and not extras.deforms:
             copies = min(_MOST_COPIES, _VERTICES_PER_INSTANCE // vertices)
@@ -54,7 +54,7 @@ class Arrival(NamedTuple):
         size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices * (1 + shares))
         if extras.morph_positions is not None:
             size += 32 * len(extras.morph_positions) * vertices
-        return Arrival(geometry, vertex_format, vertices, indices, copies, shares, size)
+        return PendingUpload(geometry, vertex_format, vertices, indices, copies, shares, size)
 
 
 class _LeaseWatch(weakref.ref[Lease]):
@@ -78,13 +78,13 @@ class GeometryPool:
     faces: Array
     drawn: Array  # the last frame that recorded it
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, channel: HostChannel) -> None:
         self.slot_of: dict[int, int] = {}
         self.resident_bytes = 0
         self.evictions = 0  # rises when a geometry that may be drawn again is freed
-        self.arenas = [Arena(link, number) for number in range(len(VERTEX_STRIDES))]
+        self.arenas = [Arena(channel, number) for number in range(len(VERTEX_STRIDES))]
         self.morphs: dict[int, DataTexture] = {}
-        self._link = link
+        self._channel = channel
         self._space = [(RangeAllocator(), RangeAllocator()) for _ in self.arenas]
         self._watches: list[_LeaseWatch | None] = [None]
         self._free_slots: list[int] = []
@@ -102,7 +102,7 @@ class GeometryPool:
                 self._unleased.add(watch.slot)
         if self._unleased:
             slots = np.array(sorted(self._unleased))
-            self.free(slots[self.drawn[slots] != self._link.frame])
+            self.free(slots[self.drawn[slots] != self._channel.frame])
 
     def free(self, slots: Array) -> None:
         for slot in slots.tolist():
@@ -121,9 +121,9 @@ class GeometryPool:
         self.resident_bytes -= int(self.bytes[slots].sum())
         self.geometry[slots] = self.bytes[slots] = 0
 
-    def upload(self, arrivals: list[Arrival]) -> None:
+    def upload(self, pending: list[PendingUpload]) -> None:
         """Add geometries, and fit the arenas to what they now hold."""
-        slots = self._place(arrivals) if arrivals else np.zeros(0, np.intp)
+        slots = self._place(pending) if pending else np.zeros(0, np.intp)
         for number, (arena, space) in enumerate(zip(self.arenas, self._space, strict=True)):
             arena.fit(space[0].top, space[1].top)
             if not len(slots):
@@ -133,33 +133,33 @@ class GeometryPool:
             # Each copy is packed as a geometry of its own, with the next number as its slot.
             which, copy = np.repeat(which, copies), ranges(0 * copies, copies)
             for part in chunks(self.vertices[slots[which]]):
-                geometries = [arrivals[n].geometry for n in which[part].tolist()]
+                geometries = [pending[n].geometry for n in which[part].tolist()]
                 self._send(arena, geometries, slots[which[part]], copy[part])
 
-    def _place(self, arrivals: list[Arrival]) -> Array:
+    def _place(self, pending: list[PendingUpload]) -> Array:
         table = []
-        for geometry, vertex_format, vertices, indices, copies, _, size in arrivals:
+        for geometry, vertex_format, vertices, indices, copies, _, size in pending:
             slot = self._free_slots.pop() if self._free_slots else len(self._watches)
             if slot == len(self._watches):
                 self._watches.append(None)
-            watch = self._watches[slot] = _LeaseWatch(geometry._lease, self._on_end)
+            watch = self._watches[slot] = _LeaseWatch(lease_of(geometry), self._on_end)
             watch.slot = self.slot_of[geometry.id] = slot
             vertex_space, index_space = self._space[vertex_format]
             first_vertex = vertex_space.allocate(vertices * copies)
             first_index = index_space.allocate(indices * copies)
             places = first_vertex, vertices, first_index, indices, geometry.triangle_count
             table.append(
-                (slot, geometry.id, vertex_format, copies, *places, size, 0, self._link.frame)
+                (slot, geometry.id, vertex_format, copies, *places, size, 0, self._channel.frame)
             )
-            if geometry._extras.morph_positions is not None:
+            if extras_of(geometry).morph_positions is not None:
                 texels = morph_texels(geometry)
-                morphs = self.morphs[slot] = DataTexture(self._link, TextureFormat.VECTORS)
+                morphs = self.morphs[slot] = DataTexture(self._channel, TextureFormat.VECTORS)
                 morphs.reserve(len(texels), spare=0)
                 morphs.write(0, texels)
         slots, *columns = np.array(table, np.int64).T
         # These follow all the first runs, so that neighbours in either join into one range.
         first_shared = columns[_COLUMNS.index("first_index")].copy()
-        for number, (_, vertex_format, _, indices, copies, shares, _) in enumerate(arrivals):
+        for number, (_, vertex_format, _, indices, copies, shares, _) in enumerate(pending):
             if shares:
                 first_shared[number] = self._space[vertex_format][1].allocate(indices * copies)
         for name, values in zip(_COLUMNS, [*columns, first_shared], strict=True):
@@ -168,8 +168,8 @@ class GeometryPool:
             getattr(self, name)[slots] = values
         size = int(self.bytes[slots].sum())
         self.resident_bytes += size
-        self._link.stats.geometry_bytes += size
-        self._link.stats.mesh_uploads += len(arrivals)
+        self._channel.stats.geometry_bytes += size
+        self._channel.stats.mesh_uploads += len(pending)
         result: Array = slots
         return result
 

@@ -5,15 +5,17 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from stillmesh import shaders
+from stillmesh.core.tracking import Lease
 from stillmesh.packet.capabilities import ShaderReport
-from stillmesh.planning.hooks import hook_source, interface_of, readable_log
-from stillmesh.planning.residency.link import Link
-from stillmesh.planning.variants import Fetch, Setting, surface_features
-from stillmesh.world.live import Lease
-from stillmesh.world.part import Part
-from stillmesh.world.shader import Revision
+from stillmesh.planning.encoding.hooks import hook_source, interface_of, readable_log
+from stillmesh.planning.encoding.variants import PassFeatures, RecordLayout, surface_features
+from stillmesh.planning.residency.channel import HostChannel
+from stillmesh.world.instances.part import Part
+from stillmesh.world.materials.shader import ShaderRevision
 
-Variant = tuple[Setting, Fetch, int, int]  # and the rows' flags, and the geometry's `Faces`
+Variant = tuple[
+    PassFeatures, RecordLayout, int, int
+]  # and the rows' flags, and the geometry's `Faces`
 
 
 @dataclass(slots=True)
@@ -21,7 +23,7 @@ class _Group:
     """The programs of one revision. They work or fail together."""
 
     number: int
-    revision: weakref.ref[Revision]
+    revision: weakref.ref[ShaderRevision]
     family: weakref.ref[Lease]
     sources: tuple[str, str]
     programs: dict[Hashable, int] = field(default_factory=dict)
@@ -30,9 +32,9 @@ class _Group:
 
 
 class Programs:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, channel: HostChannel) -> None:
         self.version = 0  # rises when choices made earlier may no longer hold
-        self._link = link
+        self._channel = channel
         self._built_in: dict[Hashable, int] = {}
         self._groups: dict[int, _Group] = {}  # by revision, in order of first use
         self._last_group = 0
@@ -46,7 +48,7 @@ class Programs:
     def surface(self, part: Part, variant: Variant) -> tuple[int, ...]:
         """Three programs to try in turn: the latest hooks, the last good ones, and none."""
         choices = []
-        if revision := part.look.revision:
+        if revision := part.material.revision:
             group = self._groups.get(revision.id) or self._add_group(revision)
             tried = [group, None if group.compiled and not group.failed else self._last_good(group)]
             choices = [self._hooked(g, part, variant) for g in tried if g and not g.failed]
@@ -76,10 +78,10 @@ class Programs:
                 group.family() and self._last_good(group) is group
             ):
                 for program in self._groups.pop(key).programs.values():
-                    self._link.delete(program)
+                    self._channel.delete(program)
                 self.version += 1
 
-    def _add_group(self, revision: Revision) -> _Group:
+    def _add_group(self, revision: ShaderRevision) -> _Group:
         self._last_group += 1
         owners = weakref.ref(revision), weakref.ref(revision.family)
         group = _Group(self._last_group, *owners, (revision.vertex, revision.fragment))
@@ -98,11 +100,11 @@ class Programs:
     def _hooked(self, group: _Group, part: Part, variant: Variant) -> int:
         vertex, fragment = group.sources
         defines = surface_features(part, *variant, (bool(vertex), bool(fragment)))
-        key = (*defines.items(), interface_of(part.look))
+        key = (*defines.items(), interface_of(part.material))
         if key not in group.programs:
             hooks = (
-                hook_source(vertex, "vertex", part.look),
-                hook_source(fragment, "fragment", part.look),
+                hook_source(vertex, "vertex", part.material),
+                hook_source(fragment, "fragment", part.material),
             )
             group.programs[key] = self._make(
                 group.number, ("surface.vert", "surface.frag"), defines, hooks
@@ -112,12 +114,12 @@ class Programs:
     def _make(
         self, group: int, files: tuple[str, str], defines: dict[str, int], hooks: tuple[str, str]
     ) -> int:
-        values = {**defines, "WIDTH_BITS": self._link.width_bits}
+        values = {**defines, "WIDTH_BITS": self._channel.width_bits}
         head = "".join(f"#define SM_{name} {value}\n" for name, value in values.items())
         sources = (
             (head + shaders.source(file).replace("SM_HOOK_SOURCE", hook)).encode("utf-8", "replace")
             for file, hook in zip(files, hooks, strict=True)
         )
-        id = self._link.new_id()
-        self._link.writer.resource("program", id, group, *sources)
+        id = self._channel.new_id()
+        self._channel.writer.resource("program", id, group, *sources)
         return id

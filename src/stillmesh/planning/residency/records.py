@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-from stillmesh.world.color import WHITE_TINT
-from stillmesh.world.part import Deformation
-from stillmesh.world.rows import Rows
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import WHITE_TINT
+from stillmesh.world.instances.part import Deformation
+from stillmesh.world.instances.rows import Rows
 
 FULL_STRIDE = 5
 
 
-def pack_records(rows: Rows, translations: Array, *, linear: bool, tail: bool) -> Array:
+def pack_records(rows: Rows, translations: Array, *, linear: bool, has_id_texel: bool) -> Array:
     """(N * stride, 4) words. Only what varies is sent: a bare translation takes one texel."""
-    words = np.empty((len(rows), 4 * (1 + 3 * linear + tail)), np.uint32)
+    words = np.empty((len(rows), 4 * (1 + 3 * linear + has_id_texel)), np.uint32)
     numbers = words.view(np.float32)
     for axis in range(3):
         numbers[:, axis] = translations[axis]
@@ -23,7 +23,7 @@ def pack_records(rows: Rows, translations: Array, *, linear: bool, tail: bool) -
             for row in range(3):
                 numbers[:, 4 + 4 * column + row] = matrices[row, column]
         words[:, 7] = words[:, 11] = words[:, 15] = 0 if rows.item is None else rows.item
-    if tail:
+    if has_id_texel:
         for axis in range(3):
             numbers[:, axis - 4] = translations[axis] - numbers[:, axis]
         words[:, -1] = 0 if rows.id is None else rows.id

@@ -1,6 +1,7 @@
 """Drawing a flat-shaded mesh from a fraction of its vertices.
 
 Such a mesh repeats each corner for every face that meets there. But a `flat` shader input comes
+from stillmesh.world.meshes.geometry import extras_of
 from a triangle's last vertex alone, so the other two can be any vertices at the same place. A
 software driver then transforms about a third as many. On GPUs it is not done: Metal and Direct3D
 have to emulate that rule, which could cost more than it saves.
@@ -8,8 +9,8 @@ have to emulate that rule, which could cost more than it saves.
 
 import numpy as np
 
-from stillmesh.processing.arrays import Array
-from stillmesh.world.geometry import Geometry
+from stillmesh.core.arrays import Array
+from stillmesh.world.meshes.geometry import Geometry, extras_of
 
 _TURNS = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 1, 2]])
 _MIXER = np.uint32(0x9E3779B1)
@@ -18,7 +19,7 @@ _MIXER = np.uint32(0x9E3779B1)
 def repeats_corners(geometry: Geometry) -> bool:
     """A smooth mesh has half a vertex to a triangle, and a flat-shaded one two or three."""
     triangles = geometry.triangle_count
-    return 0 < 3 * triangles <= 2 * len(geometry.positions) and not geometry._extras.deforms
+    return 0 < 3 * triangles <= 2 * len(geometry.positions) and not extras_of(geometry).deforms
 
 
 def busiest_last(triangles: Array, vertex_count: int) -> Array:

@@ -4,14 +4,14 @@ from functools import partial
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import VertexFormat
 from stillmesh.planning.residency.arena import Arena
-from stillmesh.planning.residency.link import Link
-from stillmesh.planning.residency.scratch import Scratch
+from stillmesh.planning.residency.channel import HostChannel
 from stillmesh.planning.residency.sharing import repeats_corners
+from stillmesh.planning.residency.transient import TransientCache
 from stillmesh.planning.residency.vertices import chunks, measure, pack
 from stillmesh.planning.sources import TableSource
-from stillmesh.processing.arrays import Array
 
 
 class Stream:
@@ -23,7 +23,9 @@ class Stream:
         )
 
 
-def send_stream(link: Link, arenas: Scratch, source: TableSource, immediate: Array) -> Stream:
+def send_stream(
+    channel: HostChannel, arenas: TransientCache, source: TableSource, immediate: Array
+) -> Stream:
     """`immediate` is a mask by item."""
     item, width = source.placed_items(), source.items.width
     drawn = immediate & (source.items.geometry[::width][: len(immediate)] != 0)
@@ -32,7 +34,7 @@ def send_stream(link: Link, arenas: Scratch, source: TableSource, immediate: Arr
     sizes[drawn] = np.reshape([measure(geometry) for geometry in geometries.values()], (-1, 3))
     # Turned as retained triangles are, since the order of corners shows in a depth's last bit.
     shares = np.zeros(len(immediate), bool)
-    shares[drawn] = [link.software and repeats_corners(g) for g in geometries.values()]
+    shares[drawn] = [channel.software and repeats_corners(g) for g in geometries.values()]
     stream = Stream(source.count)
     formats, stream.vertices, stream.indices = sizes[item].T
     for number in VertexFormat:
@@ -54,5 +56,5 @@ def send_stream(link: Link, arenas: Scratch, source: TableSource, immediate: Arr
             arena.write(False, first_vertex, vertices)
             arena.write(True, int(stream.first[some[0]]), indices)
             first_vertex += len(vertices)
-            link.stats.immediate_bytes += vertices.nbytes + indices.nbytes
+            channel.stats.immediate_bytes += vertices.nbytes + indices.nbytes
     return stream

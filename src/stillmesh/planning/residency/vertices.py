@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stillmesh.algorithms.normals import smooth_normals
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import to_bytes
 from stillmesh.packet.layout import ATTRIBUTES, VERTEX_STRIDES, VertexFormat
+from stillmesh.planning.encoding.variants import Faces
 from stillmesh.planning.residency.sharing import busiest_last, shared_corners
-from stillmesh.planning.variants import Faces
-from stillmesh.processing.arrays import Array
-from stillmesh.processing.normals import smooth_normals
-from stillmesh.world.color import to_bytes
-from stillmesh.world.geometry import Geometry
+from stillmesh.world.meshes.geometry import Geometry, extras_of, origin_of
 
 _BYTES = {"FLOAT": 4, "UNSIGNED_INT": 4, "SHORT": 2, "UNSIGNED_SHORT": 2, "UNSIGNED_BYTE": 1}
 _VERTICES_AT_ONCE = 1 << 15  # enough to hide NumPy's overhead, and still fit a cache
@@ -40,7 +40,7 @@ class Packed(NamedTuple):
 
 def measure(geometry: Geometry) -> tuple[int, int, int]:
     """Its vertex format, and how many vertices and indices it takes."""
-    extras = geometry._extras
+    extras = extras_of(geometry)
     if extras.joints is not None:
         kind = VertexFormat.SKINNED
     elif geometry.uvs is None and extras.second_uvs is None and extras.topology != "lines":
@@ -72,13 +72,13 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array, share
 
     `shares` marks those to prepare for `shared_indices`.
     """
-    meshes = [_as_quads(g) if g._extras.topology == "lines" else g for g in geometries]
+    meshes = [_as_quads(g) if extras_of(g).topology == "lines" else g for g in geometries]
     counts = np.array([len(mesh.positions) for mesh in meshes])
     index_counts = np.array([mesh.indices.size for mesh in meshes])
     indices = np.concatenate([mesh.indices.reshape(-1) for mesh in meshes])
     indices += np.repeat((np.cumsum(counts) - counts).astype(np.uint32), index_counts)
     positions = np.concatenate(
-        [m.positions - m._origin if any(m._origin) else m.positions for m in meshes],
+        [m.positions - origin_of(m) if any(origin_of(m)) else m.positions for m in meshes],
         dtype=np.float32,
     )
     vertices = np.zeros(len(positions), VERTEX_TYPES[vertex_format])
@@ -93,13 +93,13 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array, share
         put(vertices, "normal", normals)
     if vertex_format != VertexFormat.PLAIN:
         first = _joined([m.uvs for m in meshes], counts, 2)
-        others = [m._extras.second_uvs for m in meshes]
+        others = [extras_of(m).second_uvs for m in meshes]
         second = _joined(others, counts, 2) if any(o is not None for o in others) else first
         put(vertices, "uvs", np.stack([first.view(np.uint64), second.view(np.uint64)], axis=1))
     if vertex_format == VertexFormat.SKINNED:
-        joints = _joined([m._extras.joints for m in meshes], counts, 4)
+        joints = _joined([extras_of(m).joints for m in meshes], counts, 4)
         put(vertices, "joints", joints.astype(np.uint16))
-        put(vertices, "weights", _joined([m._extras.weights for m in meshes], counts, 4))
+        put(vertices, "weights", _joined([extras_of(m).weights for m in meshes], counts, 4))
     faces = np.full(len(meshes), Faces.SMOOTH)
     surfaces = np.array([geometry.triangle_count > 0 for geometry in geometries])
     if surfaces.any():
@@ -138,7 +138,7 @@ def shared_indices(packed: Packed, shares: Array, counts: Array, index_counts: A
 
 def morph_texels(geometry: Geometry) -> Array:
     """A position and a normal offset for each target and vertex."""
-    extras = geometry._extras
+    extras = extras_of(geometry)
     assert extras.morph_positions is not None
     texels = np.zeros((*extras.morph_positions.shape[:2], 2, 4), np.float32)
     texels[:, :, 0, :3] = extras.morph_positions
@@ -196,8 +196,8 @@ def _normals(meshes: list[Geometry], positions: Array, given: Array) -> Array:
 def _as_quads(lines: Geometry) -> Geometry:
     """Four vertices for each segment. Each knows the other end and its own side, in its uvs."""
     own, other = lines.indices[:, _QUAD_ENDS].ravel(), lines.indices[:, _QUAD_ENDS[::-1]].ravel()
-    local = lines.positions - lines._origin
-    extras = lines._extras
+    local = lines.positions - origin_of(lines)
+    extras = extras_of(lines)
     quads = replace(
         extras,
         topology="triangles",

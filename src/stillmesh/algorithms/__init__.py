@@ -1,0 +1,1 @@
+"""Pure functions on arrays: shapes, normals, simplification, ray casts and baked occlusion."""

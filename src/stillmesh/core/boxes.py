@@ -1,0 +1,86 @@
+"""Axis-aligned boxes in bulk.
+
+A set of boxes is a (6, N) array: three rows of minima, then three of maxima. Keeping each
+coordinate contiguous makes NumPy several times faster than (N, 3) does.
+"""
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+
+# Larger products make BLAS start threads, which then spin on cores the rasteriser needs.
+_COLUMNS_PER_PRODUCT = 6000
+_CORNER_ROWS = np.array([[x, y, z] for x in (0, 3) for y in (1, 4) for z in (2, 5)])
+
+
+def apply_linear(linear: Array, vectors: Array) -> Array:
+    """Multiply (3, N) vectors by (3, 3, N) matrices; either N may be 1."""
+    moved: Array = linear[:, 0] * vectors[0] + linear[:, 1] * vectors[1] + linear[:, 2] * vectors[2]
+    return moved
+
+
+def determinants(linear: Array) -> Array:
+    """The (N,) determinants of (3, 3, N) matrices, in float64."""
+    (a, b, c), (d, e, f), (g, h, i) = linear.astype(np.float64, copy=False)
+    result: Array = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+    return result
+
+
+def place_boxes(boxes: Array, linear: Array | None, translation: Array) -> Array:
+    """The boxes around `boxes` after an affine transform each. Any N may be 1."""
+    if linear is None:
+        return np.concatenate([boxes[:3] + translation, boxes[3:] + translation])
+    centers = apply_linear(linear, (boxes[:3] + boxes[3:]) * 0.5) + translation
+    extents = apply_linear(np.abs(linear), (boxes[3:] - boxes[:3]) * 0.5)
+    return np.concatenate([centers - extents, centers + extents])
+
+
+def union(boxes: Array) -> Array:
+    """The (6,) box around one or more boxes."""
+    return np.concatenate([boxes[:3].min(axis=1), boxes[3:].max(axis=1)])
+
+
+def corners(box: Array) -> Array:
+    """The (8, 3) corners of a (6,) box."""
+    return box.take(_CORNER_ROWS)
+
+
+def distances_to(boxes: Array, point: Array) -> Array:
+    """The (N,) distances from a (3,) point to the nearest point of each box; 0 inside."""
+    gaps = np.maximum(boxes[:3] - point[:, None], point[:, None] - boxes[3:])
+    np.maximum(gaps, 0, out=gaps)
+    result: Array = np.sqrt(np.einsum("ij,ij->j", gaps, gaps))
+    return result
+
+
+def box_planes(planes: Array) -> Array:
+    """Turn (P, 4) inward planes into (P, 7) ones that meet each box's innermost corner."""
+    normals = planes[:, :3]
+    return np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0), planes[:, 3:]], axis=1)
+
+
+def inside_planes(planes: Array, columns: Array) -> Array:
+    """Mark the (K, N) columns on the inner side of all (P, K + 1) planes.
+
+    Columns are points, or boxes for planes from `box_planes`. A box that touches the region is
+    always kept; one just outside a corner of it may be.
+    """
+    weights, offsets = planes[:, :-1], -planes[:, -1:]
+    inside = np.empty(columns.shape[1], bool)
+    for start in range(0, len(inside), _COLUMNS_PER_PRODUCT):
+        part = slice(start, start + _COLUMNS_PER_PRODUCT)
+        np.logical_and.reduce(weights @ columns[:, part] >= offsets, axis=0, out=inside[part])
+    return inside
+
+
+def morton_codes(points: Array) -> Array:
+    """(N,) keys that sort (3, N) points into compact clusters."""
+    low = points.min(axis=1, keepdims=True)
+    span = float((points.max(axis=1, keepdims=True) - low).max()) or 1.0
+    cells = ((points - low) * (65535 / span)).astype(np.uint16)
+    byte = np.arange(256, dtype=np.int64)
+    spread = np.sum([(byte >> bit & 1) << 3 * bit for bit in range(8)], axis=0)
+    codes = np.zeros(points.shape[1], np.int64)
+    for axis in range(3):
+        codes |= (spread[cells[axis] & 255] | spread[cells[axis] >> 8] << 24) << axis
+    return codes

@@ -1,0 +1,119 @@
+"""Colours as users write them, turned into sRGB numbers with straight alpha."""
+
+import re
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.core.arrays import Array
+from stillmesh.core.color_names import COLOR_NAMES
+
+ColorLike: TypeAlias = str | ArrayLike
+Rgba: TypeAlias = tuple[float, float, float, float]
+
+WHITE_TINT = 0xFFFFFFFF
+_HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
+
+
+def parse_color(color: Any, name: str = "color") -> Rgba:
+    """One colour as four numbers from 0 to 1."""
+    if isinstance(color, str):
+        return _parse_text(color, name)
+    values = check_colors(color, name)
+    if values.ndim != 1:
+        raise ValueError(f"{name} has shape {values.shape}, expected one colour of 3 or 4 numbers.")
+    # Numbers are taken as given, so that they read back exactly.
+    numbers = values / 255 if values.dtype == np.uint8 else np.asarray(color, np.float64)
+    red, green, blue, alpha = [*numbers.tolist(), 1.0][:4]
+    return red, green, blue, alpha
+
+
+@lru_cache(maxsize=1024)
+def _parse_text(text: str, name: str) -> Rgba:
+    word = text.strip().lower()
+    match = _HEX.fullmatch(word)
+    digits = match[1] if match else COLOR_NAMES.get(word)
+    if digits is None:
+        raise ValueError(
+            f"{name} is {text!r}, which is not a colour. Use a CSS name such as 'tomato', "
+            "hex such as '#ff6347', or numbers from 0 to 1."
+        )
+    if len(digits) <= 4:
+        digits = "".join(digit * 2 for digit in digits)
+    red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))
+    return red / 255, green / 255, blue / 255, alpha / 255
+
+
+def check_colors(colors: Any, name: str) -> Array:
+    """`colors` as (..., 3) or (..., 4): uint8 if given so, else float32. It may not be a copy."""
+    if isinstance(colors, str):
+        return np.array(_parse_text(colors, name), np.float32)
+    try:
+        values = np.asarray(colors)
+    except ValueError:  # names and numbers mixed, or some with alpha and some without
+        values = np.array([parse_color(color, name) for color in colors])
+    if values.dtype.kind == "U":
+        words, where = np.unique(values, return_inverse=True)
+        values = np.array([_parse_text(word, name) for word in words.tolist()])[where]
+    if values.dtype.kind not in "fiub":
+        raise TypeError(f"{name} is {colors!r:.60}, expected a colour name, hex or numbers.")
+    if values.shape == (0,):
+        values = values.reshape(0, 4)
+    if values.ndim == 0 or values.shape[-1] not in (3, 4):
+        raise ValueError(f"{name} has shape {values.shape}, expected 3 or 4 numbers per colour.")
+    if values.dtype == np.uint8:
+        return values
+    if values.size and not (values.min() >= 0 and values.max() <= 1):
+        wrong = values[~((values >= 0) & (values <= 1))][0]
+        cure = "Divide by 255, or pass a uint8 array." if wrong > 1 else "Clip them first."
+        raise ValueError(f"{name} holds {wrong}, but colours run from 0 to 1. {cure}")
+    return values.astype(np.float32, order="C", copy=False)
+
+
+def to_bytes(colors: Array) -> Array:
+    """Checked (..., 3) or (..., 4) colours as (..., 4) uint8."""
+    if colors.dtype != np.uint8:
+        colors = (colors.astype(np.float32, copy=False) * 255 + 0.5).astype(np.uint8)
+    if colors.shape[-1] == 4:
+        return np.ascontiguousarray(colors)
+    padded = np.full((*colors.shape[:-1], 4), 255, np.uint8)
+    for channel in range(3):
+        padded[..., channel] = colors[..., channel]
+    return padded
+
+
+def to_tints(colors: Array) -> Array:
+    """Checked colours as one uint32 each, red in the low byte."""
+    return to_bytes(colors).view(np.uint32)[..., 0]
+
+
+def to_linear(srgb: Any) -> Array:
+    values = np.asarray(srgb, np.float64)
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: ArrayLike) -> Array:
+    values: Array = np.clip(np.asarray(linear), 0, 1)
+    curve: Array = 1.055 * values ** (1 / 2.4) - 0.055
+    return np.where(values <= 0.0031308, values * 12.92, curve)
+
+
+@lru_cache(maxsize=256)
+def _linear_rgba(color: Rgba) -> Rgba:
+    red, green, blue = to_linear(color[:3]).tolist()
+    return red, green, blue, color[3]
+
+
+def linear_rgba(color: Any) -> Rgba:
+    """A colour from `parse_color`, in linear light."""
+    return _linear_rgba(color)
+
+
+def multiply_tints(first: Array, second: Array) -> Array:
+    """The products, in linear light, of two equally long arrays of tints."""
+    a, b = (np.ascontiguousarray(t).view(np.uint8).reshape(-1, 4) / 255 for t in (first, second))
+    product = a * b
+    product[:, :3] = to_srgb(to_linear(a[:, :3]) * to_linear(b[:, :3]))
+    return to_tints(product)

@@ -1,0 +1,109 @@
+"""Wavefront OBJ: one mesh for each material."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stillmesh.algorithms.normals import smooth_normals
+from stillmesh.core.arrays import Array, ranges
+from stillmesh.errors import LoadError
+from stillmesh.formats.obj.mtl import Library
+from stillmesh.formats.obj.statements import ABSENT, Elements, Statements
+from stillmesh.formats.polygons import triangulate
+from stillmesh.formats.source import Source
+from stillmesh.formats.text import Text
+from stillmesh.formats.vertices import (
+    flipped,
+    grouped,
+    mended,
+    narrowed,
+    split_vertices,
+    unit_colors,
+    used_vertices,
+)
+from stillmesh.world.meshes.geometry import Extras, Geometry
+from stillmesh.world.meshes.mesh import mesh_from
+from stillmesh.world.models.model import Model
+
+# How a face is shaded. Faces of one material that differ in this go into separate meshes.
+_FLAT, _SMOOTHED, _GIVEN = range(3)
+
+
+def read(data: bytes, source: Source) -> Model:
+    statements = Statements(Text(data, continued=True), source)
+    faces, lines, points = map(statements.elements, "flp")
+    if not len(statements.positions):
+        raise LoadError("it defines no vertices, so it is cut short or is not OBJ.")
+    pools, library = _Pools(statements, source), Library(statements.libraries, source)
+    names = list(statements.material_names)
+    meshes = []
+    if faces:
+        for material, geometry in pools.surfaces(faces):
+            meshes.append(mesh_from(geometry, library.material(names[material])))
+    if not (faces or lines or points):  # a point cloud
+        if len(statements.uvs) or statements.libraries or not data.endswith((b"\n", b"\r")):
+            source.warn("it has no faces, so it is shown as points. It may be cut short.")
+        everything = np.arange(len(pools.positions))[:, None]
+        meshes.append(mesh_from(pools.strokes(everything), library.material(b"", lit=False)))
+    for elements, corners in ((lines, 2), (points, 1)):
+        if elements:
+            counts = elements.sizes + 1 - corners
+            starts = ranges(np.cumsum(elements.sizes) - elements.sizes, counts)
+            indices = elements.corners[0][starts[:, None] + np.arange(corners)]
+            for material, some in grouped(np.repeat(elements.materials, counts), source):
+                look = library.material(names[material], lit=False)
+                meshes.append(mesh_from(pools.strokes(indices[some]), look))
+    return Model(meshes)
+
+
+class _Pools:
+    """The file's positions, UVs and normals, which each corner picks from separately."""
+
+    def __init__(self, statements: Statements, source: Source) -> None:
+        self._source = source
+        self.positions = narrowed(statements.positions)
+        # The added row is what ABSENT picks.
+        uvs = np.concatenate([mended(statements.uvs, "texture vertices", source), [[0, 0]]])
+        self._uvs = flipped(uvs).astype(np.float32)
+        self._normals = mended(statements.normals, "normals", source).astype(np.float32)
+        self._colors = None
+        if len(statements.tints):
+            self._colors = np.ones((len(self.positions), 3), np.float32)
+            self._colors[statements.tinted_vertices] = unit_colors(statements.tints)
+
+    def surfaces(self, faces: Elements) -> Iterator[tuple[int, Geometry]]:
+        """A geometry for each material and way of shading."""
+        triangles = triangulate(self.positions, faces.corners[0], faces.sizes)
+        starts, counts = np.cumsum(faces.sizes) - faces.sizes, faces.sizes - 2
+        has_normals = np.minimum.reduceat(faces.corners[2], starts) != ABSENT
+        shading = np.where(has_normals, _GIVEN, (faces.smoothing != 0) * _SMOOTHED)
+        groups = np.repeat(faces.smoothing, counts)
+        for key, some in grouped(np.repeat(faces.materials * 3 + shading, counts), self._source):
+            corners = faces.corners.take(triangles[some].ravel(), axis=1)
+            yield key // 3, self._surface(corners, key % 3, groups[some])
+
+    def _surface(self, corners: Array, shading: int, groups: Array) -> Geometry:
+        used, indices = used_vertices(corners[0], len(self.positions))
+        origins = np.arange(len(self.positions)) if isinstance(used, slice) else used
+        normals = uvs = None
+        if shading == _GIVEN:
+            indices, parents, picks = split_vertices(indices, corners[2], len(origins))
+            origins, normals = origins[parents], self._normals.take(picks, axis=0)
+        elif shading == _SMOOTHED:
+            numbers = np.repeat(np.unique(groups, return_inverse=True)[1], 3)
+            indices, parents, _ = split_vertices(indices, numbers, len(origins))
+            origins = origins[parents]
+            normals = smooth_normals(self.positions.take(origins, axis=0), indices.reshape(-1, 3))
+        if corners[1].max() != ABSENT:
+            indices, parents, picks = split_vertices(indices, corners[1], len(origins))
+            origins, uvs = origins[parents], self._uvs.take(picks, axis=0)
+            normals = None if normals is None else normals.take(parents, axis=0)
+        colors = None if self._colors is None else self._colors.take(origins, axis=0)
+        return Geometry(self.positions.take(origins, axis=0), indices, normals, colors, uvs)
+
+    def strokes(self, indices: Array) -> Geometry:
+        """Lines or points, by the width of `indices`."""
+        used, indices = used_vertices(indices, len(self.positions))
+        colors = None if self._colors is None else self._colors[used]
+        extras = Extras(topology="lines" if indices.shape[1] == 2 else "points")
+        return Geometry(self.positions[used], indices, None, colors, None, extras)

@@ -1,0 +1,241 @@
+"""PLY meshes, edges and point clouds, under the property names that exporters use."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import to_bytes
+from stillmesh.errors import LoadError
+from stillmesh.formats import limits
+from stillmesh.formats.images import Images
+from stillmesh.formats.ply.elements import Element, Lists, read_elements
+from stillmesh.formats.polygons import triangulate
+from stillmesh.formats.source import Source
+from stillmesh.formats.text import shown
+from stillmesh.formats.vertices import (
+    first_unfit,
+    flipped,
+    grouped,
+    mended,
+    narrowed,
+    require_fit,
+    split_vertices,
+    unit_colors,
+    used_vertices,
+)
+from stillmesh.world.materials.material import Material
+from stillmesh.world.materials.texture import Texture
+from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
+from stillmesh.world.meshes.mesh import Mesh, mesh_from
+from stillmesh.world.models.model import Model
+
+_NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
+_UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+_COLORS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
+_TEXTURE_FILE = re.compile(rb"(?i)comment\s+TextureFile\s+(.+)")
+
+
+def read(data: bytes, source: Source) -> Model:
+    elements, comments = read_elements(data, source)
+    if "vertex" not in elements:
+        raise LoadError("its header has no vertex element.")
+    filled = {name: element for name, element in elements.items() if element.count}
+    vertices = _Vertices(elements["vertex"], source)
+    meshes = []
+    if faces := filled.get("face") or filled.get("tristrips"):
+        require_fit(vertices.positions, "vertex")
+        meshes += _surfaces(faces, vertices, _textures(comments, source), source)
+    if edges := filled.get("edge"):
+        require_fit(vertices.positions, "vertex")
+        ends = _columns(edges, ["vertex1 vertex2", "v1 v2"])
+        if ends is None:
+            source.warn("its edges are left out: they have no vertex1 and vertex2.")
+        else:
+            lines = vertices.checked(ends, "an edge")
+            meshes.append(vertices.mesh(lines, "lines", _colors(edges)))
+    if not faces and not meshes and len(vertices.positions):
+        points = np.arange(len(vertices.positions), dtype=np.uint32)
+        if first_unfit(vertices.positions) is not None:  # depth cameras mark gaps so
+            points = points[(np.abs(vertices.positions) < limits.MAGNITUDE).all(axis=1)]
+            source.warn(
+                f"{len(vertices.positions) - len(points):,} points are not finite; skipped."
+            )
+        meshes += [vertices.mesh(points[:, None], "points")] if len(points) else []
+    return Model(meshes)
+
+
+class _Vertices:
+    def __init__(self, element: Element, source: Source) -> None:
+        positions = _columns(element, ["x y z"]) if element.count else np.zeros((0, 3))
+        if positions is None:
+            raise LoadError("its vertices have no x, y and z.")
+        self.positions = positions
+        normals, uvs = _columns(element, _NORMALS), _columns(element, _UVS)
+        # Some tools fill in zeros where they have no normals.
+        known = normals is not None and normals.any()
+        self.normals = mended(normals, "normals", source) if known and normals is not None else None
+        self.uvs = None if uvs is None else flipped(mended(uvs, "UVs", source))
+        self.colors = _colors(element)
+
+    def checked(self, indices: Array, owner: str) -> Array:
+        count = len(self.positions)
+        inside = not indices.size or (indices.min() >= 0 and indices.max() < count)
+        if not inside or (indices.dtype.kind == "f" and (indices != np.floor(indices)).any()):
+            wrong = indices[~((indices >= 0) & (indices < count) & (indices % 1 == 0))][0]
+            raise LoadError(
+                f"{owner} uses vertex {wrong:.10g}, but they run from 0 to {count - 1}."
+            )
+        return indices.astype(np.uint32) if indices.dtype.kind == "f" else indices
+
+    def mesh(
+        self,
+        indices: Array,
+        topology: Topology,
+        row_colors: Array | None = None,
+        corner_uvs: Array | None = None,
+        texture: Texture | None = None,
+    ) -> Mesh:
+        """A mesh of the vertices that `indices` use. Colours by row and UVs by corner win."""
+        used, indices = used_vertices(indices, len(self.positions))
+        own = {"positions": self.positions, "normals": self.normals}
+        own |= {"colors": self.colors, "uvs": self.uvs}
+        arrays = {name: values[used] for name, values in own.items() if values is not None}
+        if row_colors is not None:
+            row_colors = np.repeat(to_bytes(row_colors), indices.shape[1], axis=0)
+        for name, values in (("colors", row_colors), ("uvs", corner_uvs)):
+            if values is not None:
+                keys = values.view(f"i{values[0].nbytes}")[:, 0]
+                flat, parents, picks = split_vertices(
+                    indices.ravel(), keys, len(arrays["positions"])
+                )
+                arrays = {other: array.take(parents, axis=0) for other, array in arrays.items()}
+                arrays[name], indices = (
+                    picks[:, None].view(values.dtype),
+                    flat.reshape(indices.shape),
+                )
+        colors = arrays.get("colors")
+        if colors is not None and colors.shape[1] == 4:
+            # An alpha of 0 throughout is a field that the exporter never filled in.
+            opaque = colors[:, 3].min() == (255 if colors.dtype == np.uint8 else 1)
+            colors = colors[:, :3] if opaque or not colors[:, 3].any() else colors
+        material = Material(double_sided=True, texture=texture)
+        if colors is not None and colors.shape[1] == 4:
+            material = replace(material, blend="alpha")
+        if topology != "triangles":  # a scan's colours already hold its light
+            material = replace(material, lit="normals" in arrays and colors is None)
+        positions, extras = narrowed(arrays["positions"]), Extras(topology=topology)
+        geometry = Geometry(
+            positions, indices, arrays.get("normals"), colors, arrays.get("uvs"), extras
+        )
+        return mesh_from(geometry, material)
+
+
+def _surfaces(
+    faces: Element, vertices: _Vertices, textures: list[Texture | None], source: Source
+) -> list[Mesh]:
+    """One mesh for each texture."""
+    lists = faces.lists.get("vertex_indices") or faces.lists.get("vertex_index")
+    if lists is None:
+        raise LoadError(f"its {faces.name} element has no list named vertex_indices.")
+    if faces.name == "tristrips":
+        triangles = vertices.checked(_unstrip(lists), "a strip")
+        return [vertices.mesh(triangles, "triangles")] if len(triangles) else []
+    indices = vertices.checked(_packed(lists.values), "a face").reshape(-1)
+    owners: Array | slice = slice(None)  # the face of each triangle
+    corners: Array | slice = slice(None)
+    if lists.values.shape[1:] != (3,):
+        whole = lists.sizes >= 3
+        if not whole.all():
+            source.warn(f"face {whole.argmin()} has too few corners; such faces are skipped.")
+        kept = np.flatnonzero(np.repeat(whole, lists.sizes))
+        corners = kept[triangulate(vertices.positions, indices[kept], lists.sizes[whole]).ravel()]
+        owners = np.repeat(np.flatnonzero(whole), lists.sizes[whole] - 2)
+    triangles, colors, uvs = indices[corners].reshape(-1, 3), _colors(faces), None
+    if not len(triangles):
+        return []
+    if (texcoords := faces.lists.get("texcoord")) and texcoords.sizes.any():
+        given = texcoords.sizes > 0
+        if (wrong := given & (texcoords.sizes != 2 * lists.sizes)).any():
+            raise LoadError(f"face {wrong.argmax()} should have two texcoord numbers a corner.")
+        by_corner = np.zeros((len(indices), 2), np.float32)
+        pairs = mended(texcoords.values.reshape(-1, 2), "UVs", source)
+        by_corner[np.repeat(given, lists.sizes)] = flipped(pairs)
+        uvs = by_corner[corners].reshape(-1, 3, 2)
+    groups: list[tuple[Array | slice, Texture | None]] = [(slice(None), (*textures, None)[0])]
+    if len(textures) > 1 and "texnumber" in faces.scalars:
+        numbers = faces.scalars["texnumber"][owners].astype(np.float64)
+        known = np.where((numbers >= 0) & (numbers < len(textures)), numbers, -1).astype(np.intp)
+        groups = [(some, None if n < 0 else textures[n]) for n, some in grouped(known, source)]
+    return [
+        vertices.mesh(
+            triangles[some],
+            "triangles",
+            None if colors is None else colors[owners][some],
+            None if uvs is None else uvs[some].reshape(-1, 2),
+            texture,
+        )
+        for some, texture in groups
+    ]
+
+
+def _unstrip(strips: Lists) -> Array:
+    """The triangles of strips, which -1 or the end of a list separates."""
+    order = np.insert(strips.values.ravel().astype(np.float64), np.cumsum(strips.sizes), -1)
+    steps = np.arange(len(order))
+    along = (steps - np.maximum.accumulate(np.where(order == -1, steps, -1)))[2:]
+    triangles = np.column_stack([order[:-2], order[1:-1], order[2:]])
+    triangles[along % 2 == 0] = triangles[along % 2 == 0][:, [1, 0, 2]]
+    return triangles[along >= 3]
+
+
+def _textures(comments: list[bytes], source: Source) -> list[Texture | None]:
+    images = Images(source)
+
+    def texture(name: bytes) -> Texture | None:
+        spelling = name.decode(errors="surrogateescape")
+        return images.read(shown(name), lambda: source.read_path(source.find(spelling)))
+
+    return [texture(match[1]) for line in comments if (match := _TEXTURE_FILE.match(line))]
+
+
+def _packed(rows: Array) -> Array:
+    """Rows that lie among other data, side by side and in the machine's byte order."""
+    if rows.ndim == 2 and rows.size:  # whole rows copy several times faster than their numbers do
+        rows = np.ascontiguousarray(rows.view(f"V{rows[0].nbytes}")).view(rows.dtype)
+    return rows.astype(rows.dtype.newbyteorder("="), copy=False)
+
+
+def _columns(element: Element, spellings: Sequence[str]) -> Array | None:
+    """The first of several sets of scalar properties that is all there, side by side."""
+    for names in map(str.split, spellings):
+        if all(name in element.scalars for name in names):
+            return np.column_stack([element.scalars[name] for name in names])
+    return None
+
+
+def _colors(element: Element) -> Array | None:
+    """uint8 colours, or float32 ones from 0 to 1."""
+    for names in map(str.split, _COLORS):
+        names += [name for name in ("alpha", "diffuse_alpha", "a") if name in element.scalars][:1]
+        if all(name in element.scalars for name in names):
+            kinds = {prop.name: prop.declared for prop in element.properties}
+            columns = [element.scalars[name] for name in names]
+            if all(kinds[name] == np.uint8 for name in names):
+                return np.column_stack(columns).clip(0, 255).astype(np.uint8)
+            rgb, alpha = np.column_stack(columns[:3]), zip(columns[3:], names[3:], strict=True)
+            return np.column_stack(
+                [_shares(rgb, kinds[names[0]]), *(_shares(a, kinds[name]) for a, name in alpha)]
+            )
+    return None
+
+
+def _shares(values: Array, kind: np.dtype[np.generic]) -> Array:
+    if kind.kind == "f":
+        return unit_colors(values)
+    values = np.nan_to_num(values.astype(np.float64))
+    if kind == np.int8:  # bytes that were declared signed by mistake
+        values %= 256
+    return unit_colors((values / (65535 if values.max() > 255 else 255)).clip(0, 1))

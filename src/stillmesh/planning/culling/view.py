@@ -1,0 +1,130 @@
+"""A camera as the GPU and the culling see it: matrices, planes and a nearby origin."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+from stillmesh.core.boxes import corners, distances_to
+from stillmesh.world.camera import Camera, Lens, axes_of, lens_of
+
+# Past this ratio of far to near, 24 bits of ordinary depth no longer keep surfaces apart.
+_LOG_DEPTH_FROM = 2.0**17
+# With the eye inside an object's bounds: the near plane as a share of its size, and at most.
+_NEAR_SHARE, _NEAR_INSIDE = 1 / 256, 0.05
+_REACH_SHARE = 1e-3  # of the content's size: a near plane farther than this would gain little
+_SIGNS = np.array([[1.0], [-1.0]])
+
+
+@dataclass(slots=True)
+class View:
+    eye: Array
+    axes: Array  # right, up and back, as rows
+    lens: Lens
+    orthographic: bool
+    size: tuple[int, int]  # of the viewport, in pixels
+    scale: float  # pixels to a logical pixel
+    origin: Array  # exact in float32, and near enough for float32 to be exact around the eye
+    near: float = 0.0
+    far: float = 1.0
+    forward: Array = field(init=False)
+    far_corner: Array = field(init=False)  # weights that give a box's greatest depth
+
+    def __post_init__(self) -> None:
+        forward = [-value for value in self.axes[2].tolist()]
+        self.forward = np.array(forward)
+        self.far_corner = np.array([min(f, 0) for f in forward] + [max(f, 0) for f in forward])
+
+    @staticmethod
+    def of(camera: Camera, size: tuple[int, int], scale: float) -> "View":
+        eye = np.array(camera.position)
+        origin = origin_near(eye, math.dist(camera.position, camera.target))
+        lens = lens_of(camera, size[0] / size[1])
+        return View(eye, axes_of(camera), lens, camera.height is not None, size, scale, origin)
+
+    @property
+    def log_depth(self) -> bool:
+        return not self.orthographic and self.far > self.near * _LOG_DEPTH_FROM
+
+    @property
+    def spread(self) -> float:
+        """From the axis to the farthest corner of the picture, at depth 1."""
+        lens = self.lens
+        y = (1 + abs(lens.shift_y)) / lens.scale_y
+        return math.hypot((1 + abs(lens.shift_x) + abs(lens.skew) * y) / lens.scale_x, y)
+
+    def clip_matrix(self) -> Array:
+        """From world space, relative to the eye, to clip space."""
+        (sx, sy, cx, cy, skew), near, far = self.lens, self.near, self.far
+        if self.orthographic:
+            depth = [[0, 0, 2 / (near - far), (far + near) / (near - far)], [0, 0, 0, 1]]
+        else:
+            depth = [
+                [0, 0, (far + near) / (near - far), 2 * far * near / (near - far)],
+                [0, 0, -1, 0],
+            ]
+        matrix = np.array([[sx, skew, -cx, 0], [0, sy, -cy, 0], *depth])
+        matrix[:, :3] = matrix[:, :3] @ self.axes
+        return matrix
+
+    def planes(self, margin: float = 0.0) -> Array:
+        """(6, 4) inward planes in world space, `margin` logical pixels outside the picture."""
+        x, y, _, w = self.clip_matrix()
+        wider = [1 + margin * self.scale / side for side in self.size]
+        slack = 1e-5 * (self.far - self.near if self.orthographic else self.near)
+        ends = _SIGNS * [*self.forward, 0]
+        ends[:, 3] = slack - self.near, slack + self.far + 1e-5 * abs(self.far)
+        planes = np.concatenate([w * wider[0] + _SIGNS * x, w * wider[1] + _SIGNS * y, ends])
+        planes[:, 3] -= planes[:, :3] @ self.eye
+        return planes
+
+    def fit_depth(
+        self, camera: Camera, content: Array | None, boxes_within: Callable[[float], Array]
+    ) -> None:
+        """Choose the planes that the camera leaves open, from the content alone.
+
+        They are rounded to powers of two, so that they seldom move, and neither do depth ties.
+        """
+        near, far = camera.near, camera.far
+        if near is None or far is None:
+            box = np.concatenate([self.eye - 1, self.eye + 1]) if content is None else content
+            depths = (corners(box) - self.eye) @ self.forward
+            least, most = float(depths.min()), float(depths.max())
+            size = math.dist(box[:3], box[3:]) or abs(most) or 1.0
+            if self.orthographic:
+                step = _power_below(max(size, 1e-5 * abs(most)) / 8)
+                fitted = max(0.0, (least // step - 1) * step), (most // step + 2) * step
+            else:
+                closest = near or self._closest(least, size * _REACH_SHARE, boxes_within)
+                fitted = _power_below(0.99 * closest), 2 * _power_below(1.01 * max(most, closest))
+            near, far = fitted[0] if near is None else near, fitted[1] if far is None else far
+            if near >= far and camera.far is None:
+                far = near + max(abs(near), size)
+            elif near >= far:
+                near = far - size if self.orthographic else far / 2
+        self.near, self.far = near, far
+
+    def _closest(self, least: float, reach: float, boxes_within: Callable[[float], Array]) -> float:
+        if least >= reach:
+            return least
+        slant = 1 / math.hypot(1, self.spread)  # the least depth of anything in view, per distance
+        boxes = boxes_within(reach)
+        sizes = np.linalg.norm(boxes[3:] - boxes[:3], axis=0)
+        floors = np.minimum(np.where(sizes > 0, sizes, reach) * _NEAR_SHARE, _NEAR_INSIDE)
+        depths = np.maximum(distances_to(boxes, self.eye) * slant, floors)
+        return float(depths.min(initial=reach * slant))
+
+
+def origin_near(point: Array, detail: float) -> Array:
+    """Zero while float32 is fine at `point` for things `detail` away, else a round place nearby."""
+    unit = _power_below(min(detail, 1.0))
+    if np.abs(point).max() <= 1024 * unit:
+        return np.zeros(3)
+    rounded: Array = (np.round(point / (16 * unit)) * (16 * unit)).astype(np.float32)
+    return rounded.astype(np.float64)
+
+
+def _power_below(value: float) -> float:
+    return math.ldexp(0.5, math.frexp(value)[1])

@@ -1,0 +1,1 @@
+"""Writes batches as packet commands, with their uniform blocks and shader variants."""

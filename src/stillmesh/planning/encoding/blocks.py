@@ -1,0 +1,142 @@
+"""The contents of uniform blocks."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import Rgba, linear_rgba
+from stillmesh.packet.layout import BLOCKS
+from stillmesh.planning.culling.view import View, origin_near
+from stillmesh.planning.lights.cascades import ShadowFit
+from stillmesh.planning.lights.light_grid import LightGrid
+from stillmesh.world.instances.rows import Rows
+from stillmesh.world.lighting import Lighting, Sun
+from stillmesh.world.materials.material import MAPS, MaterialSnapshot
+
+
+def pack_block(name: str, **members: Any) -> bytes:
+    """Members are flat runs of numbers. Whatever is left out or left short is zero."""
+    numbers: list[float] = []
+    for member, vectors in BLOCKS[name].items():
+        values = members.get(member, ())
+        values = values.ravel().tolist() if isinstance(values, np.ndarray) else values
+        numbers += values
+        numbers += [0.0] * (4 * vectors - len(values))
+    return np.array(numbers, np.float32).tobytes()
+
+
+def camera_block(view: View) -> bytes:
+    spread = 1 / math.log2(view.far / view.near) if view.log_depth else 0
+    return pack_block(
+        "Camera",
+        clip=view.clip_matrix().T,
+        eye=(*(view.eye - view.origin).tolist(), view.orthographic),
+        origin=view.origin,
+        forward=view.forward,
+        viewport=(*view.size, view.scale),
+        depth=(view.near, view.far, spread),
+    )
+
+
+def suns_of(lighting: Lighting) -> list[Sun]:
+    suns = [light for light in lighting.lights if isinstance(light, Sun)]
+    return [lighting.sun, *suns] if lighting.sun else suns
+
+
+def lighting_block(
+    lighting: Lighting, view: View, up: Any, shadows: ShadowFit | None, grid: LightGrid | None
+) -> bytes:
+    members: dict[str, Any] = {"sun_directions": [], "sun_colors": [], "up": _unit(up)}
+    for sun in suns_of(lighting):
+        members["sun_directions"] += [-value for value in _unit(sun.direction)]
+        members["sun_colors"] += [value * sun.intensity for value in linear_rgba(sun.color)]
+    ambient: Any = lighting.ambient
+    ambient = linear_rgba(ambient)[:3] if isinstance(ambient, tuple) else (ambient,) * 3
+    members["ambient"] = (*ambient, lighting.exposure)
+    if fog := lighting.fog:
+        members.update(
+            fog_color=linear_rgba(fog.color), fog_range=(fog.start, 1 / (fog.end - fog.start))
+        )
+    if shadows:
+        atlas, cascades, origin = shadows.atlas, shadows.cascades, shadows.axes @ view.origin
+        sizes = 1 / atlas, cascades[0].pixels / atlas, len(cascades)
+        members.update(
+            shadow_axes=np.column_stack([shadows.axes, sizes]),
+            cascade_centers=np.array(
+                [(*(c.center - origin), c.width / c.pixels) for c in cascades]
+            ),
+            cascade_scales=np.array(
+                [(1 / c.width, 1 / c.depth, *np.divide(c.corner, atlas)) for c in cascades]
+            ),
+        )
+    if grid:
+        members.update(
+            grid_corner=(*(grid.corner - view.origin), 1 / grid.cell), grid_size=grid.size
+        )
+    return pack_block("Lighting", **members)
+
+
+def material_block(material: MaterialSnapshot, stroke: float) -> bytes:
+    params = material.params
+    rows: list[float] = []
+    for name in MAPS:
+        sampling = material.maps[name].sampling if name in material.maps else None
+        transform = sampling.transform if sampling else (0.0,) * 6
+        rows += (*transform[:3], sampling.uv_set if sampling else 0, *transform[3:], 0)
+    glow = [value * params.emissive_strength for value in linear_rgba(params.emissive)[:3]]
+    return pack_block(
+        "Material",
+        color=linear_rgba(params.color),
+        emissive=(*glow, params.alpha_cutoff),
+        surface=(
+            params.metallic,
+            params.roughness,
+            params.normal_strength,
+            params.occlusion_strength,
+        ),
+        sheen=linear_rgba(params.sheen),
+        stroke=(stroke,),
+        uv_rows=rows,
+    )
+
+
+def custom_block(material: MaterialSnapshot) -> bytes:
+    """A shader's uniforms: one vec4 for each number or vector, and for each row of the rest."""
+    vectors: list[float] = []
+    for shape, numbers in material.values.values():
+        width = shape[-1] if shape else 1
+        for start in range(0, len(numbers), width):
+            vectors += (*numbers[start : start + width], *(0.0,) * (4 - width))
+    return np.array(vectors, np.float32).tobytes()
+
+
+def scene_origin(root: Rows, view: View) -> Array:
+    """The point of a placed scene's own space that its positions are made relative to."""
+    linear = root.column("linear")[:, :, 0].astype(np.float64)
+    return origin_near(np.linalg.lstsq(linear, view.eye - root.translation[:, 0])[0], 1.0)
+
+
+def root_block(root: Rows, view: View, origin: Array) -> bytes:
+    linear = root.column("linear")[:, :, 0].astype(np.float64)
+    columns = np.zeros((4, 4))
+    columns[:3, :3], columns[3, :3] = (
+        linear.T,
+        linear @ origin + root.translation[:, 0] - view.origin,
+    )
+    red, green, blue, alpha = (root.column("tint").view(np.uint8) / 255).tolist()
+    tint: Rgba = red, green, blue, alpha
+    high, low = divmod(int(root.column("id")[0]), 1 << 16)
+    return pack_block(
+        "Root",
+        root_columns=columns,
+        root_origin=origin,
+        root_tint=linear_rgba(tint),
+        root_id=(low, high),
+    )
+
+
+def _unit(vector: Any) -> list[float]:
+    length = math.hypot(*vector)
+    return [*(value / length for value in vector), 0.0]

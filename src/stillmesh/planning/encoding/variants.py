@@ -1,0 +1,123 @@
+"""Which features of the surface shader a draw needs. A material pays only for those."""
+
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+from stillmesh.world.instances.item_table import FADED, MIRRORED
+from stillmesh.world.instances.part import Part
+from stillmesh.world.meshes.geometry import extras_of
+
+
+class PassKind(Enum):
+    COLOR = 0
+    DEPTH = 1
+    SENSOR = 2
+
+
+class Faces(IntEnum):
+    """What is the same all over each of a geometry's triangles."""
+
+    SMOOTH = 0
+    FACETED = 1  # the normal
+    SOLID = 2  # normal and colour, and the geometry is drawn as `residency/sharing.py` says
+
+
+class PassFeatures(NamedTuple):
+    """What a pass asks of every program in it."""
+
+    kind: PassKind
+    two_sided: bool = False
+    log_depth: bool = False
+    lit: bool = False
+    suns: int = 0
+    shadow_taps: int = 0
+    local_lights: bool = False
+    fog: bool = False
+    tone_mapping: str = "none"
+
+
+class RecordLayout(NamedTuple):
+    """What a draw reads of its records."""
+
+    listed: bool
+    linear: bool
+    tinted: bool
+    has_id_texel: bool
+    far: bool
+    root: bool
+
+
+def surface_features(
+    part: Part,
+    features: PassFeatures,
+    layout: RecordLayout,
+    flags: int,
+    faces: int,
+    hooks: tuple[bool, bool],
+) -> dict[str, int]:
+    """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
+    geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
+    color = features.kind is PassKind.COLOR
+    faded = bool(flags & FADED)
+    lines = extras.topology == "lines"
+    lit = color and features.lit and params.lit and not part.stroke
+    blended = faded or params.blend in ("alpha", "add")
+    maps = set(part.material.maps) if not lines else set()
+    if not lit:
+        maps &= {"texture"} if color or params.blend != "opaque" or hooks[1] else set()
+    sheen = lit and any(params.sheen[:3])
+    physical = lit and (
+        sheen or params.metallic > 0 or params.roughness < 1 or "metallic_roughness_texture" in maps
+    )
+    shadowed = features.shadow_taps if lit and params.receives_shadows else 0
+    posed = part.deformation
+    # On a flat face the sun's angle is the same everywhere, so its corners give the same picture.
+    per_vertex = (
+        lit
+        and faces != Faces.SMOOTH
+        and geometry.normals is not None
+        and params.blend == "opaque"
+        and features.suns <= 1
+        and not (physical or shadowed or features.local_lights or faded or posed or any(hooks))
+        and maps <= {"texture", "emissive_texture"}
+    )
+    uvs = bool(maps) or any(hooks)
+    ids = features.kind is PassKind.SENSOR or any(hooks)
+    defined = {
+        "COLOR_PASS": color,
+        "SENSOR": features.kind is PassKind.SENSOR,
+        "LOG_DEPTH": features.log_depth,
+        "LIST": layout.listed,
+        "LINEAR": layout.linear,
+        "TINTED": layout.tinted and (color or hooks[1]),
+        "ID_TEXEL": layout.has_id_texel and (ids or layout.far),
+        "FAR": layout.far,
+        "ROOT": layout.root,
+        "MIRRORED": flags & MIRRORED,
+        "NORMALS": geometry.normals is not None and not part.stroke,
+        "SOLID_FACES": faces == Faces.SOLID and not hooks[0],
+        "UVS": uvs,
+        "HAS_UVS": uvs and not lines and not (geometry.uvs is None and extras.second_uvs is None),
+        "LINES": lines,
+        "POINTS": extras.topology == "points",
+        "SKIN": bool(posed and posed.joints is not None and extras.joints is not None),
+        "MORPH": bool(posed and extras.morph_positions is not None),
+        "MASK": params.blend == "mask",
+        "BLENDED": blended,
+        "SURFACE_ALPHA": params.blend in ("alpha", "add"),
+        "ADDITIVE": params.blend == "add",
+        "LIT": lit,
+        "LIT_PER_VERTEX": per_vertex,
+        "SHADING": lit and not per_vertex,
+        "PHYSICAL": physical,
+        "SHEEN": sheen,
+        "SHADOW_TAPS": shadowed,
+        "LOCAL_LIGHTS": lit and features.local_lights,
+        "TONE_MAP": lit and features.tone_mapping in ("all", "physical" if physical else "all"),
+        "FOG": color and features.fog,
+        "VERTEX_HOOK": hooks[0],
+        "FRAGMENT_HOOK": hooks[1],
+        **{name.upper(): True for name in sorted(maps)},
+    }
+    defines = {name: int(value) for name, value in defined.items() if value}
+    return {**defines, "SUNS": features.suns} if defined["SHADING"] else defines

@@ -1,0 +1,1 @@
+"""Fits shadow cascades, and sorts local lights into a grid."""

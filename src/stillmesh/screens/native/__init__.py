@@ -1,0 +1,1 @@
+"""Screens that draw with this machine's OpenGL: images and windows, and their contexts."""

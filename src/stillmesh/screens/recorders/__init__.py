@@ -1,0 +1,1 @@
+"""Screens that write frames to a file: HTML and video."""

@@ -1,0 +1,1 @@
+"""Screens that draw in a browser: live pages, notebooks and built sites."""

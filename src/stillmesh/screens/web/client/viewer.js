@@ -1,0 +1,241 @@
+// The page's end of screens/web/viewer.py. It knows nothing of what carries their messages.
+
+import { Host, capabilitiesOf, isResourceCommand, isSoftware } from "../../../hosts/webgl/host.js";
+import { VERSION } from "../../../hosts/webgl/layout.js";
+import { readPacket } from "../../../hosts/webgl/reader.js";
+import { InputWatcher } from "./input.js";
+import { Surface } from "./surface.js";
+import { PacketDecoder, splitMessage } from "./wire.js";
+
+const LONGEST_REPORT = 4000; // characters, which keeps a message within the program's limit
+// Only a notebook that cannot hear the answers sends this many frames without waiting.
+const MOST_DRAWING = 3;
+
+/** @typedef {import("../../../hosts/webgl/reader.js").Packet} Packet */
+
+export class Viewer {
+  #send;
+  #input;
+  #connected = false;
+  /** Counts the times that this viewer has started from nothing. Older messages are dropped. */
+  #start = 0;
+  /** @type {Host | null} */
+  #host = null;
+  #decoder = new PacketDecoder();
+  #work = Promise.resolve();
+  /**
+   * @type {{serial: number, fence: WebGLSync | null}[]} frames that the GPU may still be drawing
+   */
+  #drawing = [];
+  #watching = false;
+  /** @type {{note: any, packet: Packet} | null} the newest frame, if the GPU had no room for it */
+  #postponed = null;
+
+  /**
+   * Call `surface.open()` and `connect()`, in either order, then `receive` with each message.
+   * @param {HTMLElement} parent positioned, and filled by the canvas
+   * @param {(message: string) => void} send
+   * @param {boolean} embedded whether it shares its page with other things
+   */
+  constructor(parent, send, embedded = false) {
+    this.#send = send;
+    this.surface = new Surface(parent, {
+      found: () => this.#greet(),
+      lost: () => this.#lose(),
+      resized: () => this.#tellSize(),
+    });
+    const { stage } = this.surface;
+    this.#input = new InputWatcher(stage, (type, fields) => this.#tell(type, fields), embedded);
+    if (!embedded) stage.focus();
+  }
+
+  connect() {
+    this.#connected = true;
+    this.#tellSize();
+    this.#greet();
+  }
+
+  /**
+   * The picture stays.
+   * @param {string} reason
+   */
+  disconnect(reason) {
+    this.#connected = false;
+    this.#input.lockPointer(false);
+    this.#enqueue(() => this.surface.say("status", reason));
+  }
+
+  remove() {
+    this.#connected = false;
+    this.#input.stop();
+    this.surface.remove();
+  }
+
+  /**
+   * Resolves once the message has been acted on.
+   * @param {Uint8Array} message
+   */
+  receive(message) {
+    return this.#enqueue(() => this.#handle(message));
+  }
+
+  /** @param {() => void | Promise<void>} task */
+  #enqueue(task) {
+    return (this.#work = this.#work.then(task).catch((error) => this.#fail(error)));
+  }
+
+  /** @param {string} type @param {Record<string, any>} fields */
+  #tell(type, fields = {}) {
+    if (this.#connected) this.#send(JSON.stringify({ type, ...fields }));
+  }
+
+  #tellSize() {
+    const size = this.surface.size;
+    if (size)
+      this.#tell("size", { width: size.pixels[0], height: size.pixels[1], scale: size.scale });
+  }
+
+  #greet() {
+    const gl = this.surface.gl;
+    if (!gl || gl.isContextLost() || !this.#connected) return;
+    this.#forget();
+    const { maxSize, maxSamples } = capabilitiesOf(gl);
+    this.surface.say("status", "Waiting for the program to show a frame…");
+    const driver = { max_size: maxSize, max_samples: maxSamples, software: isSoftware(gl) };
+    this.#tell("hello", { version: VERSION, start: this.#start, ...driver });
+  }
+
+  #lose() {
+    this.#forget();
+    this.#tell("lost");
+  }
+
+  #forget() {
+    this.#start++;
+    this.#host?.delete();
+    this.#host = this.#postponed = null;
+    for (const { fence } of this.#drawing.splice(0)) this.surface.gl?.deleteSync(fence);
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    // A context that is going makes anything fail, and its loss is about to be announced.
+    if (this.surface.gl?.isContextLost() ?? true) return;
+    const message = (error instanceof Error ? error.message : String(error)).slice(
+      0,
+      LONGEST_REPORT,
+    );
+    this.#forget();
+    this.surface.say("status", "");
+    this.surface.say("alert", `${message}\nReload the page to try again.`);
+    this.#tell("failed", { message });
+  }
+
+  /** @param {Uint8Array} message */
+  async #handle(message) {
+    const { note, body } = splitMessage(message);
+    const { surface } = this;
+    if (note.start !== this.#start || !surface.gl) return;
+    if (body.length) {
+      this.#postponed = null;
+      if (note.epoch !== this.#host?.epoch) {
+        this.#host?.delete();
+        this.#host = new Host(surface.gl, note.epoch);
+        this.#decoder = new PacketDecoder();
+      }
+      const packet = readPacket(await this.#decoder.decode(note, body));
+      if (note.start !== this.#start) return;
+      this.#run(note, packet);
+      if (surface.gl.isContextLost()) return;
+      this.#reportShaders(packet);
+    } else if (note.serial) {
+      this.#answerOnceDrawn(note.serial);
+    }
+    surface.say("status", note.progress ? progressText(note.progress) : "");
+    if ("legend" in note) surface.say("note", note.legend);
+    if ("errors" in note) surface.say("alert", note.errors);
+    if ("lock" in note) this.#input.lockPointer(note.lock);
+  }
+
+  /** @param {any} note @param {Packet} packet */
+  #run(note, packet) {
+    if (packet.endsFrame && this.#drawing.length >= MOST_DRAWING) {
+      const passes = packet.commands.filter(({ name }) => !isResourceCommand(name));
+      this.#postponed = { note, packet: { ...packet, commands: passes } };
+      this.#host?.run(withoutPicture(packet));
+      return;
+    }
+    if (packet.endsFrame) this.surface.resizeCanvas(note.size);
+    this.#host?.run(packet);
+    if (!packet.endsFrame || this.surface.gl?.isContextLost()) return;
+    this.surface.publish(note.counters);
+    this.#answerOnceDrawn(note.serial);
+  }
+
+  /**
+   * A group's programs fail together, so it must never be heard of as working first.
+   * @param {Packet} packet
+   */
+  #reportShaders({ epoch, endsFrame }) {
+    if (!endsFrame || !this.#host) return;
+    const reports = this.#host.takeReports();
+    reports.sort((a, b) => Number(a.error !== null) - Number(b.error !== null));
+    for (const [group, error] of new Map(reports.map(({ group, error }) => [group, error]))) {
+      this.#tell("report", { epoch, group, error: error?.slice(0, LONGEST_REPORT) ?? "" });
+    }
+  }
+
+  /** @param {number} serial */
+  #answerOnceDrawn(serial) {
+    const gl = this.surface.gl;
+    if (!gl) return;
+    this.#drawing.push({ serial, fence: gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0) });
+    gl.flush();
+    this.#watch();
+  }
+
+  #catchUp() {
+    const postponed = this.#postponed;
+    this.#postponed = null;
+    if (postponed) this.#run(postponed.note, postponed.packet);
+  }
+
+  /** One answer for each refresh, once the GPU is done: that holds frames to the viewer's pace. */
+  #watch() {
+    if (this.#watching || !this.#drawing.length) return;
+    this.#watching = true;
+    requestAnimationFrame(() => {
+      this.#watching = false;
+      const gl = this.surface.gl;
+      const oldest = this.#drawing[0];
+      if (!gl || !oldest?.fence) return;
+      if (gl.getSyncParameter(oldest.fence, gl.SYNC_STATUS) === gl.SIGNALED) {
+        gl.deleteSync(oldest.fence);
+        this.#drawing.shift();
+        this.#tell("done", { serial: oldest.serial, gpu_ms: this.#host?.gpuMilliseconds() ?? -1 });
+        this.#enqueue(() => this.#catchUp());
+      }
+      this.#watch();
+    });
+  }
+}
+
+/**
+ * Later frames rely on a packet's uploads and shadow maps, but not on its picture.
+ * @param {Packet} packet
+ */
+function withoutPicture(packet) {
+  const picture = packet.commands.find(({ name }) => name === "resolve")?.fields[0];
+  let skipping = false;
+  const commands = packet.commands.filter(({ name, fields }) => {
+    if (name === "begin") skipping = fields[0] === 0 || fields[0] === picture;
+    return !(skipping && ["draw", "multi_draw", "fill", "resolve"].includes(name));
+  });
+  return { ...packet, commands };
+}
+
+/** @param {number[]} bytes received, and expected in all */
+function progressText(bytes) {
+  const [received, total] = bytes.map((count) => Math.round(count / 1e6));
+  return total > received ? `Loading: ${received} of ${total} MB` : `Loading: ${received} MB`;
+}

@@ -1,0 +1,1 @@
+"""Materials, and the textures and shaders that they refer to."""

@@ -1,0 +1,162 @@
+"""Images that wrap surfaces."""
+
+import copy
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from stillmesh.core.arrays import Array, read_only
+from stillmesh.core.checks import as_numbers, require_choice
+from stillmesh.core.color import check_colors, to_bytes
+from stillmesh.core.tracking import Lease, Tracked, new_id
+from stillmesh.errors import LoadError
+
+Wrap = Literal["repeat", "clamp", "mirror"]
+Filter = Literal["linear", "nearest"]
+
+
+class Pixels:
+    """An immutable (H, W, 4) uint8 image. Textures that share one upload it once."""
+
+    __slots__ = ("__weakref__", "array", "id", "lease")
+
+    def __init__(self, array: Array) -> None:
+        self.array = read_only(array)
+        self.id = new_id()
+        self.lease = Lease()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pixels, (self.array,)
+
+
+class Sampling(NamedTuple):
+    """How a texture is read. Files use all of this, and `Texture`'s arguments the first five."""
+
+    wrap_u: Wrap = "repeat"
+    wrap_v: Wrap = "repeat"
+    magnify: Filter = "linear"
+    minify: Filter = "linear"
+    mipmap: Filter | None = "linear"
+    uv_set: int = 0  # 1 reads a geometry's second uvs
+    # Two rows that multiply (u, v, 1).
+    transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+
+
+class TextureSnapshot(NamedTuple):
+    pixels: Pixels
+    sampling: Sampling
+
+
+@dataclass(slots=True)
+class TextureData:
+    """The writable (H, W, 4) uint8 `pixels` of a texture being edited."""
+
+    pixels: Any
+
+
+class Texture(Tracked[TextureSnapshot]):
+    """An image for a material, a shader or `Frame.image`. UV (0, 0) is its top left corner.
+
+    Args:
+        image_or_path: A path, an open binary file, a Pillow image, or an (H, W), (H, W, 3) or
+            (H, W, 4) array of uint8 or of numbers from 0 to 1. It is copied.
+        wrap: "repeat", "clamp" or "mirror".
+        filter: "linear", or "nearest" for hard texels.
+        mipmaps: Whether distant surfaces read smaller copies, which stops them shimmering.
+    """
+
+    def __init__(
+        self,
+        image_or_path: Any,
+        *,
+        wrap: Wrap = "repeat",
+        filter: Filter = "linear",
+        mipmaps: bool = True,
+    ) -> None:
+        require_choice(wrap, "wrap", ("repeat", "clamp", "mirror"))
+        require_choice(filter, "filter", ("linear", "nearest"))
+        self._pixels = Pixels(read_image(image_or_path))
+        self._sampling = Sampling(wrap, wrap, filter, filter, "linear" if mipmaps else None)
+
+    @property
+    def pixels(self) -> Array:
+        """The read-only (H, W, 4) uint8 image, row 0 at the top."""
+        return self._pixels.array
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height)."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @contextmanager
+    def edit(self) -> Iterator[TextureData]:
+        """Change or replace `data.pixels` inside a `with` block. A failed edit changes nothing."""
+        data = TextureData(self.pixels.copy())
+        yield data
+        self._pixels = Pixels(read_image(data.pixels))
+        self._changed()
+
+    def release(self) -> None:
+        """Free the GPU copy at each screen's next frame that does not draw it."""
+        self._pixels.lease = Lease()
+
+    def _snapshot(self) -> TextureSnapshot:
+        return TextureSnapshot(self._pixels, self._sampling)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_pixels": self._pixels, "_sampling": self._sampling}
+
+    def __repr__(self) -> str:
+        return "<Texture {}x{}>".format(*self.size)
+
+
+def sampling_of(texture: Texture) -> Sampling:
+    return texture._sampling
+
+
+def with_sampling(texture: Texture, sampling: Sampling) -> Texture:
+    """Another texture on the same pixels, which are uploaded once for both."""
+    other = copy.copy(texture)
+    other._sampling = sampling
+    return other
+
+
+def read_image(source: Any) -> Array:
+    """Anything that `Texture` accepts, as a new (H, W, 4) uint8 array."""
+    if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
+        return _read_file(source)
+    if hasattr(source, "getbands"):
+        return _from_pillow(source)
+    values = as_numbers(source, "image")
+    if values.ndim not in (2, 3) or values.size == 0 or values.shape[2:] > (4,):
+        raise ValueError(
+            f"image has shape {values.shape}, expected (H, W), (H, W, 3) or (H, W, 4)."
+        )
+    values = np.atleast_3d(values)
+    if values.dtype == np.uint16:
+        values = values / 65535
+    if values.shape[2] < 3:  # grey, perhaps with alpha
+        values = values[..., [0, 0, 0, 1][: values.shape[2] + 2]]
+    pixels = to_bytes(check_colors(values, "image"))
+    return pixels.copy() if np.may_share_memory(pixels, values) else pixels
+
+
+def _read_file(source: Any) -> Array:
+    from PIL import Image
+
+    try:
+        with Image.open(source) as image:
+            return _from_pillow(image)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "image")
+        raise LoadError(f"{name}: cannot be read as an image: {error}") from error
+
+
+def _from_pillow(image: Any) -> Array:
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
+        return read_image(np.asarray(image).astype(np.uint16))
+    return np.array(image.convert("RGBA"))

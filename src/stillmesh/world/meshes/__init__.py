@@ -1,0 +1,1 @@
+"""Geometry, editable meshes and their levels of detail."""

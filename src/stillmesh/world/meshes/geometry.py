@@ -1,0 +1,245 @@
+"""Immutable vertex data, checked once.
+
+Extremes are found with `argmin` and `argmax`, which on a small mesh take a third of the time of
+`min` and `max`. They too stop at a NaN.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.core.arrays import Array, Vector, read_only, read_only_copy
+from stillmesh.core.checks import as_numbers, require_finite
+from stillmesh.core.color import check_colors
+from stillmesh.core.tracking import Lease, new_id
+
+Topology = Literal["triangles", "lines", "points"]
+_CORNERS = {"triangles": 3, "lines": 2, "points": 1}
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Extras:
+    """What files and the renderer add to a mesh. Whoever fills it in checks the values."""
+
+    topology: Topology = "triangles"
+    second_uvs: Array | None = None  # (V, 2)
+    joints: Array | None = None  # (V, 4) indices into a pose's joint matrices
+    weights: Array | None = None  # (V, 4), each row summing to 1
+    morph_positions: Array | None = None  # (targets, V, 3) offsets
+    morph_normals: Array | None = None
+    origin: Vector | None = None  # overrides the choice of `Geometry._origin`
+
+    @property
+    def deforms(self) -> bool:
+        return self.joints is not None or self.morph_positions is not None
+
+
+NO_EXTRAS = Extras()
+
+
+class Geometry:
+    """The immutable arrays of a mesh at one moment, from `mesh.geometry`. It is drawable.
+
+    Attributes:
+        id: A number that no other geometry of this process has had or will have.
+        positions: (V, 3), float32 if that holds the given type exactly and else float64.
+        indices: (T, 3) uint32.
+        normals: (V, 3), or None for flat shading.
+        colors: (V, 3) or (V, 4) sRGB, uint8 if given so and else float32; or None.
+        uvs: (V, 2) with (0, 0) at a texture's top left, or None.
+    """
+
+    __slots__ = (
+        *("id", "positions", "indices", "normals", "colors", "uvs"),
+        *("_extras", "_box", "_origin", "_lease", "__weakref__"),
+    )
+    id: int
+    positions: Array
+    indices: Array
+    normals: Array | None
+    colors: Array | None
+    uvs: Array | None
+    _extras: Extras
+    _box: tuple[float, ...]  # minima, then maxima
+    _origin: Vector  # subtracted before float32, for vertices far from (0, 0, 0)
+    _lease: Lease
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        _extras: Extras = NO_EXTRAS,
+    ) -> None:
+        points, box = _check_positions(positions)
+        count = len(points)
+        put = super().__setattr__
+        put("positions", points)
+        put("indices", _check_indices(indices, count, _CORNERS[_extras.topology]))
+        put("normals", _check_attribute(normals, "normals", count, 3))
+        put("colors", _check_vertex_colors(colors, count))
+        put("uvs", _check_attribute(uvs, "uvs", count, 2))
+        put("_extras", _extras)
+        put("_box", box)
+        put("_origin", _extras.origin or ((0.0,) * 3 if _extras.deforms else _nearby_origin(box)))
+        put("_lease", Lease())
+        put("id", new_id())
+
+    @property
+    def bounds(self) -> Array:
+        """The (2, 3) minimum and maximum of the positions."""
+        return np.reshape(self._box, (2, 3))
+
+    @property
+    def triangle_count(self) -> int:
+        """How many triangles there are."""
+        return len(self.indices) if self._extras.topology == "triangles" else 0
+
+    @property
+    def _frozen(self) -> "Geometry":
+        return self
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"Geometry is immutable. Change {name} inside `with mesh.edit()`.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Geometry, (*arrays_of(self), self._extras)
+
+    def __repr__(self) -> str:
+        kind = self._extras.topology
+        return f"<Geometry {self.id}: {len(self.positions)} vertices, {len(self.indices)} {kind}>"
+
+
+def extras_of(geometry: Geometry) -> Extras:
+    return geometry._extras
+
+
+def box_of(geometry: Geometry) -> tuple[float, ...]:
+    """The three minima, then the three maxima, of the positions."""
+    return geometry._box
+
+
+def origin_of(geometry: Geometry) -> Vector:
+    """The point that is subtracted from the positions before they are rounded to float32."""
+    return geometry._origin
+
+
+def arrays_of(geometry: Geometry) -> tuple[Array, Array, Array | None, Array | None, Array | None]:
+    """The arrays, in the order of `Geometry`'s arguments."""
+    return geometry.positions, geometry.indices, geometry.normals, geometry.colors, geometry.uvs
+
+
+def lease_of(geometry: Geometry) -> Lease:
+    return geometry._lease
+
+
+def end_lease(geometry: Geometry) -> None:
+    """Let every screen free its copy of the geometry."""
+    object.__setattr__(geometry, "_lease", Lease())
+
+
+def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
+    given = as_numbers(positions, "positions")
+    if given.size == 0:
+        return read_only(np.empty((0, 3), np.float32)), (0.0,) * 6
+    if given.ndim != 2 or given.shape[1] != 3:
+        raise ValueError(
+            f"positions has shape {given.shape}, expected (V, 3). "
+            "For flat or nested coordinates, pass np.reshape(positions, (-1, 3))."
+        )
+    narrow = given.itemsize <= (4 if given.dtype.kind == "f" else 2)
+    points = read_only_copy(given, np.float32 if narrow else np.float64)
+    box = _box_around(points)
+    if not sum(map(abs, box)) < _LARGEST:
+        require_finite(points, "positions")
+        raise ValueError(f"positions reach {max(map(abs, box)):g}, past float32. Scale them down.")
+    return points, box
+
+
+def _box_around(points: Array) -> tuple[float, ...]:
+    if len(points) >= 4096:  # NumPy reduces long rows far faster than rows of three
+        whole = len(points) // 256 * 256
+        wide = points[:whole].reshape(-1, 3 * 256)
+        extremes = np.concatenate([wide.min(axis=0), wide.max(axis=0), points[whole:].ravel()])
+        points = extremes.reshape(-1, 3)
+    columns = points.T.copy()
+    left, bottom, back = columns.argmin(1).tolist()
+    right, top, front = columns.argmax(1).tolist()
+    at = columns.item
+    return at(0, left), at(1, bottom), at(2, back), at(0, right), at(1, top), at(2, front)
+
+
+def _check_indices(indices: ArrayLike | None, vertex_count: int, corners: int) -> Array:
+    if indices is None:
+        if vertex_count % corners:
+            raise ValueError(
+                f"positions has {vertex_count} rows, which is no multiple of {corners}. "
+                f"Pass indices, or give {corners} vertices for each primitive."
+            )
+        return read_only(np.arange(vertex_count, dtype=np.uint32).reshape(-1, corners))
+    given = as_numbers(indices, "indices")
+    if given.size == 0:
+        return read_only(np.empty((0, corners), np.uint32))
+    if given.dtype.kind not in "iu":
+        raise TypeError(
+            f"indices has dtype {given.dtype}, expected integers. "
+            "If they are whole numbers, convert with .astype(int)."
+        )
+    if given.shape[1:] != (corners,) and (given.ndim != 1 or given.size % corners):
+        raise ValueError(
+            f"indices has shape {given.shape}, expected (T, {corners}) or a flat multiple of "
+            f"{corners}. Split quads and polygons into triangles first."
+        )
+    signed = given.dtype.kind == "i"
+    if given.item(given.argmax()) >= vertex_count or (signed and given.item(given.argmin()) < 0):
+        where = np.argwhere((given < 0) | (given >= vertex_count))[0].tolist()
+        raise ValueError(
+            f"indices{where} is {given[tuple(where)]}, but the mesh has {vertex_count} vertices. "
+            f"Use 0 to {vertex_count - 1}; subtract 1 if your source counts from 1."
+        )
+    return read_only_copy(given.reshape(-1, corners), np.uint32)
+
+
+def _check_attribute(values: ArrayLike | None, name: str, count: int, width: int) -> Array | None:
+    if values is None:
+        return None
+    given = as_numbers(values, name)
+    if given.shape != (count, width) and (count or given.size):
+        raise ValueError(
+            f"{name} has shape {given.shape}, expected ({count}, {width}). "
+            "Give one row for each position, or None."
+        )
+    copy = read_only_copy(given if count else given.reshape(0, width), np.float32)
+    require_finite(copy, name)
+    return copy
+
+
+def _check_vertex_colors(colors: ArrayLike | None, count: int) -> Array | None:
+    if colors is None:
+        return None
+    checked = check_colors(colors, "colors")
+    if checked.ndim == 1:
+        checked = np.tile(checked, (count, 1))
+    if checked.shape[:-1] != (count,):
+        raise ValueError(
+            f"colors has shape {checked.shape}, expected ({count}, 3) or ({count}, 4). "
+            "Give one row for each position, a single colour, or None."
+        )
+    return read_only_copy(checked, checked.dtype)
+
+
+def _nearby_origin(box: tuple[float, ...]) -> Vector:
+    left, bottom, back, right, top, front = box
+    size = max(right - left, top - bottom, front - back)
+    away = max(-left, -bottom, -back, right, top, front)
+    if away <= 16 * size or away <= min(4096 * size, 1024):
+        return 0.0, 0.0, 0.0
+    step = 2.0 ** math.ceil(math.log2(max(size, away * 1e-15)))  # so subtracting rounds nothing
+    x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))
+    return x, y, z

@@ -1,0 +1,166 @@
+"""Levels of detail."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stillmesh.algorithms.simplification import simplify
+from stillmesh.core.arrays import Array
+from stillmesh.core.checks import as_list, as_number, as_numbers, as_positive, require_type
+from stillmesh.core.tracking import Tracked, snapshot_of
+from stillmesh.world.instances.part import LodChain, LodThresholds, Part
+from stillmesh.world.meshes.geometry import Extras, Geometry, arrays_of, extras_of, origin_of
+from stillmesh.world.meshes.mesh import Mesh, mesh_from
+
+MAX_LEVELS = 16
+
+
+class Lod(Tracked[LodChain]):
+    """Meshes that stand in for one another, chosen for each instance by its distance.
+
+    Args:
+        meshes: Up to 16 levels, finest first.
+        distances: Where each level gives way to the next, measured from the camera to the centre
+            of the bounds: one fewer than the meshes, or as many with 0 first.
+        hysteresis: An instance keeps its level until it is this fraction past the distance, so
+            that it does not flicker there.
+    """
+
+    def __init__(
+        self, meshes: Iterable[Mesh | Geometry], distances: ArrayLike, *, hysteresis: float = 0.1
+    ) -> None:
+        levels = as_list(meshes, "meshes")
+        self._meshes = tuple(mesh_from(m) if isinstance(m, Geometry) else m for m in levels)
+        for mesh in self._meshes:
+            if not isinstance(mesh, Mesh):
+                raise TypeError(f"meshes holds {mesh!r:.60}, expected sm.Mesh.")
+            self._follow(mesh)
+        count = len(self._meshes)
+        if not 1 <= count <= MAX_LEVELS:
+            raise ValueError(f"meshes has {count} levels, expected 1 to {MAX_LEVELS}.")
+        steps = as_numbers(distances, "distances").astype(np.float64).ravel().tolist()
+        if len(steps) == count and steps[0] == 0:
+            del steps[0]
+        if len(steps) != count - 1:
+            raise ValueError(
+                f"distances is {steps}, but {count} meshes need {count - 1}: one for each switch. "
+                "To stop drawing far away, use Culling(max_distance=...)."
+            )
+        if not all(near < far < np.inf for near, far in pairwise([0, *steps])):
+            raise ValueError(
+                f"distances is {steps}, expected finite numbers that rise from above 0."
+            )
+        self._lod = LodThresholds(tuple(steps), as_number(hysteresis, "hysteresis", 0, 0.99))
+        self._moved: dict[int, Geometry] = {}
+
+    @staticmethod
+    def auto(mesh: Mesh | Geometry, *, pixels: float = 1) -> "Lod":
+        """Build levels by simplifying `mesh`, and choose among them by their error on screen.
+
+        The levels keep its colours, texture coordinates, hard edges and open borders. They take
+        on its material, and are built again when it is drawn after an edit.
+
+        Args:
+            pixels: How far the surface, or a pattern on it, may move in the picture.
+        """
+        source = mesh_from(mesh) if isinstance(mesh, Geometry) else mesh
+        require_type(source, "mesh", Mesh)
+        return _AutoLod(source, as_positive(pixels, "pixels"))
+
+    @property
+    def meshes(self) -> tuple[Mesh, ...]:
+        """The levels, finest first."""
+        return self._meshes
+
+    @property
+    def bounds(self) -> Array:
+        """The (2, 3) minimum and maximum around all the levels."""
+        return np.reshape(self._freeze().box, (2, 3))
+
+    def _snapshot(self) -> LodChain:
+        return LodChain(
+            self._on_one_origin([snapshot_of(mesh) for mesh in self._meshes]), self._lod
+        )
+
+    def _on_one_origin(self, parts: list[Part]) -> list[Part]:
+        """All levels are drawn from one GPU record, so far-off ones must agree on their origin."""
+        origin = origin_of(parts[0].geometry)
+        known, self._moved = self._moved, {}
+        for level, part in enumerate(parts):
+            source = part.geometry
+            if origin_of(source) != origin:
+                moved = known.get(source.id)
+                if moved is None or origin_of(moved) != origin:
+                    moved = Geometry(*arrays_of(source), replace(extras_of(source), origin=origin))
+                self._moved[source.id] = moved
+                parts[level] = Part(moved, part.material)
+        return parts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _authored, (self._meshes, *self._lod[:2])
+
+
+def _authored(meshes: tuple[Mesh, ...], distances: tuple[float, ...], hysteresis: float) -> Lod:
+    return Lod(meshes, distances, hysteresis=hysteresis)
+
+
+class _Coarser(NamedTuple):
+    geometry: Geometry
+    error: float
+
+
+# Meshes that share a geometry share its levels, and so their GPU memory.
+_simplified: WeakKeyDictionary[Geometry, tuple[_Coarser, ...]] = WeakKeyDictionary()
+
+
+class _AutoLod(Lod):
+    def __init__(
+        self, mesh: Mesh, pixels: float, built: dict[Geometry, tuple[_Coarser, ...]] | None = None
+    ) -> None:
+        self._mesh, self._pixels = mesh, pixels
+        _simplified.update(built or {})
+        self._follow(mesh)
+        self._freeze()  # the wait belongs to set-up, not to the first frame
+
+    @property
+    def meshes(self) -> tuple[Mesh, ...]:
+        coarser = _levels_of(self._mesh.geometry)
+        return self._mesh, *(mesh_from(level.geometry, self._mesh.material) for level in coarser)
+
+    def _snapshot(self) -> LodChain:
+        finest = snapshot_of(self._mesh)
+        coarser = _levels_of(finest.geometry)
+        parts = [finest, *(Part(level.geometry, finest.material) for level in coarser)]
+        thresholds = tuple(level.error / self._pixels for level in coarser)
+        return LodChain(parts, LodThresholds(thresholds, hysteresis=0, by_error=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        geometry = self._mesh.geometry
+        return _AutoLod, (self._mesh, self._pixels, {geometry: _levels_of(geometry)})
+
+
+def _levels_of(source: Geometry) -> tuple[_Coarser, ...]:
+    if source not in _simplified:
+        _simplified[source] = tuple(islice(_simplify(source), MAX_LEVELS - 1))
+    return _simplified[source]
+
+
+def _simplify(source: Geometry) -> Iterator[_Coarser]:
+    if not source.triangle_count:
+        return
+    attributes = source.normals, source.colors, source.uvs, extras_of(source).second_uvs
+    uv_sets = [uvs for uvs in attributes[2:] if uvs is not None]
+    for level in simplify(source.positions, source.indices, source.normals, source.colors, uv_sets):
+        normals, colors, uvs, second_uvs = (
+            None if values is None else values[level.styled] for values in attributes
+        )
+        extras = Extras(second_uvs=second_uvs, origin=origin_of(source))
+        positions = source.positions[level.placed]
+        yield _Coarser(
+            Geometry(positions, level.triangles, normals, colors, uvs, extras), level.error
+        )

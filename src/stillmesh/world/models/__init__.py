@@ -1,0 +1,1 @@
+"""Drawables of several parts: their node hierarchy, clips and poses."""

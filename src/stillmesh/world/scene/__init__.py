@@ -1,0 +1,1 @@
+"""Retained scenes: their handles, their storage and their bounding hierarchy."""

@@ -1,0 +1,92 @@
+"""The arguments of `add_many`, kept so that any of them can be changed alone."""
+
+from typing import Any
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+from stillmesh.core.transforms import LARGEST, NO_TURN
+from stillmesh.world.instances.placements import Columns, to_rows
+from stillmesh.world.instances.rows import IDENTITY, Rows
+
+
+class PlacementTable:
+    def __init__(self, columns: Columns) -> None:
+        count = 1 if columns.count is None else columns.count
+        self._rows = Rows(np.zeros((3, count)))
+        self._rotations: Array | None = None
+        self._scales: Array | None = None
+        self._good_linear = np.ones(count, bool)
+        self.assign(columns.spread(count), None)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def pick(self, rows: Any) -> Array:
+        """The indices that a `rows=` argument names."""
+        count = len(self)
+        if isinstance(rows, slice):
+            return np.arange(*rows.indices(count))
+        picked = np.atleast_1d(rows)
+        if picked.dtype == bool and picked.shape == (count,):
+            return np.flatnonzero(picked)
+        if picked.ndim != 1 or (picked.size and picked.dtype.kind not in "iu"):
+            raise ValueError(
+                f"rows is {rows!r:.60}, expected indices, a slice or {count} booleans."
+            )
+        if len(outside := picked[(picked < -count) | (picked >= count)]):
+            raise ValueError(
+                f"rows holds {outside[0]}, but there are {count}. Use 0 to {count - 1}."
+            )
+        return picked.astype(np.intp) % max(count, 1)
+
+    def assign(self, columns: Columns, picked: Array | None) -> None:
+        where = slice(None) if picked is None else picked
+        rows = self._rows
+        if columns.matrices is not None:
+            rows.translation[:, where] = columns.matrices[:3, 3]
+            columns.matrices[:3, 3] = 0  # translations are judged apart, as they change apart
+            self._set_linear(Columns(matrices=columns.matrices, count=columns.count), where)
+            for kept, plain in ((self._rotations, NO_TURN), (self._scales, 1)):
+                if kept is not None:
+                    kept[:, where] = plain
+        if columns.positions is not None:
+            rows.translation[:, where] = columns.positions
+        if columns.rotations is not None:
+            if self._rotations is None:
+                self._rotations = np.repeat(NO_TURN, len(self), axis=1)
+            self._rotations[:, where] = columns.rotations
+        if columns.scales is not None:
+            if self._scales is None:
+                self._scales = np.ones((3, len(self)))
+            self._scales[:, where] = columns.scales
+        if columns.rotations is not None or columns.scales is not None:
+            turns, scales = (
+                a if a is None else a[:, where] for a in (self._rotations, self._scales)
+            )
+            self._set_linear(Columns(rotations=turns, scales=scales, count=columns.count), where)
+        for name, values in (("tint", columns.colors), ("id", columns.ids)):
+            if values is not None:
+                setattr(rows, name, rows.column(name))
+                rows.column(name)[where] = values
+
+    def rows(self, picked: Array | None) -> tuple[Rows, Array]:
+        """The picked rows, with harmless values in the bad ones, and the mask of the good ones."""
+        rows = self._rows if picked is None else self._rows.take(picked)
+        good = self._good_linear if picked is None else self._good_linear[picked]
+        good = good & (np.abs(rows.translation) < LARGEST).all(axis=0)
+        if good.all():
+            return rows, good
+        linear = None if rows.linear is None else np.where(good, rows.linear, IDENTITY)
+        return Rows(np.where(good, rows.translation, 0), linear, rows.tint, rows.id), good
+
+    def good_rows(self) -> tuple[Rows, int]:
+        """The rows that can be drawn, and how many cannot."""
+        rows, good = self.rows(None)
+        return rows.take(np.flatnonzero(good)), int((~good).sum())
+
+    def _set_linear(self, columns: Columns, where: Array | slice) -> None:
+        new, good = to_rows(columns)
+        self._rows.linear = self._rows.column("linear")
+        self._rows.linear[:, :, where] = new.linear
+        self._good_linear[where] = True if good is None else good

@@ -1,0 +1,135 @@
+"""The benchmark scenes are what they are said to be, and the contestants do the same work."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks import scenes, targets
+from benchmarks.contestants.opengl import HandWritten
+from benchmarks.contestants.with_stillmesh import Immediate, Plain
+from benchmarks.pictures import difference, is_same
+from benchmarks.view import SIZE
+
+REDUCED = {"small": 20, "static": 30, "calls": 300, "city": 400, "swarm": 2_000, "forest": 3_000}
+
+
+def in_view(world, index):
+    return world.view(index).sees(world.positions, np.zeros_like(world.positions), SIZE).sum()
+
+
+def distinct(shapes):
+    return len({shape.positions.tobytes() for shape in shapes})
+
+
+def picture_of(kind, world):
+    contestant = kind(world, (320, 180))
+    try:
+        contestant.draw(0)
+        contestant.draw(91)
+        return contestant.picture()
+    finally:
+        contestant.close()
+
+
+def benchmarks(*arguments):
+    command = [sys.executable, "-m", "benchmarks", *arguments]
+    return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+
+
+def test_static_is_two_thousand_distinct_meshes_in_view():
+    world = scenes.static()
+    assert distinct(world.shapes) == in_view(world, 0) == in_view(world, 400) == 2_000
+    assert sum(len(shape.positions) for shape in world.shapes) == 1_160_000
+    thousands = [round(build.args[0] * 0.58) for build in scenes.STATIC_PARTS.values()]
+    assert thousands == [158, 376, 718]
+
+
+def test_city_is_twenty_thousand_distinct_towers_seen_from_the_street():
+    world = scenes.city()
+    triangles = [len(shape.triangles) for shape in world.shapes]
+    assert distinct(world.shapes) == len(world.positions) == 20_000
+    assert (min(triangles), max(triangles)) == (100, 300)
+    assert world.view(0).eye[1] < 2
+    assert world.view(1).eye != world.view(0).eye
+
+
+def test_calls_is_ten_thousand_objects_over_eight_shapes():
+    world = scenes.calls()
+    assert in_view(world, 0) == len(world.positions) == 10_000
+    assert distinct(world.shapes) == len(set(world.shape_of)) == 8
+    assert world.redrawn
+
+
+def test_swarm_moves_a_hundred_thousand_instances_in_each_frame():
+    world = scenes.swarm()
+    assert [len(shape.triangles) for shape in world.shapes] == [6]
+    assert in_view(world, 0) == 100_000
+    assert (world.positions_at(1) != world.positions_at(0)).any(axis=1).all()
+
+
+def test_forest_shows_about_twenty_thousand_of_a_million_trees():
+    world = scenes.forest()
+    assert [len(shape.triangles) for shape in world.shapes] == [24]
+    assert len(world.positions) == 1_000_000
+    assert 19_000 < in_view(world, 0) < 21_000
+
+
+def test_more_forest_keeps_the_trees_that_were_there():
+    def trees(world):
+        return set(map(tuple, np.column_stack([world.positions, world.yaws, world.scales])))
+
+    assert trees(scenes.forest(500)) < trees(scenes.forest(5_000))
+
+
+def test_small_is_twenty_meshes_and_a_hud():
+    world = scenes.small()
+    assert distinct(world.shapes) == in_view(world, 0) == 20
+    assert world.hud
+
+
+@pytest.mark.parametrize(
+    ("scene", "kind"), [*((scene, Plain) for scene in REDUCED), ("static", Immediate)]
+)
+def test_stillmesh_draws_what_hand_written_opengl_draws(scene, kind):
+    world = scenes.SCENES[scene](REDUCED[scene])
+    reference = picture_of(HandWritten, world)
+    empty = np.broadcast_to(reference[-1, 0], reference.shape)
+
+    assert is_same(difference(picture_of(kind, world), reference, world.hud))
+    assert not is_same(difference(empty, reference, world.hud))
+
+
+def test_a_target_is_set_by_the_fastest_peer_with_the_right_picture():
+    wrong = {"mean_error": 30, "share_off": 0.5}
+    city = {
+        "stillmesh": {"kind": "ours", "frame_ms": 30},
+        "slow": {"kind": "expert", "frame_ms": 400},
+        "fast": {"kind": "expert", "frame_ms": 100},
+        "blank": {"kind": "expert", "frame_ms": 1, "picture": wrong},
+        "absent": {"status": "not installed"},
+    }
+    (target,) = targets.evaluate({"scenes": {"city": city}})
+    assert target == ("city: frame, stillmesh / fast", 0.3, 0.2, "x")
+    assert not target.is_met
+
+
+def test_a_run_writes_figures_tables_and_pictures(tmp_path):
+    run = benchmarks("--scenes=small", "--only=stillmesh,opengl", "--rounds=2", "--out", tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+
+    ours = json.loads((tmp_path / "results.json").read_text())["scenes"]["small"]["stillmesh"]
+    assert len(ours["round_ms"]) == 2
+    assert ours["own_ms"] == max(ours["noop_ms"], ours["python_ms"])
+    assert "same as opengl" in (tmp_path / "results.md").read_text()
+    assert is_same(ours["picture"])
+    assert (tmp_path / "pictures/small.stillmesh.png").exists()
+
+
+def test_an_unknown_scene_is_named_with_those_that_exist():
+    run = benchmarks("--scenes=town")
+    assert run.returncode == 2
+    assert "no scene 'town'; choose from small, static" in run.stderr

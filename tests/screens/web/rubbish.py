@@ -1,0 +1,79 @@
+"""Messages that a faulty page might send, for the tests and the long runs."""
+
+import json
+
+from screens.web.stand_in import HELLO, SIZE
+
+import stillmesh as sm
+from stillmesh.screens.web.viewed_screen import ViewedScreen
+from stillmesh.screens.web.viewer import Viewer
+from stillmesh.screens.web.viewer_messages import BadMessage
+
+SOUND = [
+    HELLO,
+    {**HELLO, "software": True},
+    SIZE,
+    {"type": "done", "serial": 2**40, "gpu_ms": 1.5},
+    {"type": "report", "epoch": 1, "group": 1, "error": "ERROR: 2:1: oops"},
+    {"type": "lost"},
+    {"type": "failed", "message": "oops"},
+    {"type": "key", "name": "w", "down": True},
+    {"type": "move", "x": 1, "y": 2.5, "dx": -1, "dy": 0},
+    {"type": "lock", "held": True},
+    {"type": "wheel", "notches": 1},
+    {"type": "turn", "dx": 30, "dy": -20},
+    {"type": "pan", "dx": 30, "dy": -20},
+    {"type": "zoom", "notches": -2},
+]
+EXTREMES = [0, 1, -1, 0.05, 20, 2048, 65536, 1e4, -1e4, 1e6, -1e6, 5e-324, 2**53, 1 << 20]
+MISFITS = [None, True, "", "\ud800", [], {}, 1e308, 10**400, float("nan"), float("inf")]
+LOGS = ["2:" + "9" * 5000 + ":", "\0", "ERROR: 1:" + "٣" * 3 + ":"]
+
+
+def rubbish(chance):
+    """Mostly a sound message with extreme values; now and then something that is no message."""
+    fields = dict(chance.choice(SOUND))
+    for name in fields:
+        if name not in ("type", "version") and chance.random() < 0.4:
+            is_text = isinstance(fields[name], str)
+            pool = MISFITS if chance.random() < 0.15 else LOGS if is_text else EXTREMES
+            fields[name] = chance.choice(pool)
+    text = json.dumps(fields)
+    if chance.random() < 0.1:
+        cut = chance.randrange(len(text))
+        return chance.choice([text[:cut], text[cut:], "[" * 20_000, "[1]", '{"type": []}'])
+    return text
+
+
+class Listener(ViewedScreen):
+    """A screen with no socket, where any trouble in planning is an exception."""
+
+    def __init__(self):
+        super().__init__((1, 1), sm.Limits(), samples=4)
+        shader = sm.Shader(fragment="void fragment(inout Surface s) {}")
+        frame = sm.Frame(lighting=sm.Lighting(sun=sm.Sun((0, -1, -1), shadows=True)))
+        frame.draw(sm.Mesh.box(material=sm.Material(shader=shader)))
+        frame.text("i", (2, 2))
+        self.show(frame)
+
+    def converse(self, messages):
+        """Returns how many were refused, and how many messages went to the page."""
+        sent, refused = [], 0
+        viewer = Viewer(self, lambda message: sent.append(len(message)))
+        self._viewers.append(viewer)
+        for text in [json.dumps(SIZE), json.dumps(HELLO), *messages]:
+            try:
+                viewer.receive(text)
+            except BadMessage as error:
+                assert len(str(error).encode()) <= 123  # it must fit a WebSocket's close frame
+                refused += 1
+            if viewer.is_due:
+                viewer.serve()
+                viewer.stop_waiting()
+        self._leave(viewer)
+        assert not self.poll().keys
+        return refused, len(sent)
+
+    def _complain(self, text, error=None):
+        if error:
+            raise error
