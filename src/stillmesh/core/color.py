@@ -14,6 +14,7 @@ ColorLike: TypeAlias = str | ArrayLike
 Rgba: TypeAlias = tuple[float, float, float, float]
 
 WHITE_TINT = 0xFFFFFFFF
+_PLAIN_NUMBERS = {float, int}
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 
 
@@ -21,6 +22,11 @@ def parse_color(color: Any, name: str = "color") -> Rgba:
     """One colour as four numbers from 0 to 1."""
     if isinstance(color, str):
         return _parse_text(color, name)
+    if type(color) is tuple and 3 <= len(color) <= 4:  # spared NumPy, which is ten times slower
+        red, green, blue, alpha = color if len(color) == 4 else (*color, 1.0)
+        plain = {type(red), type(green), type(blue), type(alpha)} <= _PLAIN_NUMBERS
+        if plain and 0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1 and 0 <= alpha <= 1:
+            return float(red), float(green), float(blue), float(alpha)
     values = check_colors(color, name)
     if values.ndim != 1:
         raise ValueError(f"{name} has shape {values.shape}, expected one colour of 3 or 4 numbers.")

@@ -20,6 +20,7 @@ class Output:
     samples: int = 1
     present: bool = False  # whether the picture is copied to the window or canvas
     overlays: bool = True
+    prepare: bool = False  # whether to compile for what is out of view too, for `Screen.prepare`
     sensors: bool = False  # ids and depth
     normals: bool = False
     delivery: Delivery = Delivery.DIRECT

@@ -8,7 +8,8 @@ from stillmesh.core.checks import as_number, as_positive, as_tuple, require_choi
 from stillmesh.core.color import Rgba, parse_color
 from stillmesh.core.tracking import snapshot_of
 from stillmesh.errors import LoadError
-from stillmesh.world.materials.texture import Pixels, Sampling, Texture, TextureSnapshot, read_image
+from stillmesh.world.materials.images import read_image
+from stillmesh.world.materials.texture import Pixels, Sampling, Texture, TextureSnapshot
 
 MAX_TEXT_SIZE = 512
 # Where the named point lies across and down the text's box.

@@ -154,7 +154,7 @@ class Library:
             pixels = color.pixels.copy() if color else np.full_like(mask.pixels, 255)
             channel = mask.pixels[..., 3 if mask.pixels[..., 3].min() < 255 else 0]
             pixels[..., 3] = Image.fromarray(channel).resize(base.size)
-            self._cutouts[color, mask] = Texture(pixels)._sampled(sampling_of(base))
+            self._cutouts[color, mask] = with_sampling(Texture(pixels), sampling_of(base))
         return self._cutouts[color, mask]
 
 

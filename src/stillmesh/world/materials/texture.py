@@ -1,19 +1,15 @@
 """Images that wrap surfaces."""
 
 import copy
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from stillmesh.core.arrays import Array, read_only
-from stillmesh.core.checks import as_numbers, require_choice
-from stillmesh.core.color import check_colors, to_bytes
+from stillmesh.core.checks import require_choice
 from stillmesh.core.tracking import Lease, Tracked, new_id
-from stillmesh.errors import LoadError
+from stillmesh.world.materials.images import read_image
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 Filter = Literal["linear", "nearest"]
@@ -123,40 +119,3 @@ def with_sampling(texture: Texture, sampling: Sampling) -> Texture:
     other = copy.copy(texture)
     other._sampling = sampling
     return other
-
-
-def read_image(source: Any) -> Array:
-    """Anything that `Texture` accepts, as a new (H, W, 4) uint8 array."""
-    if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
-        return _read_file(source)
-    if hasattr(source, "getbands"):
-        return _from_pillow(source)
-    values = as_numbers(source, "image")
-    if values.ndim not in (2, 3) or values.size == 0 or values.shape[2:] > (4,):
-        raise ValueError(
-            f"image has shape {values.shape}, expected (H, W), (H, W, 3) or (H, W, 4)."
-        )
-    values = np.atleast_3d(values)
-    if values.dtype == np.uint16:
-        values = values / 65535
-    if values.shape[2] < 3:  # grey, perhaps with alpha
-        values = values[..., [0, 0, 0, 1][: values.shape[2] + 2]]
-    pixels = to_bytes(check_colors(values, "image"))
-    return pixels.copy() if np.may_share_memory(pixels, values) else pixels
-
-
-def _read_file(source: Any) -> Array:
-    from PIL import Image
-
-    try:
-        with Image.open(source) as image:
-            return _from_pillow(image)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "image")
-        raise LoadError(f"{name}: cannot be read as an image: {error}") from error
-
-
-def _from_pillow(image: Any) -> Array:
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
-        return read_image(np.asarray(image).astype(np.uint16))
-    return np.array(image.convert("RGBA"))
