@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pictures import BLACK, WHITE, assert_same, at, flat_frame, quad, rocks
 
 import stillmesh as sm
-from stillmesh.hosts.gl import host
+from stillmesh.planning import profile
 from stillmesh.planning.culling import occlusion
 
 OFF = sm.Culling(frustum=False, occlusion=False)
@@ -43,13 +45,10 @@ def assert_same_but_for_ties(a, b):
     np.testing.assert_allclose(a.depth[differs], b.depth[differs], rtol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("seed", "as_gpu"), [*((n, False) for n in range(6)), (1, True), (2, True)]
-)
-def test_culling_changes_no_pixel(seed, as_gpu, monkeypatch):
-    if as_gpu:  # which finds the farthest depths in a shader, and only in far heavier scenes
-        monkeypatch.setattr(host, "is_software", lambda _: False)
-        monkeypatch.setattr(occlusion, "_TRIANGLES_PER_STALL", 1000)
+@pytest.mark.parametrize("seed", range(6))
+def test_culling_changes_no_pixel(seed, driver_profile, monkeypatch):
+    if driver_profile == "gpu":  # which would try occlusion only in far heavier scenes
+        monkeypatch.setattr(profile, "GPU", replace(profile.GPU, occlusion_per_read=1000))
     random = np.random.default_rng(seed)
     shift = np.array([1000.0 * (seed % 2), 0, 0])
     scene, occluded = random_town(random, shift), 0

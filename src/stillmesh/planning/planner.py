@@ -6,19 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.color import linear_rgba
 from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities, ShaderReport
-from stillmesh.packet.layout import CLEAR_COLOR, TargetKind
 from stillmesh.packet.writer import PacketWriter, Sink
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
-from stillmesh.planning.overlay.drawing import draw_overlays
-from stillmesh.planning.passes.color import draw_color, draw_sensors, visible_batches
 from stillmesh.planning.passes.context import PassContext
-from stillmesh.planning.residency.channel import Target
+from stillmesh.planning.passes.order import draw_passes
 from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.stats import Stats
 from stillmesh.recording.framing import with_cameras
@@ -117,50 +113,15 @@ class Planner:
 
         encoder = Encoder(residency)
         contexts = [
-            PassContext(encoder, output, recording.culling, number, *seen[number], held)
+            PassContext(output, recording.culling, number, *seen[number], held)
             for number, held in enumerate(all_gpu_instances)
         ]
-        planned = self._draw(encoder, recording, contexts, output)
+        planned = Planned(channel.stats, *draw_passes(encoder, output, recording, contexts))
+        if contexts:
+            planned.view, planned.content = contexts[0].view, contexts[0].content
         encoder.flush(ends_frame=True)
         self.is_intact = True
         return planned
-
-    def _draw(
-        self, encoder: Encoder, recording: Recording, contexts: list[PassContext], output: Output
-    ) -> Planned:
-        in_order = recording.transparency == "recorded"
-        passes = [
-            (context, visible_batches(context, keep_blended_order=in_order)) for context in contexts
-        ]
-        whole = (0, 0, *output.size)
-        picture = self._target(TargetKind.COLOR, output, output.samples)
-        *color, alpha = linear_rgba(recording.background)
-        encoder.begin(picture, whole, CLEAR_COLOR, (*(value * alpha for value in color), alpha))
-        for context, batches in passes:
-            draw_color(context, batches, picture)
-        if recording.overlays and output.overlays:
-            encoder.begin(picture, whole, 0)
-            draw_overlays(encoder, recording.overlays, output)
-        encoder.channel.writer.draw("resolve", picture)
-        planned = Planned(encoder.channel.stats, picture, 0)
-        if contexts:
-            planned.view, planned.content = contexts[0].view, contexts[0].content
-        if output.sensors or output.normals:
-            kind = TargetKind.SENSOR_NORMALS if output.normals else TargetKind.SENSOR
-            planned.sensors = self._target(kind, output, 1)
-            encoder.begin(planned.sensors, whole, CLEAR_COLOR)
-            for context, batches in passes:
-                draw_sensors(context, batches, planned.sensors)
-        if output.present:
-            encoder.begin(0, whole, 0)
-            encoder.fill("present.frag", picture)
-        return planned
-
-    def _target(self, kind: TargetKind, output: Output, samples: int) -> int:
-        # Images of several sizes are often taken in turn. A window has one size at a time.
-        target = self.residency.transient.get((kind, output.present or output.size), Target)
-        target.shape(kind, output.size, samples)
-        return target.id
 
 
 def check_size(size: tuple[int, int], capabilities: Capabilities) -> None:

@@ -52,6 +52,7 @@ class Frame:
     ) -> None:
         self._passes: list[PassRecorder] = []
         self._overlays: list[overlay.Overlay] = []
+        self._pick_camera: Camera | None = None
         self._start_pass(PassRecorder(None, None, None))
         self.camera = camera
         self.lighting = lighting
@@ -296,6 +297,8 @@ class Frame:
         """
         require_type(camera, "camera", Camera, optional=True)
         x, y = as_tuple(pixel, "pixel", 2)
+        if camera is None and self.camera is None:
+            camera = self._pick_camera
         return pick(seal(self), (x, y), as_size(size), camera)
 
     def _start_pass(self, recorder: PassRecorder) -> None:
@@ -338,3 +341,8 @@ def seal(frame: Frame) -> Recording:
     return Recording(
         tuple(passes), overlays, frame._background, frame._culling, frame._transparency
     )
+
+
+def set_pick_camera(frame: Frame, camera: Camera | None) -> None:
+    """Name the camera that `pick` looks through when neither it nor the frame has one."""
+    frame._pick_camera = camera

@@ -164,7 +164,7 @@ def test_frames_that_fail_are_left_out_and_the_rest_play(browser, path, monkeypa
         with pytest.raises(sm.LimitError):
             recorder.show(catalogue.shapes())
         second.text("x", (0, 0))
-        monkeypatch.setattr("stillmesh.planning.planner.draw_overlays", None)
+        monkeypatch.setattr("stillmesh.planning.passes.overlay.draw_quads", None)
         with pytest.raises(TypeError):
             recorder.show(second)
         recorder.show(third)

@@ -323,7 +323,7 @@ def test_a_frame_that_fails_half_way_is_explained_and_the_next_is_whole(
 
     box = sm.Mesh.box(color="red")
     watch(page, web, unlit(box))
-    monkeypatch.setattr("stillmesh.planning.planner.draw_overlays", fail)
+    monkeypatch.setattr("stillmesh.planning.passes.overlay.draw_quads", fail)
     frame = unlit(box, sm.Mesh.cone())
     frame.text("x", (0, 0))
     web.show(frame)

@@ -15,7 +15,7 @@ from stillmesh.formats.images import Images
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text, shown
 from stillmesh.world.materials.material import Material
-from stillmesh.world.materials.texture import Sampling, Texture, Wrap, sampling_of
+from stillmesh.world.materials.texture import Sampling, Texture, Wrap, sampling_of, with_sampling
 
 # The most values that each option of a texture takes.
 _OPTIONS = {b"-o": 3, b"-s": 3, b"-t": 3, b"-mm": 2} | dict.fromkeys(

@@ -10,14 +10,12 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.planning.culling.frustum import Selection
 from stillmesh.planning.culling.view import View
+from stillmesh.planning.profile import DriverProfile
 from stillmesh.planning.sources import Source
 
 # A merged call draws each geometry once, so one that is drawn more often takes several rounds.
 MOST_ROUNDS = 16
 IN_ORDER_ROUND = MOST_ROUNDS
-# Where to cut a call of at least so many triangles. Its nearest objects cover the most pixels, and
-# nothing overlaps the pixels of its last piece.
-_CUTS = ((200_000, (0.25, 0.65, 0.92)), (24_000, (0.1,)))
 
 
 class DrawMode(Enum):
@@ -73,13 +71,15 @@ def depths_along(boxes: Array, view: View, weights: Array) -> Array:
     return depths
 
 
-def in_pieces(batches: list[Batch]) -> list[Batch]:
+def in_pieces(batches: list[Batch], profile: DriverProfile) -> list[Batch]:
     """Cut up the heaviest calls of a scene, so that a software driver can fill the pixels of one
     piece while it transforms the next."""
+    if not profile.cuts:
+        return batches
     pieces = []
     for batch in batches:
         triangles = batch.instances * batch.source.items.triangles[batch.leaf]
-        cuts = next((cuts for least, cuts in _CUTS if triangles >= least), None)
+        cuts = next((cuts for least, cuts in profile.cuts if triangles >= least), None)
         if not cuts or batch.rows is None or not (batch.mode is DrawMode.MERGED or batch.shift):
             pieces.append(batch)
             continue

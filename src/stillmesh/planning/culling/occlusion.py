@@ -12,14 +12,13 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.planning.culling.frustum import Selection
 from stillmesh.planning.culling.view import View
+from stillmesh.planning.profile import DriverProfile
 from stillmesh.world.instances.item_table import FADED, OCCLUDES, STROKE
 
 _FEWEST_TRIANGLES = 50_000
 _MOST_OCCLUDERS = 384
 _OCCLUDER_SHARE = 0.12  # of the triangles in view
 _TILES = 25_600
-# A software driver's cost for a pixel of the depth image, in triangles; and a GPU's for the stall.
-_TRIANGLES_PER_PIXEL, _TRIANGLES_PER_STALL = 0.1, 2_000_000
 
 
 @dataclass(slots=True)
@@ -34,9 +33,9 @@ class ScreenBounds:
     names: Array  # 16 bits that mostly tell an entry from the others, in the next frame too
 
 
-def overhead(view: View, software: bool) -> float:
-    """What asking costs, in triangles."""
-    return view.size[0] * view.size[1] * _TRIANGLES_PER_PIXEL if software else _TRIANGLES_PER_STALL
+def overhead(view: View, profile: DriverProfile) -> float:
+    """What an occlusion test costs besides its occluders, in triangles."""
+    return view.size[0] * view.size[1] * profile.occlusion_per_pixel + profile.occlusion_per_read
 
 
 def tile_size(view: View) -> int:

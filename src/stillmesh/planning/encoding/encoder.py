@@ -6,12 +6,21 @@ from typing import Any
 import numpy as np
 
 from stillmesh.core.arrays import Array, run_starts
-from stillmesh.packet.layout import BLOCK_BINDINGS, BLOCKS, TOPOLOGIES, Blend, TextureFormat
+from stillmesh.packet.layout import (
+    BLOCK_BINDINGS,
+    BLOCKS,
+    MAIN_CAMERA_ID,
+    TOPOLOGIES,
+    Blend,
+    TargetKind,
+    TextureFormat,
+)
 from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind, RecordLayout
-from stillmesh.planning.residency.channel import Block, DataTexture, HostChannel
+from stillmesh.planning.output import Output
+from stillmesh.planning.residency.channel import Block, DataTexture, HostChannel, Target
 from stillmesh.planning.residency.gpu_instances import GpuInstances
 from stillmesh.planning.residency.slot_table import SlotTable
 from stillmesh.planning.residency.store import Residency
@@ -23,8 +32,6 @@ from stillmesh.world.meshes.geometry import extras_of
 
 _BINDING_OF = {name: binding for binding, name in enumerate(BLOCK_BINDINGS)}
 _TRIANGLES, _POINTS = TOPOLOGIES.index("TRIANGLES"), TOPOLOGIES.index("POINTS")
-# A software driver fills pixels on other threads, but only from when it is told to start.
-_FLUSH_TRIANGLES = 16_000
 _ANY_NUMBER = 2**31 - 1
 _ZEROS = bytes(16 * max(sum(members.values()) for members in BLOCKS.values()))
 
@@ -50,6 +57,8 @@ class Encoder:
         self._queued_triangles = 0
         self.residency = residency
         self.channel = residency.channel
+        self.stats, self.profile = self.channel.stats, self.channel.profile
+        self.transient = residency.transient
         self._set: dict[Hashable, tuple[Any, ...]] = {}
 
     def command(self, name: str, *fields: Any, slot: Hashable = None) -> None:
@@ -62,7 +71,7 @@ class Encoder:
         self.command("bind_block", _BINDING_OF[name], id, slot=name)
 
     def upload_block(self, name: str, role: Hashable, data: bytes) -> None:
-        self.bind_block(name, self.residency.transient.get((name, role), Block).upload(data))
+        self.bind_block(name, self.transient.get((name, role), Block).upload(data))
 
     def bind_texture(self, unit: int, id: int, sampler: int = 0) -> None:
         self.command("bind_texture", unit, id, sampler, slot=unit)
@@ -74,13 +83,13 @@ class Encoder:
 
     def call(self, name: str, *fields: Any) -> None:
         self.channel.writer.draw(name, *fields)
-        self.channel.stats.draw_calls += 1
+        self.stats.draw_calls += 1
 
     def begin(
         self, target: int, area: tuple[int, ...], clear: int, color: tuple[float, ...] = (0,) * 4
     ) -> None:
         if not self._set:  # WebGL2 wants a buffer behind every block, read or not
-            zeros = self.residency.transient.get("zeros", Block).upload(_ZEROS)
+            zeros = self.transient.get("zeros", Block).upload(_ZEROS)
             for name in BLOCKS:
                 self.bind_block(name, zeros)
         self.channel.writer.draw("begin", target, *area, clear, *color)
@@ -95,6 +104,23 @@ class Encoder:
             self.command("values", *values, *(0,) * (8 - len(values)))
         self.bind_texture(UNIT_OF["picture"], picture)
         self.channel.writer.draw("fill")
+
+    def bind_camera(self, view: View, pass_number: int) -> None:
+        data = blocks.camera_block(view)
+        if pass_number:
+            self.upload_block("Camera", pass_number, data)
+        else:  # always sent, since a player may have steered it
+            self.bind_block("Camera", Block(self.channel, MAIN_CAMERA_ID).upload(data))
+
+    def target(self, kind: TargetKind, output: Output, samples: int = 1) -> int:
+        """A render target of the output's size."""
+        # Images of several sizes are often taken in turn. A window has one size at a time.
+        target = self.transient.get((kind, output.present or output.size), Target)
+        target.shape(kind, output.size, samples)
+        return target.id
+
+    def resolve(self, target: int) -> None:
+        self.channel.writer.draw("resolve", target)
 
     def flush(self, *, ends_frame: bool) -> None:
         self.channel.writer.flush(ends_frame=ends_frame)
@@ -112,7 +138,7 @@ class Encoder:
         listed = [b.rows for b in batches if b.mode is DrawMode.INSTANCED and b.rows is not None]
         lists = None
         if listed:
-            lists = self.residency.transient.get(("list", role), _word_texture)
+            lists = self.transient.get(("list", role), _word_texture)
             lists.upload(np.concatenate(listed, dtype=np.uint32, casting="unsafe"))
         tables = self._point_tables(batches, all_gpu_instances, role)
         layouts = {
@@ -145,13 +171,12 @@ class Encoder:
             else:
                 vertices, triangles = self._streamed(batch, gpu_instances, topology)
             self._queued_triangles += triangles
-            if batch.flush or (
-                self.channel.software and self._queued_triangles >= _FLUSH_TRIANGLES
-            ):
+            most = self.profile.flush_triangles
+            if batch.flush or (most and self._queued_triangles >= most):
                 self._queued_triangles = 0
                 self.channel.writer.draw("flush")
             if features.kind is PassKind.COLOR:
-                stats = self.channel.stats
+                stats = self.stats
                 stats.instances += batch.instances
                 stats.vertices += vertices
                 stats.triangles += 0 if part.stroke else triangles

@@ -3,11 +3,11 @@
 import numpy as np
 
 from stillmesh.packet.layout import TextureFormat
+from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.lights.light_grid import LightGrid, build_grid
-from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.textures import UNIT_OF
-from stillmesh.world.lighting import Sun
+from stillmesh.world.lighting import Lighting, Sun
 
 
 class _GpuLights:
@@ -22,18 +22,19 @@ class _GpuLights:
         self.cells.delete()
 
 
-def bind_local_lights(context: PassContext) -> LightGrid | None:
-    lighting = context.lighting
+def bind_local_lights(
+    encoder: Encoder, lighting: Lighting, most_per_cell: int, pass_number: int
+) -> LightGrid | None:
     if not (lighting.lit and lighting.lights):
         return None
-    held = context.transient.get(("lights", context.number), _GpuLights)
+    held = encoder.transient.get(("lights", pass_number), _GpuLights)
     if (key := (lighting.lights, lighting.quality)) != held.key:
         held.key, held.grid = key, None
         if local := [light for light in lighting.lights if not isinstance(light, Sun)]:
-            held.grid = build_grid(local, context.quality.lights_per_cell)
+            held.grid = build_grid(local, most_per_cell)
             held.lights.upload(held.grid.lights.view(np.uint32))
             held.cells.upload(held.grid.words)
     if held.grid:
-        context.encoder.bind_texture(UNIT_OF["lights"], held.lights.id)
-        context.encoder.bind_texture(UNIT_OF["light_grid"], held.cells.id)
+        encoder.bind_texture(UNIT_OF["lights"], held.lights.id)
+        encoder.bind_texture(UNIT_OF["light_grid"], held.cells.id)
     return held.grid

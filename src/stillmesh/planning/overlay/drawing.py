@@ -31,7 +31,7 @@ class _Quads(Arena):
         self.held = np.zeros((0, _COLUMNS), np.float32)
 
 
-def draw_overlays(encoder: Encoder, overlays: Sequence[Overlay], output: Output) -> None:
+def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output) -> None:
     residency = encoder.residency
     atlas, arena = (
         residency.transient.get("glyphs", GlyphAtlas),

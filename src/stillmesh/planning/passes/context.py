@@ -1,26 +1,20 @@
-"""What every step of one 3D pass shares: its view and its sources."""
+"""One `begin_pass` of a frame, as every render pass sees it: a view and what lies before it."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import union
-from stillmesh.packet.layout import MAIN_CAMERA_ID
-from stillmesh.planning.batching.batch import Batch
 from stillmesh.planning.culling.frustum import Region, Selection, select
 from stillmesh.planning.culling.levels import choose_levels
 from stillmesh.planning.culling.view import View
-from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.encoding.variants import PassFeatures
 from stillmesh.planning.output import Delivery, Output
-from stillmesh.planning.residency.channel import Block
 from stillmesh.planning.residency.gpu_instances import GpuInstances
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import RecordedPass
 from stillmesh.world.camera import Camera
+from stillmesh.world.instances.item_table import SHADOW_ONLY
 
 
 class Quality(NamedTuple):
@@ -39,9 +33,10 @@ _NO_CULLING = Culling(frustum=False, occlusion=False)
 
 
 class PassContext:
+    """The camera, lighting and sources of one recorded pass. It writes no commands."""
+
     def __init__(
         self,
-        encoder: Encoder,
         output: Output,
         culling: Culling,
         number: int,
@@ -49,7 +44,7 @@ class PassContext:
         camera: Camera,
         all_gpu_instances: list[GpuInstances],
     ) -> None:
-        self.encoder, self.transient, self.output = encoder, encoder.residency.transient, output
+        self._longest_list = _LONGEST_LIST[output.delivery]
         self.number, self.camera, self.lighting = number, camera, recorded.lighting
         self.quality = _QUALITIES[recorded.lighting.quality]
         self.steerable = output.steerable and number == 0
@@ -72,8 +67,7 @@ class PassContext:
     def select(self, view: View, *, margin: float = 0.0) -> list[Selection]:
         """What `view` sees, at the levels of detail that the pass's own camera asks for."""
         planes = view.planes(margin) if self.culling.frustum else None
-        longest = _LONGEST_LIST[self.output.delivery]
-        region = Region(planes, self.view.eye, self.culling.max_distance, longest)
+        region = Region(planes, self.view.eye, self.culling.max_distance, self._longest_list)
         found = []
         for source, gpu_instances in self.all_gpu_instances.items():
             for selection in select(source, region):
@@ -84,19 +78,13 @@ class PassContext:
                 found.append(selection)
         return found
 
-    def bind_camera(self) -> None:
-        data = blocks.camera_block(self.view)
-        if self.number:
-            self.encoder.upload_block("Camera", self.number, data)
-        else:  # always sent, since a player may have steered it
-            self.encoder.bind_block(
-                "Camera", Block(self.encoder.channel, MAIN_CAMERA_ID).upload(data)
-            )
-
-    def draw(
-        self, batches: list[Batch], view: View, features: PassFeatures, role: Hashable
-    ) -> None:
-        self.encoder.draw(batches, self.all_gpu_instances, view, features, (role, self.number))
+    def visible(self) -> tuple[list[Selection], int]:
+        """What the camera may see, and how many instances it certainly does not."""
+        sources = self.all_gpu_instances
+        margin = 1 + max((source.items.widest_stroke for source in sources), default=0)
+        found = self.select(self.view, margin=margin)
+        culled = sum(s.count for s in sources) - sum(s.instances for s in found)
+        return with_traits(found, unwanted=SHADOW_ONLY), culled
 
     def _boxes_within(self, reach: float) -> Array:
         found = [source.boxes_within(self.view.eye, reach) for source in self.all_gpu_instances]

@@ -1,4 +1,8 @@
-"""The extra step of occlusion culling: draw the occluders' depth, read it back, mark the hidden."""
+"""The occluder pass.
+
+Reads: the selections that survive frustum culling.
+Writes: a depth image of the best occluders, which it reads back; and each selection's `hidden`.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,7 +14,9 @@ from stillmesh.packet.layout import CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.culling import occlusion
 from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind
+from stillmesh.planning.output import Output
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.residency.channel import HostChannel, Target
 from stillmesh.planning.sources import SceneSource
@@ -26,7 +32,7 @@ class _TestResult(NamedTuple):
 
 
 class _OcclusionState:
-    """It is tried ever more rarely while it saves less than it costs."""
+    """Decides whether to cull by occlusion, backing off while it costs more than it saves."""
 
     def __init__(self, channel: HostChannel) -> None:
         self.depth, self.tiles = Target(channel), Target(channel)
@@ -39,27 +45,29 @@ class _OcclusionState:
         self.tiles.delete()
 
 
-def mark_hidden(context: PassContext, selections: list[Selection]) -> None:
-    view, output = context.view, context.output
+def draw_occluders(
+    encoder: Encoder, output: Output, context: PassContext, selections: list[Selection]
+) -> None:
+    view = context.view
     has_scene = any(isinstance(source, SceneSource) for source in context.all_gpu_instances)
     if not (context.culling.occlusion and has_scene and output.read):
         return
-    state = context.transient.get(
+    state = encoder.transient.get(
         ("probe", context.number, output.present or view.size), _OcclusionState
     )
     state.wait -= 1
-    overhead = occlusion.overhead(view, context.encoder.channel.software)
+    overhead = occlusion.overhead(view, encoder.profile)
     screen_bounds = (
         [] if state.wait >= 0 else occlusion.screen_bounds(selections, view, 2 * overhead)
     )
     if not screen_bounds:
         return
-    result = _best_result(context, state, screen_bounds)
+    result = _best_result(encoder, output, context, state, screen_bounds)
     for bounds, hidden in zip(screen_bounds, result.hidden, strict=True):
         selection = bounds.selection
         selection.hidden = hidden
         counts = hidden if selection.counts is None else selection.counts[hidden]
-        context.encoder.channel.stats.culled += int(counts.sum())
+        encoder.stats.culled += int(counts.sum())
     saved = sum(int(bounds.triangles.sum()) for bounds in screen_bounds) - result.history.left
     paid = saved > result.cost + overhead
     state.history = result.history if paid else None
@@ -67,23 +75,29 @@ def mark_hidden(context: PassContext, selections: list[Selection]) -> None:
 
 
 def _best_result(
-    context: PassContext, state: _OcclusionState, screen_bounds: list[occlusion.ScreenBounds]
+    encoder: Encoder,
+    output: Output,
+    context: PassContext,
+    state: _OcclusionState,
+    screen_bounds: list[occlusion.ScreenBounds],
 ) -> _TestResult:
     """Try the few occluders that hindsight suggests; and all the others if they do much worse."""
     last = state.history
     state.unguided -= 1
     if last is None or state.unguided >= 0:
-        return _test(context, state, screen_bounds, None)
-    guided = _test(context, state, screen_bounds, last)
+        return _test(encoder, output, context, state, screen_bounds, None)
+    guided = _test(encoder, output, context, state, screen_bounds, last)
     if guided.history.left <= _MUCH_WORSE * last.left:
         return guided
-    unguided = _test(context, state, screen_bounds, None)
+    unguided = _test(encoder, output, context, state, screen_bounds, None)
     if guided.history.left > _MUCH_WORSE * unguided.history.left:
         state.unguided = _LONGEST_PAUSE
     return unguided
 
 
 def _test(
+    encoder: Encoder,
+    output: Output,
     context: PassContext,
     state: _OcclusionState,
     screen_bounds: list[occlusion.ScreenBounds],
@@ -93,7 +107,9 @@ def _test(
     occluders, cost = occlusion.choose_occluders(screen_bounds, view, last, rehearse=rehearse)
     if occluders:
         tile = occlusion.tile_size(view)
-        depths = occlusion.FarthestDepths(_farthest_by_tile(context, state, occluders, tile))
+        depths = occlusion.FarthestDepths(
+            _farthest_by_tile(encoder, output, context, state, occluders, tile)
+        )
         hidden = [depths.hides(bounds, tile) for bounds in screen_bounds]
     else:
         hidden = [np.zeros(len(bounds.depth), bool) for bounds in screen_bounds]
@@ -101,18 +117,22 @@ def _test(
 
 
 def _farthest_by_tile(
-    context: PassContext, state: _OcclusionState, occluders: list[Selection], tile: int
+    encoder: Encoder,
+    output: Output,
+    context: PassContext,
+    state: _OcclusionState,
+    occluders: list[Selection],
+    tile: int,
 ) -> Array:
-    encoder, view, output = context.encoder, context.view, context.output
+    view = context.view
     width, height = view.size
     state.depth.shape(TargetKind.DEPTH, view.size, output.samples)
     encoder.begin(state.depth.id, (0, 0, width, height), CLEAR_DEPTH)
-    context.bind_camera()
-    context.draw(
-        make_batches(occluders, context.storage, view), view, PassFeatures(PassKind.DEPTH), "probe"
-    )
+    encoder.bind_camera(view, context.number)
+    batches, role = make_batches(occluders, context.storage, view), ("occluders", context.number)
+    encoder.draw(batches, context.all_gpu_instances, view, PassFeatures(PassKind.DEPTH), role)
     assert output.read
-    if encoder.channel.software and output.samples == 1:  # NumPy is faster than its shaders
+    if encoder.profile.reduces_depth_in_numpy and output.samples == 1:
         encoder.flush(ends_frame=False)
         return occlusion.farthest_by_tile(output.read(state.depth.id)[..., 0], tile)
     size = math.ceil(width / tile), math.ceil(height / tile)
@@ -120,6 +140,6 @@ def _farthest_by_tile(
     encoder.begin(state.tiles.id, (0, 0, *size), 0)
     last = width - 1, height - 1
     encoder.fill("farthest.frag", state.depth.id, last, SAMPLES=output.samples, TILE=tile)
-    encoder.channel.stats.draw_calls += 1
+    encoder.stats.draw_calls += 1
     encoder.flush(ends_frame=False)
     return output.read(state.tiles.id)[..., 0]

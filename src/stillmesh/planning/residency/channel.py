@@ -7,6 +7,7 @@ from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities
 from stillmesh.packet.layout import MAIN_CAMERA_ID, TextureFormat
 from stillmesh.packet.writer import PacketWriter
+from stillmesh.planning.profile import profile_for
 from stillmesh.planning.stats import Stats
 
 
@@ -16,7 +17,7 @@ class HostChannel:
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
-        self.software = capabilities.software
+        self.profile = profile_for(capabilities.software)
         self.frame = 0
         # Data textures are this wide, or a single shorter row.
         self.width_bits = min(13, capabilities.max_size.bit_length() - 1)

@@ -44,13 +44,13 @@ class PendingUpload(NamedTuple):
     bytes: int
 
     @staticmethod
-    def of(geometry: Geometry, instances: int, software: bool) -> "PendingUpload":
+    def of(geometry: Geometry, instances: int, shares_corners: bool) -> "PendingUpload":
         vertex_format, vertices, indices = measure(geometry)
         extras = extras_of(geometry)
         copies = 1
         if instances >= CROWD and vertices <= TINY_VERTICES and not extras.deforms:
             copies = min(_MOST_COPIES, _VERTICES_PER_INSTANCE // vertices)
-        shares = software and repeats_corners(geometry)
+        shares = shares_corners and repeats_corners(geometry)
         size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices * (1 + shares))
         if extras.morph_positions is not None:
             size += 32 * len(extras.morph_positions) * vertices

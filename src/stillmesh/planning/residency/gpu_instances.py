@@ -106,7 +106,9 @@ class GpuInstances:
                         placed = source.placed_items()
                         instances = np.bincount(placed[placed >= 0], minlength=len(items.clusters))
                     crowd = instances[leaf // items.width]
-                pending[geometry.id] = PendingUpload.of(geometry, crowd, self._channel.software)
+                pending[geometry.id] = PendingUpload.of(
+                    geometry, crowd, self._channel.profile.shares_corners
+                )
 
     def upload(self, pool: GeometryPool) -> None:
         """Bring the host up to date, once the pool holds the geometry."""

@@ -34,7 +34,9 @@ def send_stream(
     sizes[drawn] = np.reshape([measure(geometry) for geometry in geometries.values()], (-1, 3))
     # Turned as retained triangles are, since the order of corners shows in a depth's last bit.
     shares = np.zeros(len(immediate), bool)
-    shares[drawn] = [channel.software and repeats_corners(g) for g in geometries.values()]
+    shares[drawn] = [
+        channel.profile.shares_corners and repeats_corners(g) for g in geometries.values()
+    ]
     stream = Stream(source.count)
     formats, stream.vertices, stream.indices = sizes[item].T
     for number in VertexFormat:
