@@ -16,8 +16,8 @@ from stillmesh.world.models.model import Model
 _READERS = {
     ".glb": "gltf.reader",
     ".gltf": "gltf.reader",
-    ".obj": "obj",
-    ".ply": "ply",
+    ".obj": "obj.reader",
+    ".ply": "ply.reader",
     ".stl": "stl",
 }
 _START = rb"(?is)(?:\xef\xbb\xbf)?\s*"
@@ -101,7 +101,7 @@ def _reader_for(data: bytes, name: str) -> str:
     if start.startswith(b"glTF"):
         return "gltf.reader"
     if re.match(_START + rb"ply\s", start):
-        return "ply"
+        return "ply.reader"
     if known := _READERS.get(Path(name).suffix.lower()):
         return known
     if re.match(_START + rb'\{\s*"', start):
@@ -109,7 +109,7 @@ def _reader_for(data: bytes, name: str) -> str:
     if re.match(_START + rb"solid", start):
         return "stl"
     if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
-        return "obj"
+        return "obj.reader"
     raise LoadError("it is not glTF, GLB, OBJ, STL or PLY. Export it as one of those.")
 
 
