@@ -5,8 +5,10 @@ Open windows in a child process with `env=display.env`: Xlib ends a process whos
 
 import os
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from PIL import ImageGrab
 
@@ -60,3 +62,23 @@ def xvfb(size=(1280, 720)):
             yield Display(f":{number}")
         finally:
             server.terminate()
+
+
+@contextmanager
+def weston(display):
+    """Run a Wayland compositor that fills an X display, and give its clients' environment.
+
+    Weston's headless backend has no seat, and GLFW crashes on that.
+    """
+    width, height = display.screenshot().size
+    command = ["weston", "--backend=x11-backend.so", "--use-pixman", "--no-config"]
+    command += ["--socket=wayland", "--idle-time=0", f"--width={width}", f"--height={height}"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with tempfile.TemporaryDirectory() as folder:
+        runtime = {"XDG_RUNTIME_DIR": folder}
+        with subprocess.Popen(command, env={**display.env, **runtime}, **quiet) as server:
+            try:
+                wait_for(Path(folder, "wayland").exists, "Weston's socket")
+                yield {**without_display(), **runtime, "WAYLAND_DISPLAY": "wayland"}
+            finally:
+                server.terminate()

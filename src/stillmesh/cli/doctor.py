@@ -3,6 +3,7 @@
 The exit status is 1 if pictures cannot be drawn. Everything else is optional.
 """
 
+import os
 import platform
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -13,6 +14,7 @@ import numpy as np
 import stillmesh as sm
 from stillmesh.cli.console import MISTAKES, announce, explain
 from stillmesh.errors import import_extra
+from stillmesh.planning.profile import profile_for
 
 _EXTRAS = {
     "video": ("av", "Recording MP4 and WebM"),
@@ -21,10 +23,16 @@ _EXTRAS = {
     "ao": ("embreex", "Baking ambient occlusion"),
     "notebook": ("anywidget", "A live view in a notebook"),
 }
+# What to try, on each system, when the only renderer is a software one.
+_DRIVER_ADVICE = {
+    "Linux": "If this machine has a GPU, install its EGL driver for speed.",
+    "Windows": "If this machine has a GPU, install its maker's graphics driver for speed.",
+    "Darwin": "macOS gives a virtual machine no GPU for OpenGL.",
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    """It has none."""
+    """The command takes no arguments."""
 
 
 def run(arguments: Namespace) -> int:
@@ -35,6 +43,8 @@ def run(arguments: Namespace) -> int:
         f"NumPy {np.__version__}, {platform.system()} {platform.machine()}"
     )
     draws = _check("pictures", _pictures)
+    if draws:
+        _check("profile", _profile)
     _check("window", _window)
     _check("browser", _browser)
     for extra in _EXTRAS:
@@ -67,7 +77,14 @@ def _pictures() -> str:
         f"device {d.index}: {d.name}, {'software' if d.software else 'hardware'}" for d in devices
     )
     slow = all(device.software for device in devices)
-    return f"{listing}." + " If this machine has a GPU, install its EGL driver for speed." * slow
+    advice = _DRIVER_ADVICE.get(platform.system(), "") if slow else ""
+    return f"{listing}. {advice}".strip()
+
+
+def _profile() -> str:
+    name = profile_for(sm.devices()[0].software).name
+    reason = "set by" if os.environ.get("STILLMESH_PROFILE") else "for device 0. To change it, set"
+    return f"Frames are planned with the {name} profile, {reason} STILLMESH_PROFILE."
 
 
 def _window() -> str:

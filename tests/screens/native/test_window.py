@@ -291,9 +291,10 @@ def test_the_callers_context_stays_current_beside_a_window_and_an_offscreen(prog
     program.ask("glfw.destroy_window(own)")
 
 
-def test_the_hidden_context_of_macos_and_windows_renders(running):
+def test_the_hidden_context_of_windows_renders(running):
     assert running.ask(
-        "from unittest.mock import patch; from stillmesh.screens import glfw_context, offscreen; "
+        "from unittest.mock import patch; "
+        "from stillmesh.screens.native import glfw_context, offscreen; "
         "hidden = patch.object(offscreen, 'open_context', lambda _: glfw_context.hidden_context());"
         " hidden.start(); image = sm.Offscreen(32, 32); hidden.stop(); "
         "pixel = image.render(scene()).color[16, 16].tolist(); image.close(); pixel"
@@ -303,7 +304,8 @@ def test_the_hidden_context_of_macos_and_windows_renders(running):
 def test_under_the_rules_of_macos_only_the_main_thread_destroys_a_window(running):
     assert running.ask(
         "from concurrent.futures import ThreadPoolExecutor; from unittest.mock import patch; "
-        "from stillmesh.screens import glfw_context as module; lone = module.hidden_context(); "
+        "from stillmesh.screens.native import glfw_context as module; "
+        "lone = module.hidden_context(); "
         "rules = patch.object(module, '_NEEDS_MAIN_THREAD', True); rules.start(); "
         "other = ThreadPoolExecutor(1); refusal = str(other.submit(lone.renew).exception()); "
         "other.submit(lone.destroy).result(); waits = bool(lone.window); "

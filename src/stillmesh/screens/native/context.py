@@ -14,16 +14,20 @@ INSTALL_GL = (
     if sys.platform == "linux"
     else "Install a graphics driver that has OpenGL 3.3."
 )
-# The process whose driver is loaded. Its threads do not survive a fork, and the child would hang.
+# The id of the process that loaded the driver. The driver's threads do not survive a fork, so a
+# child that used it would hang.
 _driver_process: list[int] = []
 
 
 class ContextLost(DeviceError):
+    """A context cannot be made current, as after a driver reset."""
+
     def __init__(self, message: str = f"The driver cannot use its context. {INSTALL_GL}") -> None:
         super().__init__(message)
 
 
 def require_own_driver() -> None:
+    """Raise `DeviceError` in a process that was forked after the driver was loaded."""
     if not _driver_process:
         _driver_process.append(os.getpid())
     if is_forked():
@@ -34,16 +38,19 @@ def require_own_driver() -> None:
 
 
 def is_forked() -> bool:
+    """Whether this process was forked after the driver was loaded."""
     return bool(_driver_process) and _driver_process[0] != os.getpid()
 
 
 class Context:
+    """The base of the OpenGL contexts, with one subclass for each system interface."""
+
     def __init__(self) -> None:
         self._lock = threading.RLock()
 
     @contextmanager
     def current(self) -> Iterator[None]:
-        """Use the context on this thread, and give the caller's own back afterwards."""
+        """Make the context current on this thread, and restore the caller's afterwards."""
         require_own_driver()
         with self._lock:
             restore = release_current()
@@ -61,6 +68,7 @@ class Context:
         raise NotImplementedError
 
     def destroy(self) -> None:
+        """Free the context and all that it holds. Calling it again does nothing."""
         raise NotImplementedError
 
     def abandon(self) -> None:

@@ -8,6 +8,8 @@ from stillmesh.errors import DeviceError
 from stillmesh.screens.native.context import Context
 from stillmesh.screens.native.egl_context import EglContext, egl_displays
 
+_SYSTEM: str = sys.platform
+
 
 @dataclass(frozen=True, slots=True)
 class Device:
@@ -21,7 +23,7 @@ class Device:
 def devices() -> list[Device]:
     """The GPUs that have OpenGL 3.3, hardware first. Each has `index`, `name` and `software`."""
     found = []
-    for index in range(len(egl_displays()) if sys.platform == "linux" else 1):
+    for index in range(_device_count()):
         try:
             context = open_context(index)
         except DeviceError:
@@ -38,21 +40,35 @@ def devices() -> list[Device]:
 
 
 def open_context(device: int | Device | None) -> Context:
-    """A context with no visible window, on the given device or else on the first that works."""
+    """A context with no visible window, on the given device or else on the first that works.
+
+    Schedulers such as Ray and Slurm give each worker its GPU through CUDA_VISIBLE_DEVICES, so with
+    no device given, the GPUs named there are tried first.
+    """
     if isinstance(device, Device):
         device = device.index
-    displays = egl_displays() if sys.platform == "linux" else [0]
-    if device is not None and not 0 <= as_count(device, "device", -sys.maxsize) < len(displays):
+    if device is not None and not 0 <= as_count(device, "device", -sys.maxsize) < _device_count():
         known = "; ".join(f"{d.index}: {d.name}" for d in devices())
         raise DeviceError(f"There is no device {device}. These exist: {known}.")
-    if sys.platform != "linux":
+    if _SYSTEM == "darwin":
+        from stillmesh.screens.native.cgl_context import CglContext
+
+        return CglContext()
+    if _SYSTEM != "linux":
         from stillmesh.screens.native.glfw_context import hidden_context
 
         return hidden_context()
-    *fallible, last = displays if device is None else [displays[device]]
-    for display in fallible:
+    if device is not None:
+        return EglContext(list(egl_displays())[device])
+    refusals = []
+    for display in egl_displays(cuda_first=True):
         try:
             return EglContext(display)
-        except DeviceError:
-            continue
-    return EglContext(last)
+        except DeviceError as refusal:
+            refusals.append(refusal)
+    raise refusals[-1]
+
+
+def _device_count() -> int:
+    """Only EGL can list devices. Elsewhere the system picks one."""
+    return len(list(egl_displays())) if _SYSTEM == "linux" else 1

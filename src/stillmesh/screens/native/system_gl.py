@@ -1,6 +1,6 @@
-"""Setting aside whichever context is current, through the system's own interface.
+"""Releasing and restoring whichever context is current, through the system's own interface.
 
-These calls are made twice for every frame, and must work before any context exists, so they go
+These calls are made in every frame, and must work before any context exists, so they go
 straight to the libraries.
 """
 
@@ -26,7 +26,13 @@ def function(library: str, name: str, result: Any, *arguments: Any) -> Any:
 
 
 def egl(name: str, result: Any, *arguments: Any) -> Any:
+    """A function of EGL, which makes contexts with no display on Linux."""
     return function("libEGL.so.1", name, result, *arguments)
+
+
+def cgl(name: str, result: Any, *arguments: Any) -> Any:
+    """A function of CGL, which makes contexts on macOS."""
+    return function("/System/Library/Frameworks/OpenGL.framework/OpenGL", name, result, *arguments)
 
 
 def _glx(name: str, result: Any, *arguments: Any) -> Any:
@@ -34,11 +40,13 @@ def _glx(name: str, result: Any, *arguments: Any) -> Any:
 
 
 def release_current() -> Callable[[], Any]:
-    """Make way, as EGL and GLX refuse to replace each other's context. Returns the undo."""
+    """Release this thread's context, and return a function that makes it current again.
+
+    EGL and GLX refuse to replace each other's context, so on Linux the release must be explicit.
+    """
     if sys.platform == "darwin":
-        library = "/System/Library/Frameworks/OpenGL.framework/OpenGL"
-        context = function(library, "CGLGetCurrentContext", c_void_p)()
-        return lambda: function(library, "CGLSetCurrentContext", c_int, c_void_p)(context)
+        context = cgl("CGLGetCurrentContext", c_void_p)()
+        return lambda: cgl("CGLSetCurrentContext", c_int, c_void_p)(context)
     if sys.platform == "win32":
         device = function("opengl32", "wglGetCurrentDC", c_void_p)()
         context = function("opengl32", "wglGetCurrentContext", c_void_p)()

@@ -10,7 +10,7 @@ from stillmesh.planning.planner import Planned, check_size
 from stillmesh.planning.stats import Stats
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.native.context import require_own_driver
-from stillmesh.screens.native.glfw_context import GlfwContext, start_glfw
+from stillmesh.screens.native.glfw_context import GlfwContext, is_wayland, start_glfw
 from stillmesh.screens.native.window_events import WindowEvents
 from stillmesh.screens.orbit import Orbit
 from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
@@ -51,20 +51,23 @@ class Window(Screen):
         if not isinstance(title, str):
             raise TypeError(f"title is {title!r:.60}, expected a string.")
         self._samples = as_count(samples, "samples")
-        self._vsync = bool(vsync)
         self._orbit: Orbit | None = None
         self._last: tuple[Recording, Camera | None] | None = None
         self._idle = False  # whether the program has polled since it last showed a frame
         self._dismissed = False
         self._shown_at = 0.0
         self._glfw = start_glfw()
-        self._period = _shortest_period(self._glfw) if vsync else 0.0
-        # A file name in a title may hold bytes that are no text, which glfw could not encode.
+        # On Wayland a synchronised swap waits for a frame callback, which a minimised or covered
+        # window never gets. Nothing tears there, so sleeping sets the pace instead.
+        self._swap_interval = int(bool(vsync) and not is_wayland(self._glfw))
+        self._period = _refresh_period(self._glfw) if vsync else 0.0
+        if self._swap_interval:
+            self._period *= 0.9  # so that, where vsync works, it alone sets the pace
+        # A file name in a title may hold undecodable bytes, which glfw could not encode.
         title = title.encode(errors="replace").decode()
-        self._context = GlfwContext(self._size, title, self._adopt)
-        from stillmesh.screens.native.renderer import (
-            Renderer,  # loads OpenGL, now known to be there
-        )
+        self._context = GlfwContext(self._size, title, self._attach_window)
+        # This loads the OpenGL library, so it waits until a context has shown that there is one.
+        from stillmesh.screens.native.renderer import Renderer
 
         self._renderer = Renderer(self._context, limits)
         try:
@@ -79,14 +82,14 @@ class Window(Screen):
         return not (self._closed or self._dismissed)
 
     def _favour_speed(self) -> Self:
-        """Give up smooth edges on a software driver, where they cost most of a frame."""
+        """Turn antialiasing off on a software driver, where it costs most of a frame."""
         if self._renderer.host.software:
             self._samples = 1
         return self
 
-    def _adopt(self, window: Any) -> None:
+    def _attach_window(self, window: Any) -> None:
         if self._last:
-            self._events.release_keys()  # of the window that was lost
+            self._events.release_keys()  # those held in the window that was lost
         self._events: WindowEvents = WindowEvents(self._glfw, window, self._input)
         self._interval_set = False
         self._glfw.show_window(window)
@@ -98,8 +101,10 @@ class Window(Screen):
         self._stats = stats or self._stats
         # Many drivers ignore the swap interval, and all do for a window that nobody can see.
         period = self._period if stats else _HIDDEN_PERIOD
-        time.sleep(max(self._shown_at + period - time.perf_counter(), 0))
-        self._shown_at = time.perf_counter()
+        now = time.perf_counter()
+        # Counting from when the frame was due keeps a late wake-up from slowing the next one.
+        self._shown_at = max(self._shown_at + period, now)
+        time.sleep(self._shown_at - now)
 
     def _gather_input(self) -> None:
         self._pump()
@@ -118,7 +123,7 @@ class Window(Screen):
             self._glfw.hide_window(self._context.window)
 
     def _draw(self, recording: Recording, camera: Camera | None) -> Stats | None:
-        """Returns None if there is nowhere to draw."""
+        """Draw and swap. Returns None if the window is closed, minimised or of no size."""
         glfw, events = self._glfw, self._events
         minimised = glfw.get_window_attrib(self._context.window, glfw.ICONIFIED)
         if self._dismissed or minimised or not all(pixels := events.pixels):
@@ -131,7 +136,7 @@ class Window(Screen):
 
     def _swap(self, _: object, planned: Planned) -> Stats:
         if not self._interval_set:
-            self._glfw.swap_interval(int(self._vsync))
+            self._glfw.swap_interval(self._swap_interval)
             self._interval_set = True
         self._glfw.swap_buffers(self._context.window)
         return planned.stats
@@ -142,7 +147,7 @@ class Window(Screen):
         del self._renderer
 
 
-def _shortest_period(glfw: Any) -> float:
-    """A little under the fastest monitor's, so that where vsync works it alone sets the pace."""
+def _refresh_period(glfw: Any) -> float:
+    """Seconds between refreshes of the fastest monitor, and at most a sixtieth."""
     modes = map(glfw.get_video_mode, glfw.get_monitors())
-    return 0.9 / max([60, *(int(mode.refresh_rate) for mode in modes if mode)])
+    return 1 / max([60, *(int(mode.refresh_rate) for mode in modes if mode)])

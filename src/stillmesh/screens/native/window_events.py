@@ -29,10 +29,13 @@ def _key_names(glfw: Any) -> dict[int, str]:
 
 
 class WindowEvents:
-    """Listens to one glfw window. glfw itself reports every key as released when focus is lost."""
+    """Passes one glfw window's events to an `Input`, and to an `Orbit` if one is in use.
+
+    glfw itself reports every key as released when focus is lost.
+    """
 
     def __init__(self, glfw: Any, window: Any, input: Input) -> None:
-        self.orbit: Orbit | None = None  # while the picture is seen through it
+        self.orbit: Orbit | None = None  # set while the user steers the camera
         self.stale = False  # whether the picture on screen needs drawing again
         self._glfw, self._window, self._input = glfw, window, input
         self._names = {**_key_names(glfw), **_BUTTONS}
@@ -56,7 +59,7 @@ class WindowEvents:
 
     @property
     def scale(self) -> float:
-        """Pixels to a logical pixel."""
+        """Physical pixels for each logical pixel."""
         return float(self._glfw.get_window_content_scale(self._window)[0]) or 1.0
 
     def pump(self) -> None:
@@ -88,7 +91,7 @@ class WindowEvents:
         if action == self._glfw.RELEASE:
             self._down.pop(code, None)
         elif name == "escape" and self._locked_at:
-            self._lock(False)  # and the program hears nothing of it, as in a browser
+            self._lock(False)  # as in a browser, the program is not told of this key press
         else:
             self._down[code] = name
             if code in _BUTTONS and self._input.requests.pointer_lock:
@@ -109,7 +112,7 @@ class WindowEvents:
             self.stale = True
 
     def _cross_edge(self, _: Any, entered: bool) -> None:
-        # Leaving by one side and coming back by another is no movement.
+        # A pointer that leaves by one side and returns by another must not report a jump.
         if not (entered or self._locked_at or self._down.keys() & _BUTTONS):
             self._pointer = None
 
