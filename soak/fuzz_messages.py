@@ -23,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 with atheris.instrument_imports(include=["stillmesh.screens"]):
     import stillmesh.screens.web.viewed_screen  # noqa: F401
     from stillmesh.screens.web.admission import Admission
+
     from stillmesh.screens.web.viewer_messages import BadMessage, read_message
 
 from screens.web.rubbish import SOUND, Listener, rubbish

@@ -117,7 +117,7 @@ def main():
             rate = play(web, mesh, world, spell)
             slowest = (np.array(frames) - before).min() / spell
             held = process.memory_info().rss / 1e6, process.num_threads(), process.num_fds()
-            rows.append((len(web._viewers), rate, slowest, *held))
+            rows.append((len(web._session.viewers), rate, slowest, *held))
             print("{:7} {:11.1f} {:24.1f} {:7.1f} {:8} {:12}".format(*rows[-1]), flush=True)
             trouble.set()
         viewers.terminate()

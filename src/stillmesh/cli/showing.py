@@ -17,6 +17,7 @@ def show_live(
 ) -> None:
     """Show what `advance` returns until the user stops it. A still picture is not drawn again."""
     from stillmesh.screens.loop import open_screen
+    from stillmesh.screens.screen import pace
 
     browser = arguments.browser or arguments.port > 0
     with open_screen(title, browser=browser, port=arguments.port, size=arguments.size) as screen:
@@ -27,6 +28,6 @@ def show_live(
                 break
             if frame := advance(tick, screen.stats):
                 screen.show(frame)
-                screen._pace()
+                pace(screen)
             else:
                 time.sleep(_IDLE_SECONDS)

@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
 
 
 class Player:
-    """Plays a stage's clips as the keys say."""
+    """Plays a model's clips as the keys say."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio = studio

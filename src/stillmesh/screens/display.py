@@ -11,10 +11,10 @@ from stillmesh.errors import Error
 
 def display_in_notebooks(*classes: Any) -> None:
     for cls in classes:
-        cls._repr_mimebundle_ = _mimebundle
+        cls._repr_mimebundle_ = _repr_mimebundle_
 
 
-def _mimebundle(what: Any, **_: Any) -> Any:
+def _repr_mimebundle_(what: Any, **_: Any) -> Any:
     """A live view of `what`, or without the notebook extra, text that says how to get one."""
     from stillmesh.screens.web.notebook import view_of
 

@@ -4,7 +4,7 @@ import string
 import threading
 import time
 
-from stillmesh.screens.tick import Requests, Tick
+from stillmesh.screens.tick import Requests, Tick, link_requests
 
 # Keys are named for their place on a US keyboard, so "w", "a", "s", "d" are a cluster anywhere.
 KEY_NAMES = frozenset(
@@ -22,7 +22,7 @@ KEY_NAMES = frozenset(
 
 
 class Input:
-    """Any thread may report events. Nothing is lost between two calls of `tick`."""
+    """Accumulates events from any thread, and hands them out as one `Tick` at a time."""
 
     def __init__(self, fixed_dt: float | None = None) -> None:
         self.requests = Requests()
@@ -56,7 +56,8 @@ class Input:
         with self._lock:
             tick = self._next
             self._next = Tick(index=tick.index + 1, pointer=tick.pointer)
-            tick.keys, tick.size, tick._requests = frozenset(self._down), size, self.requests
+            tick.keys, tick.size = frozenset(self._down), size
+        link_requests(tick, self.requests)
         tick.pointer_locked = self.pointer_locked
         if self._fixed_dt is not None:
             tick.time, tick.dt = tick.index * self._fixed_dt, self._fixed_dt

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from stillmesh.core.checks import as_count, require_choice
 from stillmesh.errors import DeviceError
 from stillmesh.recording.frame import Frame
-from stillmesh.screens.screen import Screen
-from stillmesh.screens.tick import Tick
+from stillmesh.screens.screen import Screen, favour_speed, pace
+from stillmesh.screens.tick import Tick, has_quit
 
 if TYPE_CHECKING:
     from stillmesh.screens.native.window import Window
@@ -50,14 +50,14 @@ def run(
             if index:
                 if not shown.is_open:
                     break
-                shown._pace()
+                pace(shown)
             frame, tick = Frame(), shown.poll()
             if not shown.is_open:
                 break
             update(frame, tick)
             if shown.is_open:
                 shown.show(frame)
-            if tick._quit:
+            if has_quit(tick):
                 break
 
 
@@ -72,14 +72,17 @@ def open_screen(
         from stillmesh.screens.native.window import Window
 
         try:
-            return Window(*size, title=title)._favour_speed()
+            window = Window(*size, title=title)
+            favour_speed(window)
+            return window
         except DeviceError as error:
             if wanted:
                 raise
             print(f"Showing this in a browser instead of a window. {error}", file=sys.stderr)
     from stillmesh.screens.web.browser import Browser
 
-    web = Browser(port=port, title=title)._favour_speed()
+    web = Browser(port=port, title=title)
+    favour_speed(web)
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
     return web
 

@@ -15,7 +15,7 @@ _STEEPEST = math.radians(89)
 
 
 class Orbit:
-    """It starts from `start`, or frames the first content it sees. Lengths are logical pixels."""
+    """A camera that turns about its target. It starts from `start`, or frames the first content."""
 
     def __init__(self, start: Camera | None = None) -> None:
         self._camera = start

@@ -55,6 +55,10 @@ class Screen:
         """Show a frame. `camera` replaces that of its first pass."""
         self._show(self._accept(frame, camera), camera)
 
+    def prepare(self, frame: Frame, camera: Camera | None = None) -> None:
+        """Compile and upload what a frame needs without showing it, so that play has no stall."""
+        self._prepare(self._accept(frame, camera), camera)
+
     def poll(self) -> Tick:
         """The time and input since the last call."""
         self._require_open()
@@ -79,11 +83,17 @@ class Screen:
     def _show(self, recording: Recording, camera: Camera | None) -> None:
         raise NotImplementedError
 
+    def _prepare(self, recording: Recording, camera: Camera | None) -> None:
+        """Plan with `Output(prepare=True)`, on screens that have a host to compile on."""
+
     def _gather_input(self) -> None:
         """Report waiting events to `_input`, on screens that are not told of them."""
 
     def _pace(self) -> None:
         """Called by `run` between frames, for screens whose `show` would let it spin."""
+
+    def _favour_speed(self) -> object:
+        """Give up multisampling on a software driver, on screens that show frames live."""
 
     def _close(self) -> None:
         raise NotImplementedError
@@ -102,3 +112,13 @@ class Screen:
     def _require_open(self) -> None:
         if self._closed:
             raise DeviceError(f"This {type(self).__name__} is closed. Open a new one.")
+
+
+def pace(screen: Screen) -> None:
+    """Wait until the screen wants its next frame, so that a frame loop does not spin."""
+    screen._pace()
+
+
+def favour_speed(screen: Screen) -> None:
+    """Give up multisampling on a software driver, where it is most of a frame's time."""
+    screen._favour_speed()

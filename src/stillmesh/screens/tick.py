@@ -52,3 +52,12 @@ class Tick:
     def quit(self) -> None:
         """End `run` once this frame has been shown."""
         self._quit = True
+
+
+def link_requests(tick: Tick, requests: Requests) -> None:
+    """Make what the program asks through this tick reach its screen."""
+    tick._requests = requests
+
+
+def has_quit(tick: Tick) -> bool:
+    return tick._quit

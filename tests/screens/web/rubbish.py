@@ -5,9 +5,9 @@ import json
 from screens.web.stand_in import HELLO, SIZE
 
 import stillmesh as sm
-from stillmesh.screens.web.viewed_screen import ViewedScreen
-from stillmesh.screens.web.viewer import Viewer
+from stillmesh.screens.web.session import Session
 from stillmesh.screens.web.viewer_messages import BadMessage
+from stillmesh.screens.web.web_screen import WebScreen
 
 SOUND = [
     HELLO,
@@ -45,11 +45,18 @@ def rubbish(chance):
     return text
 
 
-class Listener(ViewedScreen):
+class StrictSession(Session):
+    def log_error(self, text, error=None):
+        if error:
+            raise error
+
+
+class Listener(WebScreen):
     """A screen with no socket, where any trouble in planning is an exception."""
 
     def __init__(self):
-        super().__init__((1, 1), sm.Limits(), samples=4)
+        super().__init__((1, 1), sm.Limits())
+        self._session = StrictSession(self._input, sm.Limits(), samples=4)
         shader = sm.Shader(fragment="void fragment(inout Surface s) {}")
         frame = sm.Frame(lighting=sm.Lighting(sun=sm.Sun((0, -1, -1), shadows=True)))
         frame.draw(sm.Mesh.box(material=sm.Material(shader=shader)))
@@ -59,8 +66,7 @@ class Listener(ViewedScreen):
     def converse(self, messages):
         """Returns how many were refused, and how many messages went to the page."""
         sent, refused = [], 0
-        viewer = Viewer(self, lambda message: sent.append(len(message)))
-        self._viewers.append(viewer)
+        viewer = self._session.join(lambda message: sent.append(len(message)))
         for text in [json.dumps(SIZE), json.dumps(HELLO), *messages]:
             try:
                 viewer.receive(text)
@@ -70,10 +76,6 @@ class Listener(ViewedScreen):
             if viewer.is_due:
                 viewer.serve()
                 viewer.stop_waiting()
-        self._leave(viewer)
+        self._session.leave(viewer)
         assert not self.poll().keys
         return refused, len(sent)
-
-    def _complain(self, text, error=None):
-        if error:
-            raise error

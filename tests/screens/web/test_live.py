@@ -15,6 +15,7 @@ from chromium import counters, picture, until, wait_for_frame
 from screens.web.proxy import Proxy
 
 import stillmesh as sm
+from stillmesh.screens.screen import favour_speed
 
 FRONT = sm.Camera.orthographic((0, 0, 10), (0, 0, 0), height=4)
 RED, LIME, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
@@ -78,7 +79,9 @@ def test_the_canvas_fills_the_page_alone_and_has_its_counters(page, patient_good
 def test_only_a_screen_that_favours_speed_drops_smoothing_on_software(page, favours_speed):
     with sm.Browser() as web:
         frame = unlit(sm.Mesh.box(), rotation=sm.rotation((0, 0, 1), 20))
-        watch(page, web._favour_speed() if favours_speed else web, frame)
+        if favours_speed:
+            favour_speed(web)
+        watch(page, web, frame)
     assert (len(np.unique(picture(page))) == 2) == favours_speed
 
 
@@ -109,6 +112,24 @@ def test_geometry_is_uploaded_once_and_freed_with_its_mesh(page, web):
     wait_for_frame(page, 6)
     assert counters(page)["resident-meshes"] == 0
     assert page.evaluate(held) < uploaded / 10
+
+
+def test_a_prepared_frame_is_uploaded_but_not_shown(page, web):
+    page.add_init_script(chromium.SPY)
+    ball, box = sm.Mesh.sphere(segments=256, color="lime"), sm.Mesh.box(color="red")
+    web.prepare(unlit(ball))  # before the page has opened
+    watch(page, web, unlit(box))
+    assert page.evaluate("spied.geometry") > 1e6 and middle(page) == RED
+    web.show(unlit(ball))
+    wait_for_frame(page, 2)
+    assert counters(page)["upload-bytes"] == 0 and middle(page) == LIME
+    uploaded = page.evaluate("spied.geometry")
+    web.prepare(unlit(cone := sm.Mesh.cone(color="blue")))
+    until(page, lambda: page.evaluate("spied.geometry") > uploaded)
+    assert counters(page)["frame"] == 2 and middle(page) == LIME
+    web.show(unlit(cone))
+    wait_for_frame(page, 3)
+    assert counters(page)["upload-bytes"] == 0 and middle(page) == BLUE
 
 
 def test_frames_sent_as_differences_arrive_exactly(page, web):
@@ -146,8 +167,8 @@ def test_a_slow_viewer_skips_frames_but_misses_no_mesh(page, web):
 def test_a_page_sent_more_than_it_asked_for_draws_only_the_newest(page, web):
     page.add_init_script("window.held = []; requestAnimationFrame = (then) => held.push(then)")
     page.goto(web.url)
-    until(page, lambda: web._viewers and web._viewers[0].is_hungry)
-    (viewer,) = web._viewers
+    until(page, lambda: web._session.viewers and web._session.viewers[0].wants_next_frame)
+    (viewer,) = web._session.viewers
     for number in range(8):  # the last three leave the shadow map as it is
         if number < 5:
             frame = catalogue.on_the_ground(catalogue.SHADOWS)

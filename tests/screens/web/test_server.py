@@ -190,7 +190,7 @@ def test_a_viewer_that_leaves_is_freed_without_the_cycle_collector(web, leaving)
         with open_socket(web.url, max_queue=1, close_timeout=0) as peer:
             StandIn(peer)
             peer.recv(60)
-            planner = weakref.ref(web._viewers[0]._start.planner)
+            planner = weakref.ref(web._session.viewers[0]._context.planner)
             if leaving == "rubbish":
                 peer.send("{")
                 closing_of(peer)
@@ -215,7 +215,7 @@ def test_a_viewer_that_floods_is_heard_in_full_but_at_2000_messages_a_second(web
 def test_64_viewers_are_taken_and_the_next_is_refused_until_one_leaves(web):
     with contextlib.ExitStack() as stack:
         peers = [stack.enter_context(open_socket(web.url)) for _ in range(64)]
-        wait_until(lambda: len(web._viewers) == 64)
+        wait_until(lambda: len(web._session.viewers) == 64)
         with pytest.raises(InvalidStatus, match="503") as refused:
             open_socket(web.url)
         assert b"64 viewers" in refused.value.response.body

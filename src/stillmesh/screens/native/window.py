@@ -106,6 +106,12 @@ class Window(Screen):
         self._shown_at = max(self._shown_at + period, now)
         time.sleep(self._shown_at - now)
 
+    def _prepare(self, recording: Recording, camera: Camera | None) -> None:
+        self._pump()
+        size = self._events.pixels if all(self._events.pixels) else self._size
+        output = Output(size=size, scale=self._events.scale, samples=self._samples, prepare=True)
+        self._stats = self._renderer.render(recording, camera, output, lambda _, done: done.stats)
+
     def _gather_input(self) -> None:
         self._pump()
         if self._idle and self._events.stale and self._last:

@@ -107,7 +107,7 @@ class HtmlRecorder(Recorder):
             "picture": (planned.picture, self._samples),
             "background": recording.background,
             "resizable": is_plain and not recording.overlays,
-            "steering": _steering(own, planned) if own and steerable else None,
+            "orbit": _orbit_frame(own, planned) if own and steerable else None,
             "counters": counters.attributes(planned.stats, 0),
         }
         news = {name: value for name, value in state.items() if self._told.get(name) != value}
@@ -119,7 +119,7 @@ class HtmlRecorder(Recorder):
         super()._close()
 
 
-def _steering(camera: Camera, planned: Planned) -> dict[str, Any] | None:
+def _orbit_frame(camera: Camera, planned: Planned) -> dict[str, Any] | None:
     """What the player needs to make camera blocks of its own."""
     view = planned.view
     if view is None or planned.content is None or view.orthographic:
@@ -136,11 +136,11 @@ def _steering(camera: Camera, planned: Planned) -> dict[str, Any] | None:
 
 
 class _PageFile:
-    """The player comes first and each message is an element, so any start of the file plays."""
+    """Appends each message as an element after the player, so a truncated file still plays."""
 
     def __init__(self, path: Path, title: str) -> None:
         self._path = path
-        self._head = bundle.page(title, "screens/web/client/player.js")
+        self._head = bundle.page(title, "screens/web/client/player/player.js")
 
     def add(self, messages: list[bytes]) -> None:
         length = self._path.stat().st_size

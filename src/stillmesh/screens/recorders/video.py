@@ -63,6 +63,11 @@ class VideoRecorder(Recorder):
             pixels = (to_srgb(linear) * 255 + 0.5).astype(np.uint8)
         self._record(pixels)
 
+    def prepare(self, frame: Frame, camera: Camera | None = None) -> None:
+        """Compile and upload what a frame needs, without adding it to the video."""
+        self._require_open()
+        self._offscreen.prepare(frame, camera)
+
     def _close(self) -> None:
         try:
             super()._close()

@@ -7,14 +7,15 @@ from stillmesh.core.checks import as_count, require_type
 from stillmesh.errors import DeviceError
 from stillmesh.planning.limits import Limits
 from stillmesh.screens.screen import DEFAULT_LIMITS
-from stillmesh.screens.web.admission import Admission
+from stillmesh.screens.web.access import AccessPolicy
 from stillmesh.screens.web.server import Server
-from stillmesh.screens.web.threaded_screen import ThreadedScreen
+from stillmesh.screens.web.threaded_session import ThreadedSession
+from stillmesh.screens.web.web_screen import WebScreen
 
 _SIZE_UNWATCHED = 1280, 720
 
 
-class Browser(ThreadedScreen):
+class Browser(WebScreen):
     """A screen that any number of browsers may watch at `url`. It needs no display and no OpenGL.
 
     `show` never waits: each viewer takes the newest frame when it is ready for one, at its own
@@ -41,12 +42,13 @@ class Browser(ThreadedScreen):
         public_url: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        super().__init__(_SIZE_UNWATCHED, limits, samples, counters)
+        super().__init__(_SIZE_UNWATCHED, limits)
+        self._session: ThreadedSession = ThreadedSession(self._input, limits, samples, counters)
         require_type(host, "host", str)
         require_type(title, "title", str)
         if (port := as_count(port, "port", 0)) > 65535:
             raise ValueError(f"port is {port}, expected 1 to 65535, or 0 for any that is free.")
-        admission = Admission(host, public_url)
+        access = AccessPolicy(host, public_url)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             listener = socket.create_server((host, port), family=family)
@@ -55,9 +57,9 @@ class Browser(ThreadedScreen):
                 f"Cannot listen on {host!r}, port {port}: {error.strerror or error}. Check that "
                 "the host is one of this machine's, or pass port=0 for any that is free."
             ) from error
-        self._url = admission.url(listener.getsockname()[1])
+        self._url = access.url(listener.getsockname()[1])
         self._process = os.getpid()
-        self._server = Server(self, listener, admission, title)
+        self._server = Server(self._session, listener, access, title)
 
     @property
     def url(self) -> str:
@@ -76,7 +78,7 @@ class Browser(ThreadedScreen):
         if os.getpid() != self._process:
             return
         try:
-            self._flush(0.5)
+            self._session.flush(0.5)
         finally:
             self._server.close()
             super()._close()

@@ -14,9 +14,10 @@ from stillmesh.recording.frame import Frame
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.screen import DEFAULT_LIMITS
 from stillmesh.screens.web import bundle
-from stillmesh.screens.web.threaded_screen import ThreadedScreen
+from stillmesh.screens.web.threaded_session import ThreadedSession
 from stillmesh.screens.web.viewer import Viewer, ViewerGone
 from stillmesh.screens.web.viewer_messages import BadMessage
+from stillmesh.screens.web.web_screen import WebScreen
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.snapshots import Drawable
 
@@ -24,7 +25,7 @@ _MOST_VIEWS = 16  # a page that crashes never says that its views have gone
 _UNANSWERED_PERIOD = 0.1  # seconds between pairs of frames
 
 
-class Notebook(ThreadedScreen):
+class Notebook(WebScreen):
     """A screen in a notebook cell's output. It needs the `notebook` extra, but no port or OpenGL.
 
     It appears at its first `show`, and wherever it is a cell's last value. As with `Browser`,
@@ -45,11 +46,14 @@ class Notebook(ThreadedScreen):
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         height = as_count(height, "height")
-        super().__init__((2 * height, height), limits, samples, counters)
+        super().__init__((2 * height, height), limits)
+        self._session: ThreadedSession = ThreadedSession(self._input, limits, samples, counters)
         anywidget = import_extra("anywidget", "notebook", "A notebook view")
         import traitlets  # comes with anywidget
 
         class View(anywidget.AnyWidget):  # type: ignore[name-defined, misc]
+            """The widget, whose only state is its height."""
+
             _esm = bundle.script("screens/web/client/widget.js")
             height = traitlets.Int().tag(sync=True)
 
@@ -84,7 +88,7 @@ class Notebook(ThreadedScreen):
         now = time.perf_counter()
         if self._heard_on == threading.get_ident() and now > self._last_nudge + _UNANSWERED_PERIOD:
             self._last_nudge = now
-            for viewer in self._viewers.copy():
+            for viewer in self._session.viewers.copy():
                 viewer.stop_waiting()
         super()._show(recording, camera)
         if not self._is_displayed and (cell := _running_cell()) is not None:
@@ -92,7 +96,7 @@ class Notebook(ThreadedScreen):
             self._appeared_in = cell
 
     def _close(self) -> None:
-        self._rehearsal = None
+        self._dry_run = None
 
     def _on_message(self, _widget: Any, content: Any, _buffers: Any) -> None:
         """A widget's messages reach all its views, so each names the one it is from or for."""
@@ -100,18 +104,18 @@ class Notebook(ThreadedScreen):
         if not isinstance(name, str) or len(name) > 64:
             return
         self._heard_on, self._answering = threading.get_ident(), contextvars.copy_context()
-        viewer = self._views.pop(name, None) or self._join(partial(self._send, name))
+        viewer = self._views.pop(name, None) or self._session.join(partial(self._send, name))
         try:
-            self._hear(viewer, content.get("text"))
+            self._session.receive(viewer, content.get("text"))
         except BadMessage as error:
-            self._leave(viewer)
+            self._session.leave(viewer)
             if "text" in content:  # a view says goodbye with none
                 self._widget.send({"view": name, "refusal": str(error)})
             return
         self._views[name] = viewer
         if len(self._views) > _MOST_VIEWS:
             name = next(iter(self._views))
-            self._leave(self._views.pop(name))
+            self._session.leave(self._views.pop(name))
             refusal = f"Only {_MOST_VIEWS} copies of a view are live. Run the cell again."
             self._widget.send({"view": name, "refusal": refusal})
 

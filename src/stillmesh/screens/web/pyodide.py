@@ -20,9 +20,9 @@ from pyodide.ffi import create_proxy, to_js
 from stillmesh.errors import DeviceError
 from stillmesh.recording.frame import Frame
 from stillmesh.screens.screen import DEFAULT_LIMITS
-from stillmesh.screens.tick import Tick
-from stillmesh.screens.web.viewed_screen import ViewedScreen
-from stillmesh.screens.web.viewer import Viewer
+from stillmesh.screens.tick import Tick, has_quit
+from stillmesh.screens.web.session import Session
+from stillmesh.screens.web.web_screen import WebScreen
 
 Update = Callable[[Frame, Tick], object]
 
@@ -30,14 +30,16 @@ _ONLY_THE_PAGE = "A built site draws only on its page. Call sm.run(update) and o
 _ONLY_PYODIDE = "A built site has only the script's own modules and its Pyodide runtime's packages."
 
 
-class Page(ViewedScreen):
+class Page(WebScreen):
     """A screen with one viewer, whose messages are function calls."""
 
     def __init__(self, bridge: Any) -> None:
-        super().__init__((1, 1), DEFAULT_LIMITS, samples=4)
+        super().__init__((1, 1), DEFAULT_LIMITS)
+        self._session = Session(self._input, DEFAULT_LIMITS, samples=4)
         self._favour_speed()
-        self._viewer = Viewer(self, lambda message: bridge.deliver(to_js(message)), compress=False)
-        self._viewers.append(self._viewer)
+        self._viewer = self._session.join(
+            lambda message: bridge.deliver(to_js(message)), compress=False
+        )
         self.loops: deque[Iterator[None]] = deque()
         bridge.connect(create_proxy(self._viewer.receive))
 
@@ -48,7 +50,7 @@ class Page(ViewedScreen):
             update(frame, tick)
             self.show(frame)
             self._viewer.serve()
-            if tick._quit:
+            if has_quit(tick):
                 break
         while self._viewer.is_behind:
             yield from self._wait_for_viewer()
@@ -57,7 +59,7 @@ class Page(ViewedScreen):
     def _wait_for_viewer(self) -> Iterator[None]:
         yield
         # A viewer that is due after a resize or a drag gets a new frame, not the old one again.
-        while not (self._viewer.is_hungry or self._viewer.is_due):
+        while not (self._viewer.wants_next_frame or self._viewer.is_due):
             yield
 
 

@@ -20,8 +20,8 @@ from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
 from stillmesh.screens.web import bundle
-from stillmesh.screens.web.admission import Admission
-from stillmesh.screens.web.threaded_screen import ThreadedScreen
+from stillmesh.screens.web.access import AccessPolicy
+from stillmesh.screens.web.threaded_session import ThreadedSession
 from stillmesh.screens.web.viewer import ViewerGone
 from stillmesh.screens.web.viewer_messages import LONGEST_MESSAGE, BadMessage
 
@@ -37,10 +37,12 @@ _QUIET = logging.Logger("stillmesh.server", logging.CRITICAL)
 
 
 class Server:
+    """Serves the page over HTTP, and joins each of its WebSockets to the session."""
+
     def __init__(
-        self, screen: ThreadedScreen, listener: socket.socket, admission: Admission, title: str
+        self, session: ThreadedSession, listener: socket.socket, access: AccessPolicy, title: str
     ) -> None:
-        self._screen, self._admission = screen, admission
+        self._session, self._access = session, access
         self._page = bundle.page(title, _ENTRY)
         self._started: Future[None] = Future()
         self._stopped: Future[bool] = Future()
@@ -60,6 +62,8 @@ class Server:
         transports: weakref.WeakSet[asyncio.BaseTransport] = weakref.WeakSet()
 
         class Connection(ServerConnection):
+            """Notes its transport, so that closing can end those that never sent a request."""
+
             def connection_made(self, transport: asyncio.BaseTransport) -> None:
                 transports.add(transport)
                 super().connection_made(transport)
@@ -68,9 +72,9 @@ class Server:
             # Pings keep proxies from hanging up on a paused program. Their answers are not awaited:
             # on a slow link they would queue behind a large upload.
             server = await serve(
-                self._talk,
+                self._serve_socket,
                 sock=listener,
-                process_request=self._answer,
+                process_request=self._answer_request,
                 create_connection=Connection,
                 compression=None,
                 max_size=LONGEST_MESSAGE,
@@ -90,12 +94,12 @@ class Server:
             transport.close()
         await asyncio.sleep(0)
 
-    def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
+    def _answer_request(self, connection: ServerConnection, request: Request) -> Response | None:
         headers = request.headers
-        refusal = self._admission.refusal(
+        refusal = self._access.refusal(
             request.path, headers.get_all("Host"), headers.get_all("Origin")
         )
-        if refusal is None and len(self._screen._viewers) >= _MOST_VIEWERS:
+        if refusal is None and len(self._session.viewers) >= _MOST_VIEWERS:
             refusal = HTTPStatus.SERVICE_UNAVAILABLE, f"There are {_MOST_VIEWERS} viewers already."
         if refusal:
             return connection.respond(refusal[0], refusal[1] + "\n")
@@ -103,12 +107,12 @@ class Server:
             return None
         return Response(HTTPStatus.OK, "OK", _page_headers(len(self._page)), self._page)
 
-    async def _talk(self, connection: ServerConnection) -> None:
-        viewer = self._screen._join(partial(self._send, connection))
+    async def _serve_socket(self, connection: ServerConnection) -> None:
+        viewer = self._session.join(partial(self._send, connection))
         heard, since = 0, time.monotonic()
         try:
             async for text in connection:
-                self._screen._hear(viewer, text)
+                self._session.receive(viewer, text)
                 heard += 1 + len(text) // _BYTES_PER_MESSAGE
                 if heard >= _MESSAGES_PER_SECOND:
                     await asyncio.sleep(since + 1 - time.monotonic())
@@ -118,12 +122,12 @@ class Server:
         except BadMessage as error:
             await _hang_up(connection, CloseCode.POLICY_VIOLATION, str(error))
         except Exception as error:
-            self._screen._complain("A viewer's message could not be acted on.", error)
+            self._session.log_error("A viewer's message could not be acted on.", error)
         finally:
-            self._screen._leave(viewer)
+            self._session.leave(viewer)
 
     def _send(self, connection: ServerConnection, message: bytes) -> None:
-        """On a viewer's own thread, which waits here for as long as its page does not read."""
+        """Runs on the viewer's thread, and blocks for as long as its page does not read."""
         sending = _deliver(connection, message)
         try:
             sent = asyncio.run_coroutine_threadsafe(sending, self._loop)
@@ -138,7 +142,7 @@ class Server:
 
 
 async def _deliver(connection: ServerConnection, message: bytes) -> bool:
-    """Raised again on the viewer's thread, the error would tie its planner into a cycle."""
+    """Returns False for a closed socket: a traceback would keep the viewer's planner alive."""
     try:
         await connection.send(message)
     except ConnectionClosed:

@@ -6,6 +6,7 @@ It has no socket and no thread. Give it the page's messages with `receive`, and 
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from stillmesh.errors import Error
@@ -18,7 +19,7 @@ from stillmesh.screens.web import counters, wire
 from stillmesh.screens.web.viewer_messages import BadMessage, read_message
 
 if TYPE_CHECKING:
-    from stillmesh.screens.web.viewed_screen import Shown, ViewedScreen
+    from stillmesh.screens.web.session import Session, SharedFrame
 
 # Two, so that one frame is planned and carried while another is drawn.
 _FRAMES_IN_FLIGHT = 2
@@ -31,8 +32,8 @@ class ViewerGone(Exception):
     """Raised by a `send` whose page will never get the message."""
 
 
-class _Start:
-    """All that lasts only until the page's context is lost."""
+class _ContextState:
+    """What a viewer holds for one WebGL context of its page, and drops when that is lost."""
 
     def __init__(self, number: int, capabilities: Capabilities) -> None:
         self.number = number
@@ -42,19 +43,24 @@ class _Start:
         self.reports: dict[int, ShaderReport] = {}
         self.planned: object = None  # what the last frame was made from
         self.state: dict[str, Any] = {}  # what the page has been told
+        self.prepared = 0  # the number of the last frame that was prepared
         self.planning_error = ""
         self.gpu_ms: float | None = None
 
 
 class Viewer:
-    """`send` may block, which holds back this viewer alone. Without `compress`, bytes are free."""
+    """Plans the session's frames for one canvas, and passes that canvas's input on.
+
+    `send` may block, which holds back this viewer alone. `compress=False` suits a page in the same
+    process, where bytes cost nothing.
+    """
 
     def __init__(
-        self, screen: "ViewedScreen", send: Callable[[bytes], None], *, compress: bool = True
+        self, session: "Session", send: Callable[[bytes], None], *, compress: bool = True
     ) -> None:
-        self._screen, self._send, self._compress = screen, send, compress
+        self._session, self._send, self._compress = session, send, compress
         self._lock = threading.Lock()
-        self._start: _Start | None = None
+        self._context: _ContextState | None = None
         self._epoch = 0
         self._sent = self._done = 0  # serial numbers of frames
         self._size: tuple[int, int, float] | None = None  # pixels, and pixels to a logical pixel
@@ -67,19 +73,27 @@ class Viewer:
     @property
     def is_due(self) -> bool:
         """Whether `serve` has anything to do."""
-        start = self._start
-        return start is not None and (bool(start.reports) or self._needs_frame(start))
+        context = self._context
+        return context is not None and bool(
+            context.reports or self._needs_frame(context) or self._unprepared(context)
+        )
+
+    @property
+    def has_prepared(self) -> bool:
+        """Whether it can draw, and has taken every prepared frame."""
+        context = self._context
+        return context is not None and self._size is not None and not self._unprepared(context)
 
     @property
     def is_behind(self) -> bool:
         """Whether it can draw, and has yet to take the newest frame."""
-        start = self._start
-        return start is not None and start.planned != self._wanted()
+        context = self._context
+        return context is not None and context.planned != self._wanted()
 
     @property
-    def is_hungry(self) -> bool:
+    def wants_next_frame(self) -> bool:
         """Whether it has taken the newest frame and could take another."""
-        return self._start is not None and self._has_room() and not self.is_behind
+        return self._context is not None and self._has_room() and not self.is_behind
 
     def receive(self, text: object) -> None:
         """Act on a message from the page. Raises `BadMessage` and nothing else."""
@@ -92,69 +106,99 @@ class Viewer:
         self._done = self._sent
 
     def close(self) -> None:
-        """Free its planner now. A dead connection's exceptions hold on to the viewer for long."""
-        self._start = None
+        """Free its planner now, since a dead connection's tracebacks may keep the viewer alive."""
+        self._context = None
 
     def serve(self) -> None:
         """Pass on shader reports, and send the newest frame if the page is ready for it."""
-        screen = self._screen
+        session = self._session
+        self._send_prepared()
         with self._lock:
-            start, shown, size = self._start, screen._shown, self._size
-            if start is None:
+            context, shown, size = self._context, session.shown, self._size
+            if context is None:
                 return
-            reports, start.reports = start.reports, {}
+            reports, context.reports = context.reports, {}
             serial = 0
-            if shown and size and self._needs_frame(start):
+            if shown and size and self._needs_frame(context):
                 self._sent = serial = self._sent + 1
-                start.planned = shown.number, size, self._orbit_moves
-        if start.planner and reports:
-            start.planner.take_reports(reports.values())
+                context.planned = shown.number, size, self._orbit_moves
+        if context.planner and reports:
+            context.planner.take_reports(reports.values())
         if shown and size and serial:
-            samples = (
-                1 if start.capabilities.software and screen._favours_speed else screen._samples
-            )
-            self._send_frame(start, shown, _output(size, start, samples), serial)
-        elif news := self._news(start):
-            self._send(wire.message({"start": start.number, **news}))
+            self._send_frame(context, shown, self._output(size, context), serial)
+        elif news := self._news(context):
+            self._send(wire.message({"start": context.number, **news}))
+
+    def _unprepared(self, context: _ContextState) -> list["SharedFrame"]:
+        frames = self._session.prepared if self._size else ()
+        return [frame for frame in frames if frame.number > context.prepared]
+
+    def _send_prepared(self) -> None:
+        context, size = self._context, self._size
+        if context and size:
+            for frame in self._unprepared(context):
+                context.prepared = frame.number
+                output = replace(self._output(size, context), prepare=True, present=False)
+                self._send_frame(context, frame, output, serial=0)
+
+    def _output(self, size: tuple[int, int, float], context: _ContextState) -> Output:
+        """A canvas too large for its GPU gets a smaller picture, which the browser stretches."""
+        width, height, scale = size
+        shrink = min(1, min(context.capabilities.max_size, _LARGEST_SIDE) / max(width, height))
+        unsmoothed = context.capabilities.software and self._session.favours_speed
+        return Output(
+            size=(max(1, round(width * shrink)), max(1, round(height * shrink))),
+            scale=scale * shrink,
+            samples=1 if unsmoothed else self._session.samples,
+            present=True,
+            delivery=Delivery.WIRE,
+        )
 
     def _has_room(self) -> bool:
         return self._size is not None and self._sent - self._done < _FRAMES_IN_FLIGHT
 
     def _wanted(self) -> object:
-        shown = self._screen._shown
+        shown = self._session.shown
         return shown and (shown.number, self._size, self._orbit_moves)
 
-    def _needs_frame(self, start: _Start) -> bool:
-        return self._has_room() and self._wanted() not in (None, start.planned)
+    def _needs_frame(self, context: _ContextState) -> bool:
+        return self._has_room() and self._wanted() not in (None, context.planned)
 
-    def _send_frame(self, start: _Start, shown: "Shown", output: Output, serial: int) -> None:
-        note: dict[str, Any] = {"start": start.number, "serial": serial}
+    def _send_frame(
+        self, context: _ContextState, shown: "SharedFrame", output: Output, serial: int
+    ) -> None:
+        note: dict[str, Any] = {"start": context.number, **({"serial": serial} if serial else {})}
         try:
-            stats, packet = self._plan(start, shown, output)
+            stats, packet = self._plan(context, shown, output)
         except ViewerGone:
             raise
         except Exception as error:
             kind = "" if isinstance(error, Error) else f"{type(error).__name__}: "
-            start.planning_error = f"This frame cannot be shown. {kind}{error}"
-            self._screen._complain(start.planning_error, error)
-            self._send(wire.message({**note, **self._news(start)}))
+            context.planning_error = f"This frame cannot be shown. {kind}{error}"
+            self._session.log_error(context.planning_error, error)
+            self._send(wire.message({**note, **self._news(context)}))
             return
-        start.planning_error, stats.gpu_ms = "", start.gpu_ms
-        self._screen._take_stats(stats)
-        note.update(epoch=self._epoch, size=output.size, **self._news(start))
+        if output.prepare:
+            self._send(context.encoder.encode({**note, "epoch": self._epoch}, packet))
+            return
+        context.planning_error, stats.gpu_ms = "", context.gpu_ms
+        self._session.stats = stats
+        note.update(epoch=self._epoch, size=output.size, **self._news(context))
         note["counters"] = counters.attributes(stats, shown.number)
-        if self._screen._counters:
+        if self._session.shows_counters:
             note["legend"] = counters.legend(stats)
-        self._send(start.encoder.encode(note, packet))
+        self._send(context.encoder.encode(note, packet))
 
-    def _plan(self, start: _Start, shown: "Shown", output: Output) -> tuple[Stats, bytearray]:
+    def _plan(
+        self, context: _ContextState, shown: "SharedFrame", output: Output
+    ) -> tuple[Stats, bytearray]:
         """Send all of a frame's packets but the last, which goes with its counters."""
-        if not (start.planner and start.planner.is_intact):
+        if not (context.planner and context.planner.is_intact):
             with self._lock:
-                self._epoch, start.reports = self._epoch + 1, {}
-            start.planner = Planner(start.capabilities, self._screen._limits, self._epoch)
-            start.encoder = wire.PacketEncoder(int(self._compress))
-        planner, last, progress = start.planner, [], [0, 0]
+                self._epoch, context.reports = self._epoch + 1, {}
+            context.planner = Planner(context.capabilities, self._session.limits, self._epoch)
+            context.encoder = wire.PacketEncoder(int(self._compress))
+        planner, last, progress = context.planner, [], [0, 0]
 
         def sink(packet: bytearray) -> None:
             if wire.ends_frame(packet):
@@ -162,69 +206,71 @@ class Viewer:
                 return
             progress[0] += len(packet)
             progress[1] = progress[1] or int(planner.pending_bytes)
-            note = {"start": start.number, "epoch": self._epoch, "progress": progress}
-            self._send(start.encoder.encode(note, packet))
+            note = {"start": context.number, "epoch": self._epoch, "progress": progress}
+            self._send(context.encoder.encode(note, packet))
 
-        self._orbit.start_from(self._screen.orbit_start)  # which may be set after a page has come
-        own = None if shown.camera else self._orbit.camera(shown.recording, output.size)
-        self._is_orbiting = own is not None
+        orbit = Orbit() if output.prepare else self._orbit  # only a shown frame is framed
+        orbit.start_from(shown.orbit_start)
+        own = None if shown.camera else orbit.camera(shown.recording, output.size)
+        if not output.prepare:
+            self._is_orbiting = own is not None
         return planner.plan(shown.recording, shown.camera or own, output, sink).stats, last[0]
 
-    def _news(self, start: _Start) -> dict[str, Any]:
+    def _news(self, context: _ContextState) -> dict[str, Any]:
         """The part of the page's state that it has not been told yet."""
-        logs = start.planner.shader_errors if start.planner else []
+        logs = context.planner.shader_errors if context.planner else []
         failures = [f"A shader did not compile.\n{log}" for log in logs]
         state = {
-            "errors": "\n\n".join(filter(None, [start.planning_error, *failures])),
-            "lock": self._screen._input.requests.pointer_lock,
+            "errors": "\n\n".join(filter(None, [context.planning_error, *failures])),
+            "lock": self._session.input.requests.pointer_lock,
         }
-        told, start.state = start.state, state
+        told, context.state = context.state, state
         return {name: value for name, value in state.items() if told.get(name) != value}
 
     def _on_hello(self, version: int, start: int, **capabilities: Any) -> None:
-        self._start, self._done = _Start(start, Capabilities(**capabilities)), self._sent
+        self._context, self._done = _ContextState(start, Capabilities(**capabilities)), self._sent
 
     def _on_lost(self) -> None:
-        self._start = None
+        self._context = None
 
     def _on_failed(self, message: str) -> None:
-        if self._start:
-            self._screen._complain(
+        if self._context:
+            self._session.log_error(
                 f"A browser could not draw the frame: {message[:_LONGEST_LOG]!r}"
             )
-        self._start = None
+        self._context = None
 
     def _on_size(self, width: int, height: int, scale: float) -> None:
         self._size = width, height, scale
-        self._lead()
+        self._share_size()
 
     def _on_done(self, serial: int, gpu_ms: float) -> None:
         self._done = max(self._done, min(serial, self._sent))
-        if self._start:
-            self._start.gpu_ms = None if gpu_ms < 0 else float(gpu_ms)
+        if self._context:
+            self._context.gpu_ms = None if gpu_ms < 0 else float(gpu_ms)
 
     def _on_report(self, epoch: int, group: int, error: str) -> None:
-        if (start := self._start) and epoch == self._epoch:
-            if len(start.reports) >= _MOST_REPORTS:
+        if (context := self._context) and epoch == self._epoch:
+            if len(context.reports) >= _MOST_REPORTS:
                 raise BadMessage("This page reported on more shaders than it was sent.")
-            if error or group not in start.reports:
-                start.reports[group] = ShaderReport(group, error[:_LONGEST_LOG] or None)
+            if error or group not in context.reports:
+                context.reports[group] = ShaderReport(group, error[:_LONGEST_LOG] or None)
 
     def _on_key(self, name: str, down: bool) -> None:
         self.keys = self.keys | {name} if down else self.keys - {name}
-        self._lead()
-        self._screen._update_key(name)
+        self._share_size()
+        self._session.update_key(name)
 
     def _on_move(self, x: float, y: float, dx: float, dy: float) -> None:
-        self._lead()
-        self._screen._input.move((float(x), float(y)), (dx, dy))
+        self._share_size()
+        self._session.input.move((float(x), float(y)), (dx, dy))
 
     def _on_lock(self, held: bool) -> None:
         self.holds_pointer = held
-        self._screen._update_lock()
+        self._session.update_pointer_lock()
 
     def _on_wheel(self, notches: float) -> None:
-        self._screen._input.scroll(notches)
+        self._session.input.scroll(notches)
 
     def _on_turn(self, dx: float, dy: float) -> None:
         self._steer(lambda height: self._orbit.turn(dx, dy, height))
@@ -240,21 +286,8 @@ class Viewer:
             move(self._size[1] / self._size[2])
             self._orbit_moves += 1
 
-    def _lead(self) -> None:
+    def _share_size(self) -> None:
         """Ticks have the size of the viewer that acted last, so that its pointer lies within it."""
         if self._size:
             width, height, scale = self._size
-            self._screen._size = max(1, round(width / scale)), max(1, round(height / scale))
-
-
-def _output(size: tuple[int, int, float], start: _Start, samples: int) -> Output:
-    """A canvas too large for its GPU gets a smaller picture, which the browser stretches."""
-    width, height, scale = size
-    shrink = min(1, min(start.capabilities.max_size, _LARGEST_SIDE) / max(width, height))
-    return Output(
-        size=(max(1, round(width * shrink)), max(1, round(height * shrink))),
-        scale=scale * shrink,
-        samples=samples,
-        present=True,
-        delivery=Delivery.WIRE,
-    )
+            self._session.size = max(1, round(width / scale)), max(1, round(height / scale))

@@ -16,6 +16,7 @@ const PANELS = {
  * @typedef {{found(gl: WebGL2RenderingContext): void, lost(): void, resized(): void}} SurfaceOwner
  */
 
+/** Owns the canvas, its size and its context, and tells its owner when those change. */
 export class Surface {
   /** @type {WebGL2RenderingContext | null} null while there is none to draw with */
   gl = null;

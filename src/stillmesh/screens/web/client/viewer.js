@@ -13,6 +13,7 @@ const MOST_DRAWING = 3;
 
 /** @typedef {import("../../../hosts/webgl/reader.js").Packet} Packet */
 
+/** Executes the program's packets on a canvas, and sends back input and acknowledgements. */
 export class Viewer {
   #send;
   #input;
@@ -56,7 +57,7 @@ export class Viewer {
   }
 
   /**
-   * The picture stays.
+   * Stop sending, and show why. The last picture stays.
    * @param {string} reason
    */
   disconnect(reason) {
@@ -159,21 +160,22 @@ export class Viewer {
 
   /** @param {any} note @param {Packet} packet */
   #run(note, packet) {
-    if (packet.endsFrame && this.#drawing.length >= MOST_DRAWING) {
+    const isShown = packet.endsFrame && note.serial; // a prepared frame has no serial
+    if (isShown && this.#drawing.length >= MOST_DRAWING) {
       const passes = packet.commands.filter(({ name }) => !isResourceCommand(name));
       this.#postponed = { note, packet: { ...packet, commands: passes } };
       this.#host?.run(withoutPicture(packet));
       return;
     }
-    if (packet.endsFrame) this.surface.resizeCanvas(note.size);
+    if (isShown) this.surface.resizeCanvas(note.size);
     this.#host?.run(packet);
-    if (!packet.endsFrame || this.surface.gl?.isContextLost()) return;
+    if (!isShown || this.surface.gl?.isContextLost()) return;
     this.surface.publish(note.counters);
     this.#answerOnceDrawn(note.serial);
   }
 
   /**
-   * A group's programs fail together, so it must never be heard of as working first.
+   * Report each shader group once: as failed if any of its programs did.
    * @param {Packet} packet
    */
   #reportShaders({ epoch, endsFrame }) {

@@ -1,15 +1,15 @@
 // The orbit camera of a recording, which has no program to ask. It moves as screens/orbit.py does,
 // and makes the blocks that planning/encoding/blocks.py would.
 
-import { BLOCKS } from "../../../hosts/webgl/layout.js";
-import { ZOOM_PER_NOTCH } from "./input.js";
+import { BLOCKS } from "../../../../hosts/webgl/layout.js";
+import { ZOOM_PER_NOTCH } from "../input.js";
 
 const TURNS_PER_HEIGHT = 0.6;
 const STEEPEST = (89 * Math.PI) / 180;
 const WIDEST_DEPTH_RATIO = 2 ** 17; // that 24 bits of ordinary depth can hold
 
 /**
- * @typedef {object} Steering What a recording says of a frame that may be orbited.
+ * @typedef {object} OrbitFrame What a recording says of a frame that may be orbited.
  * @property {number[]} position @property {number[]} target @property {number[]} up
  * @property {number[]} lens @property {number[]} origin @property {number[]} content
  * @property {boolean} logDepth
@@ -50,7 +50,7 @@ export function patchCamera(block, members) {
 }
 
 export class Orbit {
-  /** @param {Steering} start */
+  /** @param {OrbitFrame} start */
   constructor({ position, target, up, lens, content }) {
     const offset = plus(position, target, -1);
     this.target = target;
@@ -99,7 +99,7 @@ export class Orbit {
 
   /**
    * The members of the camera block for this view.
-   * @param {Steering} frame @param {number} aspect
+   * @param {OrbitFrame} frame @param {number} aspect
    */
   members({ lens, origin, content, logDepth }, aspect) {
     const [right, above, back] = this.#axes();

@@ -1,4 +1,4 @@
-"""Who may have the live page and its socket."""
+"""Deciding which requests may load the live page or open its socket."""
 
 import ipaddress
 import secrets
@@ -10,8 +10,8 @@ Refusal = tuple[HTTPStatus, str]
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")
 
 
-class Admission:
-    """A request needs the token, a name that is known to be ours, and no foreign page behind it."""
+class AccessPolicy:
+    """Admits a request that has the token, one of our host names, and no foreign Origin."""
 
     def __init__(self, host: str, public_url: str | None) -> None:
         self._token = secrets.token_urlsafe(24)
@@ -64,7 +64,7 @@ class Admission:
         self._paths.add(path)
 
     def _is_ours(self, host: str) -> bool:
-        """Any port will do, as tunnels change it. A foreign site cannot pose as a bare address."""
+        """Accepts any port, as tunnels change it, and any IP address, as DNS cannot rebind one."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._names or bool(ipaddress.ip_address(name))

@@ -3,7 +3,8 @@
 const PLAY_ICON = "polygon(15% 0, 100% 50%, 15% 100%)";
 const PAUSE_ICON = "polygon(10% 0, 40% 0, 40% 100%, 60% 100%, 60% 0, 90% 0, 90% 100%, 10% 100%)";
 
-export class Controls {
+/** The bar at the foot of a recording, and the clock that says which frame is due. */
+export class TransportBar {
   index = 0;
   playing = false;
   #count = 1;

@@ -1,12 +1,12 @@
 // A recording's frames, and the means to show any of them on a host.
 
-import { Host, capabilitiesOf, isResourceCommand } from "../../../hosts/webgl/host.js";
-import { MAIN_CAMERA_ID, TARGET_KINDS } from "../../../hosts/webgl/layout.js";
-import { readPacket } from "../../../hosts/webgl/reader.js";
-import { PacketDecoder, splitMessage } from "./wire.js";
+import { Host, capabilitiesOf, isResourceCommand } from "../../../../hosts/webgl/host.js";
+import { MAIN_CAMERA_ID, TARGET_KINDS } from "../../../../hosts/webgl/layout.js";
+import { readPacket } from "../../../../hosts/webgl/reader.js";
+import { PacketDecoder, splitMessage } from "../wire.js";
 
 /**
- * @typedef {import("../../../hosts/webgl/reader.js").Command} Command
+ * @typedef {import("../../../../hosts/webgl/reader.js").Command} Command
  * @typedef {object} StoredFrame
  * @property {any} note what screens/recorders/html.py says of it
  * @property {number} epoch
@@ -59,7 +59,8 @@ export async function* storedFrames(elements) {
   }
 }
 
-export class Projector {
+/** Draws stored frames in any order, by replaying the resource commands up to each. */
+export class Replayer {
   #gl;
   #frames;
   #capabilities;

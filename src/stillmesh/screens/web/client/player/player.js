@@ -1,34 +1,34 @@
 // The page of a recording.
 
-import { Controls } from "./controls.js";
-import { InputWatcher } from "./input.js";
-import { Projector, storedFrames } from "./reel.js";
-import { Orbit, patchCamera } from "./steering.js";
-import { Surface } from "./surface.js";
+import { TransportBar } from "./transport.js";
+import { InputWatcher } from "../input.js";
+import { Replayer, storedFrames } from "./replay.js";
+import { Orbit, patchCamera } from "./orbit.js";
+import { Surface } from "../surface.js";
 
 class Player {
-  /** @type {import("./reel.js").StoredFrame[]} */
+  /** @type {import("./replay.js").StoredFrame[]} */
   #frames = [];
   #isLoaded = false;
-  /** @type {Projector | null} */
-  #projector = null;
+  /** @type {Replayer | null} */
+  #replayer = null;
   /** @type {Orbit | null} */
   #orbit = null;
   /** @type {number | null} the frame on the canvas, unless it needs drawing again */
   #drawn = null;
   #isScheduled = false;
   #box = document.body.appendChild(document.createElement("div"));
-  #controls = new Controls(() => this.#schedule());
+  #transport = new TransportBar(() => this.#schedule());
   #surface;
 
   constructor() {
     this.#box.style.cssText = "position:absolute;inset:0;margin:auto";
     this.#surface = new Surface(this.#box, {
       found: (gl) => {
-        this.#projector = new Projector(gl, this.#frames);
+        this.#replayer = new Replayer(gl, this.#frames);
         this.#redraw();
       },
-      lost: () => (this.#projector = null),
+      lost: () => (this.#replayer = null),
       resized: () => this.#redraw(),
     });
     new InputWatcher(this.#surface.stage, (type, fields) => this.#act(type, fields), false);
@@ -40,7 +40,7 @@ class Player {
     const elements = document.querySelectorAll('script[type="text/plain"]');
     try {
       for await (const frame of storedFrames(elements)) {
-        this.#controls.setLength(this.#frames.push(frame), frame.note.fps);
+        this.#transport.setLength(this.#frames.push(frame), frame.note.fps);
         this.#schedule();
       }
       if (!this.#frames.length) throw new Error("It has no frames.");
@@ -53,13 +53,13 @@ class Player {
 
   /** @param {string} type @param {Record<string, any>} fields */
   #act(type, { name, down, dx, dy, notches }) {
-    const controls = this.#controls;
+    const transport = this.#transport;
     if (type === "key" && down) {
-      if (name === "space") controls.play(!controls.playing);
-      if (name === "left") controls.seek(controls.index - 1);
-      if (name === "right") controls.seek(controls.index + 1);
+      if (name === "space") transport.play(!transport.playing);
+      if (name === "left") transport.seek(transport.index - 1);
+      if (name === "right") transport.seek(transport.index + 1);
     }
-    if (!this.#orbit || !this.#frames[controls.index].note.steering) return;
+    if (!this.#orbit || !this.#frames[transport.index].note.orbit) return;
     if (type === "turn" || type === "pan") this.#orbit[type](dx, dy, this.#box.clientHeight);
     else if (type === "zoom") this.#orbit.zoom(notches);
     else return;
@@ -76,14 +76,14 @@ class Player {
     this.#isScheduled = true;
     requestAnimationFrame(() => {
       this.#isScheduled = false;
-      this.#controls.advance(this.#isLoaded);
+      this.#transport.advance(this.#isLoaded);
       try {
-        if (this.#drawn !== this.#controls.index) this.#draw(this.#controls.index);
+        if (this.#drawn !== this.#transport.index) this.#draw(this.#transport.index);
       } catch (error) {
-        this.#projector = null;
+        this.#replayer = null;
         if (!this.#surface.gl?.isContextLost()) this.#surface.say("alert", String(error));
       }
-      if (this.#controls.playing) this.#schedule();
+      if (this.#transport.playing) this.#schedule();
     });
   }
 
@@ -91,22 +91,22 @@ class Player {
   #draw(index) {
     const surface = this.#surface;
     const frame = this.#frames[index];
-    if (!frame || !this.#projector || !surface.size) return;
+    if (!frame || !this.#replayer || !surface.size) return;
     const { note } = frame;
     if (this.#layOut(note)) return;
-    const size = note.resizable ? this.#projector.fit(surface.size.pixels) : note.size;
+    const size = note.resizable ? this.#replayer.fit(surface.size.pixels) : note.size;
     const camera = frame.camera && new Float32Array(frame.camera.slice().buffer);
     if (camera && note.resizable) {
       patchCamera(camera, { viewport: [...size, size[1] / surface.size.logical[1]] });
     }
-    if (camera && note.steering) {
-      const { lens } = note.steering;
-      this.#orbit ??= new Orbit(note.steering);
+    if (camera && note.orbit) {
+      const { lens } = note.orbit;
+      this.#orbit ??= new Orbit(note.orbit);
       const aspect = note.resizable ? size[0] / size[1] : lens[1] / lens[0];
-      patchCamera(camera, this.#orbit.members(note.steering, aspect));
+      patchCamera(camera, this.#orbit.members(note.orbit, aspect));
     }
     surface.resizeCanvas(size);
-    const failure = this.#projector.show(index, size, camera).find(({ error }) => error);
+    const failure = this.#replayer.show(index, size, camera).find(({ error }) => error);
     if (failure) surface.say("alert", `A shader did not compile.\n${failure.error}`);
     if (surface.gl?.isContextLost()) return;
     surface.publish({ ...note.counters, frame: index + 1 });
@@ -117,10 +117,10 @@ class Player {
    * The picture fills the page if it may take any shape, and otherwise as much as its own allows.
    * True if that changed its size, which the surface will report. @param {any} note
    */
-  #layOut({ size, resizable, steering, background }) {
+  #layOut({ size, resizable, orbit, background }) {
     const { style, offsetWidth, offsetHeight } = this.#box;
     const aspect = size[0] / size[1];
-    const fills = resizable && steering;
+    const fills = resizable && orbit;
     style.maxWidth = fills ? "" : `${100 * aspect}vh`;
     style.maxHeight = fills ? "" : `${100 / aspect}vw`;
     const [red, green, blue] = background.map((/** @type {number} */ value) => 255 * value);
