@@ -6,17 +6,16 @@ import re
 from pathlib import Path
 
 import stillmesh as sm
-from stillmesh.recording.picking import Hit
-from stillmesh.screens.native.devices import Device
 from stillmesh.world.materials.texture import TextureData
 from stillmesh.world.meshes.mesh_data import MeshData
 from stillmesh.world.models.clips import Animation
-from stillmesh.world.models.pose import Pose
-from stillmesh.world.scene.handles import Handle, ManyHandle
 
 ROOT = Path(__file__).parents[1]
-# Never made by name, so not in `__all__`.
-RETURNED = [Animation, Device, Handle, Hit, ManyHandle, MeshData, Pose, TextureData]
+# Classes that programs meet, but that are not in `__all__`.
+RETURNED = [Animation, MeshData, TextureData]
+# Classes in `__all__` that only stillmesh makes. Their constructors are not public.
+NEVER_MADE = (sm.Device, sm.Geometry, sm.Handle, sm.Hit, sm.Image, sm.ManyHandle, sm.Pose)
+NEVER_MADE += (sm.Stats, sm.Tick)
 HEAD = """# API reference
 
 Made from the docstrings by `scripts/api_reference.py`. Everything is `stillmesh.<name>`, except the
@@ -53,7 +52,7 @@ def members(owner):
     if inspect.isfunction(owner):
         yield name + signature(owner), inspect.getdoc(owner)
         return
-    made = not issubclass(owner, (Exception, *RETURNED, sm.Geometry, sm.Image, sm.Stats, sm.Tick))
+    made = not issubclass(owner, (Exception, *RETURNED, *NEVER_MADE))
     yield name + (signature(owner) if made else ""), inspect.getdoc(owner)
     bases = filter(is_ours, owner.__mro__)
     for key in dict.fromkeys(key for base in bases for key in vars(base) if key[0] != "_"):

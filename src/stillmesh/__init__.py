@@ -17,15 +17,18 @@ from stillmesh.world.meshes.geometry import Geometry
 from stillmesh.world.meshes.lod import Lod
 from stillmesh.world.meshes.mesh import Mesh
 from stillmesh.world.models.model import Model
+from stillmesh.world.models.pose import Pose
+from stillmesh.world.scene.handles import Handle, ManyHandle
 from stillmesh.world.scene.scene import Scene
 
 if TYPE_CHECKING:
     from stillmesh.formats.loading import load
     from stillmesh.planning.limits import Limits
     from stillmesh.planning.stats import Stats
+    from stillmesh.recording.picking import Hit
     from stillmesh.screens.image import Image
     from stillmesh.screens.loop import run
-    from stillmesh.screens.native.devices import devices
+    from stillmesh.screens.native.devices import Device, devices
     from stillmesh.screens.native.offscreen import Offscreen
     from stillmesh.screens.native.window import Window
     from stillmesh.screens.recorders.html import HtmlRecorder
@@ -40,6 +43,8 @@ display_in_notebooks(Frame, Model)
 # Imported at first use, so that a program pays only for the screens and formats that it opens.
 _LAZY = {
     "Browser": "screens.web.browser",
+    "Device": "screens.native.devices",
+    "Hit": "recording.picking",
     "HtmlRecorder": "screens.recorders.html",
     "Image": "screens.image",
     "Limits": "planning.limits",
@@ -56,11 +61,47 @@ _LAZY = {
 }
 
 __all__ = [
-    "UNLIT", "Browser", "Camera", "Culling", "DeviceError", "Error", "Fog", "Frame", "Geometry",
-    "HtmlRecorder", "Image", "Lighting", "LimitError", "Limits", "LoadError", "Lod", "Material",
-    "Mesh", "Model", "Notebook", "Offscreen", "PointLight", "Scene", "Shader", "SpotLight", "Stats",
-    "Sun", "Texture", "Tick", "VideoRecorder", "Window", "bake_ambient_occlusion",
-    "devices", "load", "rotation", "run",
+    "UNLIT",
+    "Browser",
+    "Camera",
+    "Culling",
+    "Device",
+    "DeviceError",
+    "Error",
+    "Fog",
+    "Frame",
+    "Geometry",
+    "Handle",
+    "Hit",
+    "HtmlRecorder",
+    "Image",
+    "Lighting",
+    "LimitError",
+    "Limits",
+    "LoadError",
+    "Lod",
+    "ManyHandle",
+    "Material",
+    "Mesh",
+    "Model",
+    "Notebook",
+    "Offscreen",
+    "PointLight",
+    "Pose",
+    "Scene",
+    "Shader",
+    "SpotLight",
+    "Stats",
+    "Sun",
+    "Texture",
+    "Tick",
+    "VideoRecorder",
+    "Window",
+    "bake_ambient_occlusion",
+    "devices",
+    "load",
+    "rotation",
+    "run",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

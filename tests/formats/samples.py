@@ -72,8 +72,9 @@ endsolid wedge
 """
 
 
-def binary_stl(triangles, header=b""):
-    facets = [struct.pack("<12x9f2x", *np.ravel(triangle)) for triangle in triangles]
+def binary_stl(triangles, header=b"", attributes=0):
+    pairs = zip(triangles, np.broadcast_to(attributes, len(triangles)), strict=True)
+    facets = [struct.pack("<12x9fH", *np.ravel(triangle), bits) for triangle, bits in pairs]
     return struct.pack("<80sI", header, len(facets)) + b"".join(facets)
 
 
@@ -224,7 +225,11 @@ def sound_files():
         "model.gltf": [animated_gltf().text()],
         "house.obj": [OBJ],
         "house.mtl": [MTL],
-        "model.stl": [STL, binary_stl([TRIANGLE, TRIANGLE], b"solid")],
+        "model.stl": [
+            STL,
+            binary_stl([TRIANGLE, TRIANGLE], b"solid"),
+            binary_stl([TRIANGLE, TRIANGLE[::-1]], b"COLOR=abcd", [31, 0x8000]),
+        ],
         "model.ply": [
             write(encoding)
             for write in (colored_ply, textured_ply)
@@ -308,3 +313,12 @@ def damage_glb(data, random):
     else:
         holder[key] = copied if kind == 2 else random.choice(_ODD_VALUES)
     return gltf.glb()
+
+
+def seen_from(screen, model, z=3):
+    """The distinct unlit colours of a model at the origin, from its front or its back."""
+    camera = sm.Camera.orthographic((0, 0, z), (0, 0, 0), height=4)
+    frame = sm.Frame(camera, lighting=sm.UNLIT, background="transparent")
+    frame.draw(model)
+    color = screen.render(frame).color
+    return np.unique(color[color[..., 3] > 0][:, :3], axis=0).tolist()

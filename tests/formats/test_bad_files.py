@@ -198,10 +198,11 @@ def test_an_image_past_the_limits_is_left_out_undecoded(small_memory, monkeypatc
         png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
         return triangle_gltf(lambda gltf: {"bufferView": gltf.view(bytes(png))})
 
-    for size in ((16385, 1), (16384, 8193), (60000, 60000)):
-        with pytest.warns((UserWarning, RuntimeWarning)) as caught:  # Pillow may warn as well
+    for size in ((16385, 16384), (60000, 60000)):
+        with pytest.warns(UserWarning) as caught:
             assert claiming(*size).load().meshes[0].material.texture is None
-        assert re.search(r"images\[0\] is left out.*limit", str(caught[-1].message))
+        (warning,) = caught
+        assert re.search(r"images\[0\] is left out.*limit.*Scale it down", str(warning.message))
     monkeypatch.setattr(limits, "MODEL_PIXELS", 99)
     with pytest.warns(UserWarning, match="images pass the limit"):
         claiming(10, 10).load()

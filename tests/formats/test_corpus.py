@@ -74,6 +74,9 @@ def test_a_file_and_its_clips(expected, sensor):
     for mesh in model.meshes:
         if not mesh.triangle_count:  # the references leave out lines and points
             mesh.material = sm.Material(color="transparent", blend="mask")
+        if expected["format"] == "stl":  # the references draw it white, whatever its colours
+            with mesh.edit() as data:
+                data.colors = None
     with Image.open(CORPUS / expected["reference"]) as image:
         reference = block_means(np.asarray(image.convert("RGBA")))
     errors = np.abs(block_means(unlit(sensor, model, expected, 256)) - reference)

@@ -8,20 +8,21 @@ from pathlib import Path
 
 import stillmesh as sm
 from stillmesh.cli.console import MISTAKES, announce, complain, explain
-from stillmesh.cli.options import MODEL_HELP
+from stillmesh.cli.options import MODEL_HELP, add_root
 
 _MOST_NODES_LISTED = 12
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=MODEL_HELP)
+    add_root(parser)
 
 
 def run(arguments: Namespace) -> int:
     failures = 0
     for path in arguments.files:
         try:
-            facts = list(_facts(sm.load(path)))
+            facts = list(_facts(sm.load(path, root=arguments.root)))
         except MISTAKES as error:
             complain(explain(error))
             failures += 1

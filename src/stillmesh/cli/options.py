@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
@@ -14,6 +15,15 @@ MODEL_HELP = "a .glb, .gltf, .obj, .stl or .ply file"
 def add_size(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--size", type=_size, default=(1280, 720), metavar="WxH", help="default: 1280x720"
+    )
+
+
+def add_root(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--root",
+        type=_folder,
+        metavar="FOLDER",
+        help="the folder that a model's textures and other files lie within (default: its own)",
     )
 
 
@@ -32,6 +42,7 @@ def add_timing(parser: ArgumentParser, duration_help: str) -> None:
 
 
 def add_staging(parser: ArgumentParser) -> None:
+    add_root(parser)
     add = parser.add_argument
     add(
         "--camera",
@@ -86,6 +97,12 @@ def _size(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"([1-9]\d*)[xX,]([1-9]\d*)", text)):
         raise ArgumentTypeError(f"{text!r} is not a width and height, such as 800x600")
     return int(match[1]), int(match[2])
+
+
+def _folder(text: str) -> str:
+    if not os.path.isdir(text):
+        raise ArgumentTypeError(f"{text!r} is not a folder")
+    return text
 
 
 def _port(text: str) -> int:

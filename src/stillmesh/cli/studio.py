@@ -40,7 +40,7 @@ class Studio:
 
     def __init__(self, path: Path, options: Namespace, *, play: bool = False) -> None:
         """With `play`, the camera takes in the whole of the clip, not one moment of it."""
-        self.model = sm.load(path)
+        self.model = sm.load(path, root=options.root)
         if options.lighting == "file" and not self.model.lights:
             raise ValueError(f"{path} has no lights. Leave out --lighting file.")
         self._path, self._options = path, options

@@ -1,5 +1,6 @@
 """Colours as users write them, turned into sRGB numbers with straight alpha."""
 
+import math
 import re
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -30,8 +31,9 @@ def parse_color(color: Any, name: str = "color") -> Rgba:
     values = check_colors(color, name)
     if values.ndim != 1:
         raise ValueError(f"{name} has shape {values.shape}, expected one colour of 3 or 4 numbers.")
-    # Numbers are taken as given, so that they read back exactly.
-    numbers = values / 255 if values.dtype == np.uint8 else np.asarray(color, np.float64)
+    numbers = values / 255 if values.dtype == np.uint8 else values
+    if (given := np.asarray(color)).dtype.kind == "f":  # not rounded, so they read back exactly
+        numbers = given.astype(np.float64)
     red, green, blue, alpha = [*numbers.tolist(), 1.0][:4]
     return red, green, blue, alpha
 
@@ -53,11 +55,16 @@ def _parse_text(text: str, name: str) -> Rgba:
 
 
 def check_colors(colors: Any, name: str) -> Array:
-    """`colors` as (..., 3) or (..., 4): uint8 if given so, else float32. It may not be a copy."""
+    """`colors` as (..., 3) or (..., 4): uint8 from 0 to 255, or else float32 from 0 to 1.
+
+    The result may share memory with `colors`.
+    """
     if isinstance(colors, str):
         return np.array(_parse_text(colors, name), np.float32)
     try:
         values = np.asarray(colors)
+        if values.dtype.kind == "O" and values.ndim:  # as a column of pandas gives them
+            values = np.asarray(colors := values.tolist())
     except ValueError:  # names and numbers mixed, or some with alpha and some without
         values = np.array([parse_color(color, name) for color in colors])
     if values.dtype.kind == "U":
@@ -71,11 +78,49 @@ def check_colors(colors: Any, name: str) -> Array:
         raise ValueError(f"{name} has shape {values.shape}, expected 3 or 4 numbers per colour.")
     if values.dtype == np.uint8:
         return values
-    if values.size and not (values.min() >= 0 and values.max() <= 1):
-        wrong = values[~((values >= 0) & (values <= 1))][0]
-        cure = "Divide by 255, or pass a uint8 array." if wrong > 1 else "Clip them first."
-        raise ValueError(f"{name} holds {wrong}, but colours run from 0 to 1. {cure}")
-    return values.astype(np.float32, order="C", copy=False)
+    if not values.size or (values.min() >= 0 and values.max() <= 1):
+        return values.astype(np.float32, order="C", copy=False)
+    if not is_uint16(values):
+        raise ValueError(f"{name} holds {_out_of_range(values)}")
+    if values.max() <= 255:  # many scanners keep 8-bit colours in 16-bit fields
+        return values.astype(np.uint8, order="C")
+    return values.astype(np.float32, order="C") / np.float32(65535)
+
+
+def is_uint16(values: Array) -> bool:
+    """Whether an array holds unsigned 16-bit numbers, in either byte order."""
+    return values.dtype.kind == "u" and values.dtype.itemsize == 2
+
+
+def _out_of_range(values: Array) -> str:
+    """The worst of some numbers that are not all from 0 to 1, and a cure that mends them all."""
+    low, high = values.min(), values.max()
+    if not (np.isfinite(low) and np.isfinite(high)):
+        worst = high if np.isfinite(low) else low
+        cure = "Replace such values, for instance with np.nan_to_num(values, posinf=1, neginf=0)."
+    elif low < 0 and values.dtype == np.int8:
+        worst, cure = low, "If they are bytes, pass values.view(np.uint8)."
+    elif low < 0 and high >= 2:
+        worst, cure = low, f"Clip them at 0, then divide by {_full_scale(high)}."
+    elif high < 2:
+        worst, cure = low if low < 0 else high, "Clip them first."
+    else:
+        kind = {255: ", or pass a uint8 array", 65535: ", or pass a uint16 array"}
+        worst, cure = high, f"Divide by {_full_scale(high)}{kind.get(_full_scale(high), '')}."
+    return f"{worst}, but colours run from 0 to 1. {cure}"
+
+
+def _full_scale(highest: Any) -> int:
+    """The number that probably stands for white, among colours that reach `highest`."""
+    return next((top for top in (255, 65535) if float(highest) <= top), math.ceil(float(highest)))
+
+
+def is_solid(*colors: Any) -> bool:
+    """Whether checked colours, or arrays of them, have an alpha of 1 throughout. None has."""
+    arrays = [np.asarray(each) for each in colors if each is not None]
+    return all(
+        (values[..., 3:] == (255 if values.dtype == np.uint8 else 1)).all() for values in arrays
+    )
 
 
 def to_bytes(colors: Array) -> Array:

@@ -59,6 +59,7 @@ def load(
     source = Source(
         Path(os.path.realpath(os.path.dirname(name))) if on_disk else None,
         None if root is None else Path(os.path.realpath(root)),
+        Path(name).stem,
     )
     try:
         if isinstance(path_or_file, str | os.PathLike):

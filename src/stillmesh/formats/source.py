@@ -1,4 +1,4 @@
-"""One load's access to the world: the files it may read, its memory budget and its warnings."""
+"""The files that one `load` may read, its memory budget and its warnings."""
 
 import os
 import re
@@ -16,9 +16,16 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Source:
-    """References start from `folder` and must stay within `root`. Neither path holds a link."""
+    """What a reader uses to open a model's other files, to count its memory and to warn.
 
-    def __init__(self, folder: Path | None, root: Path | None) -> None:
+    Attributes:
+        folder: Where references start. Like `root`, it holds no symbolic link.
+        root: The folder that references must stay within.
+        stem: The model's file name without its suffix.
+    """
+
+    def __init__(self, folder: Path | None, root: Path | None, stem: str = "") -> None:
+        self.stem = stem
         self.folder = folder or root
         self.root = root or folder
         self.warnings: dict[str, None] = {}
@@ -85,20 +92,27 @@ class Source:
             raise LoadError("the model came from no folder. Pass root= to say where its files are.")
         written = PureWindowsPath(reference)
         # Judged by spelling first: merely looking at \\host\share would reach the network.
-        tries = [written.as_posix()]
-        if written.anchor:  # a path on its author's machine; such files travel beside the model
-            tries += ["/".join(written.parts[1:][-depth:]) for depth in (2, 1)]
-        paths = [Path(os.path.normpath(folder / relative)) for relative in tries]
+        exact = Path(os.path.normpath(folder / written.as_posix()))
+        is_inside = exact.is_relative_to(self.root)
+        found = self._as_saved(exact) if is_inside else None
+        if found is None:
+            found = self._moved(written, folder)
+            if found and not written.anchor:  # the file that it really names may be another
+                self.warn(f"{reference[:200]!r} is read from {found}, which has the same name.")
+        if found and found.resolve().is_relative_to(self.root):
+            return found
+        if found is None and is_inside:
+            raise LoadError(f"there is no such file. Put {written.name[:80]!r} in {folder}.")
+        advice = _way_in(found or exact, written, folder, self.root)
+        raise LoadError(f"it lies outside {self.root}. {advice}")
+
+    def _moved(self, written: PureWindowsPath, folder: Path) -> Path | None:
+        """A file by the last two names of its path, or the last: downloads lose their folders."""
+        assert self.root is not None
+        names = written.parts[1:] if written.anchor else written.parts
+        paths = [Path(os.path.normpath(folder.joinpath(*names[-depth:]))) for depth in (2, 1)]
         inside = [path for path in paths if path.is_relative_to(self.root)]
-        found = next(filter(None, map(self._as_saved, inside)), None)
-        if found is None and inside and not written.anchor:
-            raise LoadError("there is no such file.")
-        if found is None or not found.resolve().is_relative_to(self.root):
-            raise LoadError(
-                f"it lies outside {self.root}. Move it there, or pass root= with a folder that "
-                "holds both it and the model."
-            )
-        return found
+        return next(filter(None, map(self._as_saved, inside)), None)
 
     def _as_saved(self, path: Path) -> Path | None:
         """`path` as it is spelled on disk, where letter case and accents may differ."""
@@ -121,6 +135,20 @@ class Source:
                 name = matches[0]
             found /= name
         return found
+
+
+def _way_in(path: Path, written: PureWindowsPath, folder: Path, root: Path) -> str:
+    """Advice for a reference that leads outside the root."""
+    if written.anchor:
+        return (
+            f"Copy {written.name[:80]!r} to {folder}. If the path is one of this machine, root= "
+            "or --root may instead name a folder that holds both it and the model."
+        )
+    # A path that is still below the model's folder leaves it through a link.
+    target = path.resolve() if path.is_relative_to(folder) else path
+    holders = (f for f in (folder, *folder.parents) if target.is_relative_to(f))
+    shared = next((f for f in holders if root.is_relative_to(f)), folder)
+    return f"To allow that, pass {shared} as root= to sm.load, or as --root to the command."
 
 
 def _folded(name: str, vague: bool) -> str:

@@ -1,19 +1,24 @@
-"""STL, as text or binary. Facet normals and vendors' colour bits are ignored."""
+"""STL, as text or binary. Facet normals are ignored, since exporters often get them wrong."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
+from stillmesh.formats.sides import back_to_back, with_twins
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text, keyword
-from stillmesh.formats.vertices import make_geometry, narrowed, require_fit
+from stillmesh.formats.vertices import grouped, make_geometry, narrowed, require_fit
 from stillmesh.world.materials.material import Material
-from stillmesh.world.meshes.mesh import mesh_from
+from stillmesh.world.meshes.geometry import Geometry
+from stillmesh.world.meshes.mesh import Mesh, mesh_from
 from stillmesh.world.models.model import Model
 
 _HEADER_BYTES, _FACET_BYTES = 84, 50
+_BINARY_FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
+_MESHLAB_HEADER = b"COLOR=\x7f\x7f\x7f MATERIAL="
 _FACET = ("facet", "outer", "vertex", "vertex", "vertex", "endloop", "endfacet")
 _FACET_KEYS = np.array([keyword(word) for word in _FACET], np.uint64)
 _TEXT_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:solid|facet)|\xff\xfes\0|\xfe\xff\0s")
@@ -23,16 +28,58 @@ def read(data: bytes, source: Source) -> Model:
     # Binary files often start with "solid" too, but their count holds a zero byte, as no text does.
     is_text = _TEXT_START.match(data) and (b"\0" not in data[:134].rstrip(b"\0") or data[0] >= 0xFE)
     fits = len(data) == _HEADER_BYTES + _FACET_BYTES * int.from_bytes(data[80:84], "little")
-    positions = (
-        _read_text(Text(data), source) if is_text and not fits else _read_binary(data, source)
-    )
+    if is_text and not fits:
+        positions, colors = _read_text(Text(data), source), None
+    else:
+        facets = _read_binary(data, source)
+        positions = facets["corners"].copy().view("<f4").reshape(-1, 3)
+        colors = _facet_colors(data[:80], facets["attribute"].copy())
     if not len(positions):
         return Model([])
-    geometry = make_geometry("vertex", positions, None)
-    return Model([mesh_from(geometry, Material(double_sided=True))])
+    if colors is None:
+        geometry = make_geometry("vertex", positions, None)
+        return Model([mesh_from(geometry, Material(double_sided=True))])
+    return Model(_colored_meshes(positions, colors, source))
+
+
+def _colored_meshes(positions: Array, colors: Array, source: Source) -> Iterator[Mesh]:
+    """One mesh, and another for the facets that have a different colour at their back."""
+    require_fit(positions, "vertex")
+    one_sided = np.zeros(len(colors), bool)
+    if (colors != colors[0]).any():
+        twins = back_to_back(positions, np.arange(len(positions)), np.full(len(colors), 3))
+        one_sided = with_twins((colors != colors[twins]).any(axis=1), twins)
+    for is_one_sided, some in grouped(one_sided, source):
+        corners = positions.reshape(-1, 9)[some].reshape(-1, 3)
+        geometry = Geometry(corners, colors=np.repeat(colors[some], 3, axis=0))
+        yield mesh_from(geometry, Material(double_sided=not is_one_sided))
+
+
+def _facet_colors(header: bytes, attributes: Array) -> Array | None:
+    """(F, 3) uint8 colours, from the three fields of 5 bits that some vendors put in each facet.
+
+    Magics says COLOR= in the header, followed by the part's colour. It has red in the lowest
+    bits, and sets the top bit where a facet takes the part's colour. MeshLab writes such a header
+    too, but sets that bit on every colour. VisCAM and SolidView have no header, have blue in the
+    lowest bits, and set the top bit where a facet has a colour.
+    """
+    top_bit, part = attributes >= 0x8000, header.partition(b"COLOR=")[2][:3]
+    default, shifts, has_own = b"\xff\xff\xff", [0, 5, 10], top_bit
+    if len(part) < 3:
+        shifts.reverse()
+    elif not header.startswith(_MESHLAB_HEADER):
+        # Exporters that know only the part's colour leave every facet at 0, which is not black.
+        default, has_own = part, ~top_bit & attributes.any()
+    if not has_own.any() and default == b"\xff\xff\xff":
+        return None
+    levels = (np.arange(1 << 16)[:, None] >> shifts & 31) * 255 / 31
+    colors = np.rint(levels).astype(np.uint8).take(attributes, axis=0)
+    colors[~has_own] = list(default)
+    return None if colors.min(initial=255) == 255 else colors
 
 
 def _read_binary(data: bytes, source: Source) -> Array:
+    """The facets, as records."""
     if len(data) < _HEADER_BYTES:
         raise LoadError(f"it is cut short: its {len(data)} bytes end within the STL header.")
     count = int.from_bytes(data[80:84], "little")
@@ -49,9 +96,7 @@ def _read_binary(data: bytes, source: Source) -> Array:
         count = present
     elif present > count:
         source.warn(f"it goes on past the {count:,} triangles that its header promises.")
-    facet = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "V2")])
-    corners = np.frombuffer(data, facet, count, _HEADER_BYTES)["corners"]
-    return corners.copy().view("<f4").reshape(-1, 3)
+    return np.frombuffer(data, _BINARY_FACET, count, _HEADER_BYTES)
 
 
 def _read_text(text: Text, source: Source) -> Array:

@@ -12,6 +12,10 @@ from stillmesh.errors import LoadError
 BOM = b"\xef\xbb\xbf"
 _JOINT = b"\v"  # stands for the break in a continued line, so that lines are still counted
 _BLOCK_BYTES = 1 << 19  # the arrays made from one block stay in the CPU's cache
+# Infinity and NaN as Microsoft's C runtimes print them: 1.#INF00, -1.#IND, 1.#QNAN0e+000 and
+# -nan(ind), or 1.#J, 1.#R and 1.$ when rounded to fewer digits.
+_NOT_FINITE = re.compile(rb"(?i)(?<![^\s+-])(?:1\.(?:#[IJQRS]\S*|\$)|nan\(\w*\)|nan[qs])")
+_FORTRAN_EXPONENT = re.compile(rb"(?<=[\d.])[dD](?=[-+]?\d)")
 _LOWER_CASE = np.uint64(0x2020202020202020)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
@@ -135,7 +139,9 @@ class Block:
         if values is None or values.max(initial=0) >= 2**53:
             values = parse_numbers(spelled, len(words), np.float64)
         if values is None:
-            word = self.first_failing(words, lambda s, n: parse_numbers(s, n, np.float64))
+            values = _parse_any_spelling(spelled, len(words))
+        if values is None:
+            word = self.first_failing(words, _parse_any_spelling)
             found = self.spelled(np.array([word])).strip()
             hint = "; write decimals with a point" if b"," in found else ""
             raise self.error(word, f"has {shown(found)} in place of a number{hint}")
@@ -147,6 +153,15 @@ class Block:
             half = words[: len(words) // 2]
             words = half if parse(self.spelled(half), len(half)) is None else words[len(half) :]
         return int(words[0])
+
+
+def plain_numbers(spelled: bytes) -> bytes:
+    """Text whose numbers are respelled, where old runtimes print them in ways of their own."""
+    return _FORTRAN_EXPONENT.sub(b"e", _NOT_FINITE.sub(b"nan", spelled))
+
+
+def _parse_any_spelling(spelled: bytes, count: int) -> Array | None:
+    return parse_numbers(plain_numbers(spelled), count, np.float64)
 
 
 def parse_numbers(spelled: bytes, count: int, dtype: Any) -> Array | None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, run_starts
+from stillmesh.algorithms.normals import smooth_normals
+from stillmesh.core.arrays import Array, dots, run_starts
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.source import Source
@@ -85,10 +86,23 @@ def mended(values: Array, name: str, source: Source) -> Array:
     return np.where(np.abs(values) < limits.MAGNITUDE, values, 0)
 
 
+def filled_normals(normals: Array | None, positions: Array, triangles: Array) -> Array | None:
+    """Normals in which those of no length, which would be unlit, follow the faces around them.
+
+    If all are so, the result is None, for flat shading.
+    """
+    if normals is None or not (missing := dots(normals, normals) == 0).any():
+        return normals
+    if missing.all():
+        return None
+    return np.where(missing[:, None], smooth_normals(positions, triangles.reshape(-1, 3)), normals)
+
+
 def unit_colors(values: Array) -> Array:
-    """Colours whose scale a file does not state: they run to 255 if any is clearly above 1."""
-    values = np.nan_to_num(values)
-    top = 255 if values.size and values.max() >= 2 else 1
+    """Colours from 0 to 1, for a file that does not say whether white is 1, 255 or 65535."""
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    highest = values.max(initial=0)
+    top = 1 if highest < 2 else 255 if highest < 512 else 65535
     colors: Array = (values / top).clip(0, 1).astype(np.float32)
     return colors
 

@@ -1,9 +1,11 @@
 """glTF materials and their textures."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from stillmesh.core.color import to_srgb
+from stillmesh.core.arrays import Array
+from stillmesh.core.color import is_solid, to_srgb
 from stillmesh.formats.gltf.buffers import Buffers
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.images import Images
@@ -32,11 +34,15 @@ _FILTERS: dict[int, tuple[Filter, Filter | None]] = {
 
 
 class Surface(NamedTuple):
+    """A material, and which of a primitive's UV sets its textures read."""
+
     material: Material
     uv_sets: tuple[int, ...] = (0,)  # the TEXCOORD numbers behind a geometry's one or two uvs
 
 
 class Materials:
+    """Reads a file's materials as primitives ask for them. Equal ones become one object."""
+
     def __init__(self, buffers: Buffers, source: Source) -> None:
         self._buffers = buffers
         self._source = source
@@ -44,6 +50,7 @@ class Materials:
         self._decoded: dict[str, Texture | None] = {}
         self._surfaces: dict[tuple[str, bool], Surface] = {}
         self._distinct = {DEFAULT_MATERIAL: DEFAULT_MATERIAL}
+        self._solid: dict[Material, Material] = {}
 
     def of(self, primitive: Entry, lit: bool) -> Surface:
         """A primitive's material. One that names none is matte white, not glTF's dull metal."""
@@ -53,6 +60,20 @@ class Materials:
             material, uv_sets = self._read(entry, lit) if entry else Surface(Material(lit=lit))
             self._surfaces[key] = Surface(self._distinct.setdefault(material, material), uv_sets)
         return self._surfaces[key]
+
+    def simplified(self, material: Material, vertex_colors: Array | None) -> Material:
+        """`material`, or an opaque copy if it is marked as blended but its alpha is 1 throughout.
+
+        Blending writes no depth, so the far triangles of such a mesh would cover its near ones.
+        """
+        if material.blend != "alpha" or not is_solid(vertex_colors):
+            return material
+        if material not in self._solid:
+            texture = material.texture
+            solid = is_solid(material.color, texture.pixels if texture else None)
+            result = replace(material, blend="opaque") if solid else material
+            self._solid[material] = self._distinct.setdefault(result, result)
+        return self._solid[material]
 
     def _read(self, entry: Entry, lit: bool) -> Surface:
         pbr, gloss = entry.child("pbrMetallicRoughness"), entry.extension(_GLOSS)

@@ -24,6 +24,8 @@ _NOTICEABLE_WEIGHT = 0.05
 
 
 class Primitives:
+    """Reads the primitives of a file's meshes, each geometry once."""
+
     def __init__(self, buffers: Buffers, source: Source) -> None:
         self._buffers = buffers
         self._source = source
@@ -59,6 +61,7 @@ class Primitives:
         geometry = self._geometries[key]
         if geometry is None:
             return None
+        material = self._materials.simplified(material, geometry.colors)
         return self._meshes.setdefault((geometry.id, id(material)), mesh_from(geometry, material))
 
 

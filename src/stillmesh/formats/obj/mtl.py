@@ -1,129 +1,113 @@
-"""The MTL material libraries of an OBJ file. Whatever is wrong in one warns and is left out."""
+"""The statements of an MTL file, as materials. Whatever is wrong warns and is left out."""
 
 import math
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.images import Images
 from stillmesh.formats.source import Source
-from stillmesh.formats.text import Text, shown
-from stillmesh.world.materials.material import Material
+from stillmesh.formats.text import Text, plain_numbers, shown
+from stillmesh.world.materials.images import blend_for_alpha
 from stillmesh.world.materials.texture import Sampling, Texture, Wrap, sampling_of, with_sampling
 
 # The most values that each option of a texture takes.
 _OPTIONS = {b"-o": 3, b"-s": 3, b"-t": 3, b"-mm": 2} | dict.fromkeys(
     b"-blendu -blendv -bm -boost -cc -clamp -colorspace -imfchan -texres -type".split(), 1
 )
-_COMMENT = re.compile(rb"\s#.*")
+COMMENT = re.compile(rb"\s#.*")
+_BRIGHTEST_SHARE = 10  # a `Kd` above this is not overbright, but counts to 255
 
 
-class _Definition:
+class Definition:
     """The statements under one `newmtl`."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder  # where its textures' paths start
         self.statements: dict[bytes, tuple[bytes, str]] = {}  # by keyword: the rest, and the place
 
 
-class Library:
-    """All the materials that an OBJ file's `mtllib` statements lead to."""
+def parse(data: bytes, name: str, folder: Path) -> dict[bytes, Definition]:
+    """The definitions in the MTL file called `name`, by the names of their materials."""
+    definitions: dict[bytes, Definition] = {}
+    definition = Definition(folder)
+    number = 1
+    for line in Text(data, continued=True).data.split(b"\n"):
+        word, rest, *_ = *line.replace(b"\v", b" ").strip().split(None, 1), b"", b""
+        if word.lower() == b"newmtl":
+            definition = definitions[rest] = Definition(folder)
+        elif word and not word.startswith(b"#"):
+            definition.statements[word.lower()] = rest, f"{name}, line {number}"
+        number += 1 + line.count(b"\v")
+    return definitions
 
-    def __init__(self, references: Iterable[bytes], source: Source) -> None:
+
+class MaterialReader:
+    """Turns definitions into the fields of a `Material`, decoding each image once."""
+
+    def __init__(self, source: Source) -> None:
         self._source, self._images = source, Images(source)
-        self._definitions: dict[bytes, _Definition] = {}
-        self._made: dict[tuple[_Definition | None, bool], Material] = {}
-        self._distinct: dict[Material, Material] = {}
         self._cutouts: dict[tuple[Texture | None, Texture], Texture] = {}
-        self._parsed: set[Path] = set()
-        self._complete = True
-        for reference in references:
-            self._open(reference)
-        self._loosely = {_loose(name): found for name, found in self._definitions.items()}
 
-    def material(self, name: bytes, *, lit: bool = True) -> Material:
-        definition = self._definitions.get(name) or self._loosely.get(_loose(name))
-        if definition is None and self._complete and name not in (b"", b"None", b"(null)"):
-            self._source.warn(f"the material {shown(name)} is defined nowhere, so it is white.")
-        if (definition, lit) not in self._made:
-            fields = self._fields(definition) if definition else {}
-            material = Material(double_sided=True, lit=lit, **fields)
-            self._made[definition, lit] = self._distinct.setdefault(material, material)
-        return self._made[definition, lit]
-
-    def _open(self, reference: bytes) -> None:
-        """A reference is one name with spaces in it, or else several names."""
-        names = [reference]
-        words = _COMMENT.sub(b"", reference).split()
-        if all(word.strip(b'"').lower().endswith(b".mtl") for word in words):
-            names = words
-        for name in names:
-            try:
-                path = self._source.find(*_spellings(name))
-                if path not in self._parsed:
-                    self._parsed.add(path)
-                    self.parse(self._source.read_path(path), path.name, path.parent)
-            except LoadError as error:
-                self._complete = False
-                self._source.warn(f"the material library {shown(name)} is left out: {error}")
-
-    def parse(self, data: bytes, name: str, folder: Path | None) -> None:
-        definition = _Definition(folder)
-        number = 1
-        for line in Text(data, continued=True).data.split(b"\n"):
-            word, rest, *_ = *line.replace(b"\v", b" ").strip().split(None, 1), b"", b""
-            if word.lower() == b"newmtl":
-                definition = self._definitions[rest] = _Definition(folder)
-            elif word and not word.startswith(b"#"):
-                definition.statements[word.lower()] = rest, f"{name}, line {number}"
-            number += 1 + line.count(b"\v")
-
-    def _fields(self, definition: _Definition) -> dict[str, Any]:
+    def opacity(self, definition: Definition) -> float:
+        """The value of `d`. Beside an opacity map, a 0 is a placeholder."""
         (opacity,) = self._numbers(definition, b"d", 1) or (1.0,)
+        return 1.0 if opacity == 0 and _names_a_map(definition, b"map_d") else opacity
+
+    def fields(self, definition: Definition, tinted: bool) -> dict[str, Any]:
+        """The arguments of `Material`. `tinted` says that the vertices have colours."""
+        opacity, color = self.opacity(definition), self._numbers(definition, b"kd", 3)
+        # Maya writes black where the colour comes from elsewhere, and we multiply the two.
+        if not any(color) and (not color or tinted or _names_a_map(definition, b"map_kd")):
+            color = [1, 1, 1]
+        texture = self._map(definition, b"map_kd")
+        blend = self._images.guessed_blend(texture)
+        if mask := self._map(definition, b"map_d"):
+            texture = self._cut_out(texture, mask)
+            blend = blend_for_alpha(texture.pixels)
         fields: dict[str, Any] = {
-            "color": (*(self._numbers(definition, b"kd", 3) or (1, 1, 1)), opacity),
-            "blend": "alpha" if opacity < 1 else "opaque",
-            "texture": self._map(definition, b"map_kd"),
+            "color": (*color, opacity),
+            "blend": "alpha" if opacity < 1 else blend,
+            "texture": texture,
             "metallic": (self._numbers(definition, b"pm", 1) or [0])[0],
             "roughness": (self._numbers(definition, b"pr", 1) or [1])[0],
+            "normal_texture": self._normal_map(definition),
             "emissive_texture": self._map(definition, b"map_ke"),
         }
-        if any(emissive := self._numbers(definition, b"ke", 3)):
+        # Without its map, the whole surface would glow.
+        lost_map = _names_a_map(definition, b"map_ke") and not fields["emissive_texture"]
+        if any(emissive := self._numbers(definition, b"ke", 3)) and not lost_map:
             fields["emissive"] = emissive
+        return fields
+
+    def _normal_map(self, definition: Definition) -> Texture | None:
         for word in (b"norm", b"map_kn", b"map_bump", b"bump"):
             # Exporters file height maps and normal maps under "bump"; only the latter are blue.
             if bump := self._map(definition, word):
                 red, _, blue, _ = bump.pixels[::8, ::8].mean(axis=(0, 1))
                 if b"bump" not in word or blue > red + 48:
-                    fields["normal_texture"] = bump
-                    break
-        if mask := self._map(definition, b"map_d"):
-            fields["texture"] = cutout = self._cut_out(fields["texture"], mask)
-            alpha = cutout.pixels[::4, ::4, 3]
-            if opacity == 1 and cutout.pixels[..., 3].min() < 255:
-                fields["blend"] = "alpha" if ((alpha > 16) & (alpha < 240)).mean() > 0.2 else "mask"
-        return fields
+                    return bump
+        return None
 
-    def _numbers(self, definition: _Definition, word: bytes, count: int) -> list[float]:
+    def _numbers(self, definition: Definition, word: bytes, count: int) -> list[float]:
         """`count` numbers from 0 to 1, or none if the statement is absent or wrong."""
         if word not in definition.statements:
             return []
         rest, place = definition.statements[word]
-        words = rest.partition(b"#")[0].removeprefix(b"-halo").split()
+        words = plain_numbers(rest).partition(b"#")[0].removeprefix(b"-halo").split()
         numbers = [number for number in map(_number, words) if number is not None]
         if len(numbers) != len(words) or len(numbers) not in (1, count, count + 1):
-            wanted = "a number" if count == 1 else "three numbers"
+            wanted = "a finite number" if count == 1 else "three finite numbers"
             self._source.warn(f"{place} is skipped: it has {shown(rest)}, expected {wanted}.")
             return []
-        return [min(max(number, 0.0), 1.0) for number in (numbers * count)[:count]]
+        top = 255 if word == b"kd" and max(numbers) > _BRIGHTEST_SHARE else 1
+        return [min(max(number / top, 0.0), 1.0) for number in (numbers * count)[:count]]
 
-    def _map(self, definition: _Definition, word: bytes) -> Texture | None:
+    def _map(self, definition: Definition, word: bytes) -> Texture | None:
         if word not in definition.statements:
             return None
         rest, place = definition.statements[word]
@@ -132,9 +116,9 @@ class Library:
             return None
 
         def fetch() -> bytes:
-            return self._source.read_path(self._source.find(*spellings, beside=definition.folder))
+            path = self._source.find(*spellings(name), beside=definition.folder)
+            return self._source.read_path(path)
 
-        spellings = _spellings(name)
         image = self._images.read(f"{shown(name)} ({place})", fetch)
         wide, tall, *_ = *(_number(v) or 1.0 for v in options.get(b"-s", [])), 1.0, 1.0
         left, bottom, *_ = *(_number(v) or 0.0 for v in options.get(b"-o", [])), 0.0, 0.0
@@ -181,11 +165,15 @@ def _number(word: bytes) -> float | None:
     return None
 
 
-def _spellings(name: bytes) -> list[str]:
-    """What a file name may stand for: itself, or itself without a comment and quotes."""
-    names = dict.fromkeys([name, _COMMENT.sub(b"", name).strip().strip(b'"')])
+def _names_a_map(definition: Definition, word: bytes) -> bool:
+    return word in definition.statements and bool(_split_options(definition.statements[word][0])[1])
+
+
+def spellings(name: bytes) -> list[str]:
+    """What a file name may stand for: itself, or itself without a comment and quotes.
+
+    Last comes the name with spaces for its underscores, as some exporters replace them.
+    """
+    bare = COMMENT.sub(b"", name).strip().strip(b'"')
+    names = dict.fromkeys([name, bare, bare.replace(b"_", b" ")])
     return [name.decode(errors="surrogateescape") for name in names]
-
-
-def _loose(name: bytes) -> bytes:
-    return b" ".join(re.sub(rb"\s#(\s.*)?$", b"", name).strip(b'"').lower().split())

@@ -7,12 +7,14 @@ import numpy as np
 from stillmesh.algorithms.normals import smooth_normals
 from stillmesh.core.arrays import Array, ranges
 from stillmesh.errors import LoadError
-from stillmesh.formats.obj.mtl import Library
+from stillmesh.formats.obj.library import UNNAMED, Library
 from stillmesh.formats.obj.statements import ABSENT, Elements, Statements
 from stillmesh.formats.polygons import triangulate
+from stillmesh.formats.sides import back_to_back, with_twins
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text
 from stillmesh.formats.vertices import (
+    filled_normals,
     flipped,
     grouped,
     mended,
@@ -21,6 +23,7 @@ from stillmesh.formats.vertices import (
     unit_colors,
     used_vertices,
 )
+from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Extras, Geometry
 from stillmesh.world.meshes.mesh import mesh_from
 from stillmesh.world.models.model import Model
@@ -34,26 +37,44 @@ def read(data: bytes, source: Source) -> Model:
     faces, lines, points = map(statements.elements, "flp")
     if not len(statements.positions):
         raise LoadError("it defines no vertices, so it is cut short or is not OBJ.")
-    pools, library = _Pools(statements, source), Library(statements.libraries, source)
-    names = list(statements.material_names)
+    pools, names = _Pools(statements, source), list(statements.material_names)
+    used = np.flatnonzero(np.bincount(faces.materials)).tolist() if faces else []
+    library = Library(statements.libraries, [names[number] for number in used], source)
     meshes = []
     if faces:
-        for material, geometry in pools.surfaces(faces):
-            meshes.append(mesh_from(geometry, library.material(names[material])))
+        materials = {n: library.material(names[n], tinted=pools.tinted) for n in used}
+        one_sided = _one_sided(faces, materials, pools)
+        for number, both_sides, geometry in pools.surfaces(faces, one_sided):
+            material = library.material(names[number], double_sided=both_sides, tinted=pools.tinted)
+            meshes.append(mesh_from(geometry, material))
     if not (faces or lines or points):  # a point cloud
         if len(statements.uvs) or statements.libraries or not data.endswith((b"\n", b"\r")):
             source.warn("it has no faces, so it is shown as points. It may be cut short.")
         everything = np.arange(len(pools.positions))[:, None]
-        meshes.append(mesh_from(pools.strokes(everything), library.material(b"", lit=False)))
+        meshes.append(mesh_from(pools.strokes(everything), library.material(UNNAMED, lit=False)))
     for elements, corners in ((lines, 2), (points, 1)):
         if elements:
             counts = elements.sizes + 1 - corners
             starts = ranges(np.cumsum(elements.sizes) - elements.sizes, counts)
             indices = elements.corners[0][starts[:, None] + np.arange(corners)]
-            for material, some in grouped(np.repeat(elements.materials, counts), source):
-                look = library.material(names[material], lit=False)
-                meshes.append(mesh_from(pools.strokes(indices[some]), look))
+            for number, some in grouped(np.repeat(elements.materials, counts), source):
+                material = library.material(names[number], lit=False, tinted=pools.tinted)
+                meshes.append(mesh_from(pools.strokes(indices[some]), material))
     return Model(meshes)
+
+
+def _one_sided(faces: Elements, materials: dict[int, Material], pools: "_Pools") -> Array:
+    """A mask of the faces that have another at their back, which may look different."""
+    kinds: dict[Material, int] = {}
+    kind, textured = np.zeros((2, max(materials) + 1), np.intp)
+    for number, material in materials.items():
+        kind[number] = kinds.setdefault(material, len(kinds))
+        textured[number] = material.texture is not None
+    if len(kinds) == 1 and not textured.any():
+        return np.zeros(len(faces.sizes), bool)
+    twins = back_to_back(pools.positions, faces.corners[0], faces.sizes)
+    own = kind[faces.materials]
+    return with_twins((own != own[twins]) | (textured[faces.materials] > 0), twins)
 
 
 class _Pools:
@@ -67,20 +88,24 @@ class _Pools:
         self._uvs = flipped(uvs).astype(np.float32)
         self._normals = mended(statements.normals, "normals", source).astype(np.float32)
         self._colors = None
-        if len(statements.tints):
+        self.tinted = len(statements.tints) > 0
+        if self.tinted:
             self._colors = np.ones((len(self.positions), 3), np.float32)
             self._colors[statements.tinted_vertices] = unit_colors(statements.tints)
 
-    def surfaces(self, faces: Elements) -> Iterator[tuple[int, Geometry]]:
-        """A geometry for each material and way of shading."""
+    def surfaces(self, faces: Elements, one_sided: Array) -> Iterator[tuple[int, bool, Geometry]]:
+        """Each geometry, after its material's number and whether it is double-sided."""
         triangles = triangulate(self.positions, faces.corners[0], faces.sizes)
         starts, counts = np.cumsum(faces.sizes) - faces.sizes, faces.sizes - 2
         has_normals = np.minimum.reduceat(faces.corners[2], starts) != ABSENT
         shading = np.where(has_normals, _GIVEN, (faces.smoothing != 0) * _SMOOTHED)
         groups = np.repeat(faces.smoothing, counts)
-        for key, some in grouped(np.repeat(faces.materials * 3 + shading, counts), self._source):
+        material_count = int(faces.materials.max()) + 1
+        keys = (one_sided * material_count + faces.materials) * 3 + shading
+        for key, some in grouped(np.repeat(keys, counts), self._source):
             corners = faces.corners.take(triangles[some].ravel(), axis=1)
-            yield key // 3, self._surface(corners, key % 3, groups[some])
+            is_one_sided, material = divmod(key // 3, material_count)
+            yield material, not is_one_sided, self._surface(corners, key % 3, groups[some])
 
     def _surface(self, corners: Array, shading: int, groups: Array) -> Geometry:
         used, indices = used_vertices(corners[0], len(self.positions))
@@ -99,7 +124,9 @@ class _Pools:
             origins, uvs = origins[parents], self._uvs.take(picks, axis=0)
             normals = None if normals is None else normals.take(parents, axis=0)
         colors = None if self._colors is None else self._colors.take(origins, axis=0)
-        return Geometry(self.positions.take(origins, axis=0), indices, normals, colors, uvs)
+        positions = self.positions.take(origins, axis=0)
+        normals = filled_normals(normals, positions, indices)
+        return Geometry(positions, indices, normals, colors, uvs)
 
     def strokes(self, indices: Array) -> Geometry:
         """Lines or points, by the width of `indices`."""

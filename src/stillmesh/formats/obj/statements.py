@@ -1,5 +1,6 @@
 """The statements of an OBJ file, gathered into arrays."""
 
+import re
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -18,6 +19,7 @@ _CURVES = "cstype deg bmat step curv curv2 surf parm trim hole scrv sp end con"
 _KNOWN = np.array(
     [*map(keyword, [*_POOLS, *FEWEST_CORNERS, "s", "usemtl", "mtllib", *_NOT_DRAWN.split()])], "u8"
 )
+_POLYPAINT = re.compile(rb"\n#MRGB +((?:[0-9a-fA-F]{8})+)")
 _SMOOTHING_OFF = np.array([keyword("off"), keyword("0"), keyword("null")], np.uint64)
 
 
@@ -33,6 +35,15 @@ class Elements:
 
 
 class Statements:
+    """Everything that an OBJ file states, as arrays, before any of it is put together.
+
+    Attributes:
+        positions, uvs, normals: The pools that corners pick from.
+        tinted_vertices, tints: The vertices that have colours, and those colours.
+        libraries: What follows each `mtllib`.
+        material_names: A number for what follows each `usemtl`.
+    """
+
     def __init__(self, text: Text, source: Source) -> None:
         self._text, self._source = text, source
         self.libraries: dict[bytes, None] = {}
@@ -49,6 +60,8 @@ class Statements:
             np.concatenate([np.zeros((0, 2 if name == "vt" else 3)), *self._pools.pop(name)])
             for name in _POOLS
         )
+        if not self._tinted:
+            self._read_polypaint()
         self.tinted_vertices = np.concatenate([np.zeros(0, np.intp), *(v for v, _ in self._tinted)])
         self.tints = np.concatenate([np.zeros((0, 3)), *(colors for _, colors in self._tinted)])
 
@@ -70,6 +83,20 @@ class Statements:
             offset = joined.offsets[np.searchsorted(np.cumsum(joined.sizes), corner, "right")]
             raise self._text.error(offset, f"uses {noun} {indices[corner] + 1} of {count}")
         return joined
+
+    def _read_polypaint(self) -> None:
+        """ZBrush writes vertex colours in comments, as a mask byte and RGB in hexadecimal."""
+        if b"#MRGB" not in self._text.data:
+            return
+        digits = b"".join(_POLYPAINT.findall(self._text.data))
+        colors = np.frombuffer(bytes.fromhex(digits.decode()), np.uint8).reshape(-1, 4)[:, 1:]
+        if len(colors) == len(self.positions):
+            self._tinted.append((np.arange(len(colors)), colors / 255))
+        else:
+            self._source.warn(
+                f"its #MRGB colours are left out: there are {len(colors):,} of them for "
+                f"{len(self.positions):,} vertices."
+            )
 
     def _read(self, block: Block) -> None:
         keys = block.keys(block.first)
@@ -119,7 +146,7 @@ class Statements:
 
     def _read_pool(self, block: Block, name: str, lines: Array) -> None:
         first, sizes = block.first[lines], block.sizes[lines] - 1
-        allowed = {"v": (3, 4, 6, 7), "vt": (1, 2, 3), "vn": (3,)}[name]
+        allowed = {"v": (3, 4, 6, 7), "vt": (1, 2, 3, 4), "vn": (3, 4)}[name]
         if (wrong := ~np.isin(sizes, allowed)).any():
             wanted = " or ".join(map(str, allowed))
             raise block.error(first[wrong.argmax()], f"should have {wanted} numbers")
@@ -130,10 +157,14 @@ class Statements:
             values[sizes == 1, 1] = 0
         elif name == "v":
             if (row := first_unfit(values)) is not None:
-                raise block.error(first[row], f"should have numbers below {limits.MAGNITUDE:g}")
+                cause = f"should have numbers below {limits.MAGNITUDE:g}"
+                if not np.isfinite(values[row]).all():
+                    cause += ", but has NaN or infinity in place of a number. Mend that vertex"
+                raise block.error(first[row], cause)
             if len(tinted := np.flatnonzero(sizes >= 6)):
                 colors = numbers[starts[tinted, None] + 3 + columns]
-                self._tinted.append((tinted + self._counts[0], colors))
+                given = ~(colors == -1).all(axis=1)  # the mark of a vertex that has none
+                self._tinted.append((tinted[given] + self._counts[0], colors[given]))
         self._pools[name].append(values)
 
     def _read_corners(self, block: Block, lines: Array, pool_lines: list[Array]) -> Array:

@@ -26,11 +26,13 @@ _TYPES = {
     "float64": "f8",
 }
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_HEADER_END = re.compile(rb"(?i)[\r\n][ \t]*end_header[ \t]*(?:\r*\n|\r|\Z)")
+_HEADER_END = re.compile(rb"(?i)[\r\n][ \t\0]*end_header[ \t]*(?:\r*\n|\r|\Z)")
 _LONGEST_HEADER = 1 << 20
 
 
 class Property(NamedTuple):
+    """A column of a table, as the header declares it."""
+
     name: str
     declared: np.dtype[Any]
     stored: np.dtype[Any]  # text is parsed into float64 first
@@ -38,12 +40,16 @@ class Property(NamedTuple):
 
 
 class Lists(NamedTuple):
+    """A column that has a list in each row."""
+
     values: Array  # joined; or (count, length) where all have one length
     sizes: Array
 
 
 @dataclass(slots=True)
 class Element:
+    """One table, such as the vertices or the faces, with its columns by name."""
+
     name: str
     count: int
     properties: list[Property] = field(default_factory=list)
@@ -54,7 +60,9 @@ class Element:
 def read_elements(data: bytes, source: Source) -> tuple[dict[str, Element], list[bytes]]:
     """A file's tables by name, and its header's comments."""
     end = _HEADER_END.search(data, 0, _LONGEST_HEADER)
-    lines = Text(data[: end.start() + 1 if end else 4096].partition(b"\0")[0]).data.split(b"\n")
+    # Exporters written in C leave the NUL that ends a string in their comments.
+    header = data[: end.start() + 1].replace(b"\0", b" ") if end else data[:4096].split(b"\0")[0]
+    lines = Text(header).data.split(b"\n")
     if b"".join(lines).strip()[:3].lower() != b"ply":
         raise LoadError(f"it starts with {shown(data[:16])}, not with 'ply' in plain text.")
     if end is None:

@@ -13,9 +13,11 @@ from stillmesh.formats import limits
 from stillmesh.formats.images import Images
 from stillmesh.formats.ply.elements import Element, Lists, read_elements
 from stillmesh.formats.polygons import triangulate
+from stillmesh.formats.sides import NO_TWIN, back_to_back
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import shown
 from stillmesh.formats.vertices import (
+    filled_normals,
     first_unfit,
     flipped,
     grouped,
@@ -27,7 +29,6 @@ from stillmesh.formats.vertices import (
     used_vertices,
 )
 from stillmesh.world.materials.material import Material
-from stillmesh.world.materials.texture import Texture
 from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
 from stillmesh.world.models.model import Model
@@ -35,6 +36,9 @@ from stillmesh.world.models.model import Model
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
 _UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
 _COLORS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
+# A Gaussian splat's colour is the first term of a series of spherical harmonics, around grey.
+_HARMONICS, _FIRST_HARMONIC = "f_dc_0 f_dc_1 f_dc_2", 0.5 / np.sqrt(np.pi)
+_PLAIN = Material(double_sided=True)
 _TEXTURE_FILE = re.compile(rb"(?i)comment\s+TextureFile\s+(.+)")
 
 
@@ -47,7 +51,7 @@ def read(data: bytes, source: Source) -> Model:
     meshes = []
     if faces := filled.get("face") or filled.get("tristrips"):
         require_fit(vertices.positions, "vertex")
-        meshes += _surfaces(faces, vertices, _textures(comments, source), source)
+        meshes += _surfaces(faces, vertices, _materials(comments, source), source)
     if edges := filled.get("edge"):
         require_fit(vertices.positions, "vertex")
         ends = _columns(edges, ["vertex1 vertex2", "v1 v2"])
@@ -68,6 +72,8 @@ def read(data: bytes, source: Source) -> Model:
 
 
 class _Vertices:
+    """The vertex table, from which each mesh takes the rows that it uses."""
+
     def __init__(self, element: Element, source: Source) -> None:
         positions = _columns(element, ["x y z"]) if element.count else np.zeros((0, 3))
         if positions is None:
@@ -96,7 +102,7 @@ class _Vertices:
         topology: Topology,
         row_colors: Array | None = None,
         corner_uvs: Array | None = None,
-        texture: Texture | None = None,
+        material: Material = _PLAIN,
     ) -> Mesh:
         """A mesh of the vertices that `indices` use. Colours by row and UVs by corner win."""
         used, indices = used_vertices(indices, len(self.positions))
@@ -121,22 +127,24 @@ class _Vertices:
             # An alpha of 0 throughout is a field that the exporter never filled in.
             opaque = colors[:, 3].min() == (255 if colors.dtype == np.uint8 else 1)
             colors = colors[:, :3] if opaque or not colors[:, 3].any() else colors
-        material = Material(double_sided=True, texture=texture)
+        if material.texture and colors is not None and not colors[:, :3].any():
+            colors = None  # never filled in either, and it would blacken the texture
         if colors is not None and colors.shape[1] == 4:
             material = replace(material, blend="alpha")
         if topology != "triangles":  # a scan's colours already hold its light
             material = replace(material, lit="normals" in arrays and colors is None)
         positions, extras = narrowed(arrays["positions"]), Extras(topology=topology)
-        geometry = Geometry(
-            positions, indices, arrays.get("normals"), colors, arrays.get("uvs"), extras
-        )
+        normals = arrays.get("normals")
+        if topology == "triangles":
+            normals = filled_normals(normals, positions, indices)
+        geometry = Geometry(positions, indices, normals, colors, arrays.get("uvs"), extras)
         return mesh_from(geometry, material)
 
 
 def _surfaces(
-    faces: Element, vertices: _Vertices, textures: list[Texture | None], source: Source
+    faces: Element, vertices: _Vertices, materials: list[Material], source: Source
 ) -> list[Mesh]:
-    """One mesh for each texture."""
+    """One mesh for each texture, and another for its faces that lie back to back."""
     lists = faces.lists.get("vertex_indices") or faces.lists.get("vertex_index")
     if lists is None:
         raise LoadError(f"its {faces.name} element has no list named vertex_indices.")
@@ -156,6 +164,9 @@ def _surfaces(
     triangles, colors, uvs = indices[corners].reshape(-1, 3), _colors(faces), None
     if not len(triangles):
         return []
+    if colors is not None and vertices.colors is not None and _is_one_grey(colors):
+        # MeshLab saves a default colour for faces beside the real ones of the vertices.
+        colors = colors if _is_one_grey(vertices.colors) else None
     if (texcoords := faces.lists.get("texcoord")) and texcoords.sizes.any():
         given = texcoords.sizes > 0
         if (wrong := given & (texcoords.sizes != 2 * lists.sizes)).any():
@@ -164,21 +175,32 @@ def _surfaces(
         pairs = mended(texcoords.values.reshape(-1, 2), "UVs", source)
         by_corner[np.repeat(given, lists.sizes)] = flipped(pairs)
         uvs = by_corner[corners].reshape(-1, 3, 2)
-    groups: list[tuple[Array | slice, Texture | None]] = [(slice(None), (*textures, None)[0])]
-    if len(textures) > 1 and "texnumber" in faces.scalars:
+    if uvs is None and vertices.uvs is None and any(m.texture for m in materials):
+        source.warn("it has textures but no UVs. Export it with its texture coordinates.")
+    keys = np.zeros(1, np.intp)  # twice the index into `materials`, plus 1 if one-sided
+    if len(materials) > 2 and "texnumber" in faces.scalars:
         numbers = faces.scalars["texnumber"][owners].astype(np.float64)
-        known = np.where((numbers >= 0) & (numbers < len(textures)), numbers, -1).astype(np.intp)
-        groups = [(some, None if n < 0 else textures[n]) for n, some in grouped(known, source)]
+        known = (numbers >= 0) & (numbers < len(materials) - 1)
+        keys = 2 * np.where(known, numbers, -1).astype(np.intp)
+    if colors is not None or materials[0].texture or len(materials) > 2:
+        whole = lists.sizes >= 3
+        outlines = indices if whole.all() else indices[np.repeat(whole, lists.sizes)]
+        twins = back_to_back(vertices.positions, outlines, lists.sizes[whole])
+        keys = keys + np.repeat(twins != NO_TWIN, lists.sizes[whole] - 2)
     return [
         vertices.mesh(
             triangles[some],
             "triangles",
             None if colors is None else colors[owners][some],
             None if uvs is None else uvs[some].reshape(-1, 2),
-            texture,
+            replace(materials[key // 2], double_sided=key % 2 == 0),
         )
-        for some, texture in groups
+        for key, some in grouped(keys, source)
     ]
+
+
+def _is_one_grey(colors: Array) -> bool:
+    return bool(colors[:, :3].min() == colors[:, :3].max())
 
 
 def _unstrip(strips: Lists) -> Array:
@@ -191,14 +213,17 @@ def _unstrip(strips: Lists) -> Array:
     return triangles[along >= 3]
 
 
-def _textures(comments: list[bytes], source: Source) -> list[Texture | None]:
+def _materials(comments: list[bytes], source: Source) -> list[Material]:
+    """A material for each texture that the comments name, and then one without any."""
     images = Images(source)
 
-    def texture(name: bytes) -> Texture | None:
-        spelling = name.decode(errors="surrogateescape")
-        return images.read(shown(name), lambda: source.read_path(source.find(spelling)))
+    def textured(name: bytes) -> Material:
+        # In MeshLab's files, <this> stands for the model's own name.
+        path = name.decode(errors="surrogateescape").strip('"').replace("<this>", source.stem)
+        texture = images.read(shown(name), lambda: source.read_path(source.find(path)))
+        return replace(_PLAIN, texture=texture, blend=images.guessed_blend(texture))
 
-    return [texture(match[1]) for line in comments if (match := _TEXTURE_FILE.match(line))]
+    return [*(textured(m[1]) for line in comments if (m := _TEXTURE_FILE.match(line))), _PLAIN]
 
 
 def _packed(rows: Array) -> Array:
@@ -223,16 +248,24 @@ def _colors(element: Element) -> Array | None:
         if all(name in element.scalars for name in names):
             kinds = {prop.name: prop.declared for prop in element.properties}
             columns = [element.scalars[name] for name in names]
+            # In text, some exporters declare bytes and then write numbers from 0 to 1.
+            if all(c.dtype.kind == "f" and c.max(initial=0) <= 1 for c in columns[:3]) and any(
+                (column % 1 > 0).any() for column in columns[:3]
+            ):
+                return np.column_stack([unit_colors(column) for column in columns])
             if all(kinds[name] == np.uint8 for name in names):
                 return np.column_stack(columns).clip(0, 255).astype(np.uint8)
             rgb, alpha = np.column_stack(columns[:3]), zip(columns[3:], names[3:], strict=True)
             return np.column_stack(
                 [_shares(rgb, kinds[names[0]]), *(_shares(a, kinds[name]) for a, name in alpha)]
             )
+    if (harmonics := _columns(element, [_HARMONICS])) is not None:
+        return unit_colors((0.5 + _FIRST_HARMONIC * harmonics).clip(0, 1))
     return None
 
 
 def _shares(values: Array, kind: np.dtype[np.generic]) -> Array:
+    """Colour channels of a declared type, as numbers from 0 to 1."""
     if kind.kind == "f":
         return unit_colors(values)
     values = np.nan_to_num(values.astype(np.float64))

@@ -7,7 +7,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_numbers
-from stillmesh.core.color import check_colors
+from stillmesh.core.color import check_colors, is_uint16
 from stillmesh.world.meshes.geometry import Geometry, arrays_of, extras_of
 
 
@@ -30,6 +30,8 @@ class _WritableColors(np.ndarray[Any, Any]):
             value = np.asarray(value)
             if value.dtype.kind == "U":
                 value = check_colors(value.tolist(), "colors")
+            elif is_uint16(value) and value.shape[-1:] in ((3,), (4,)):
+                value = check_colors(value, "colors")
             if value.dtype == np.uint8 and self.dtype != np.uint8:
                 value = value / 255
             elif self.dtype == np.uint8 and value.dtype != np.uint8:

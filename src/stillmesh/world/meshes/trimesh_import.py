@@ -1,11 +1,13 @@
 """Meshes from the trimesh library, read through their attributes so that it is never imported."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.color import to_srgb
+from stillmesh.core.color import is_solid, to_srgb
+from stillmesh.world.materials.images import guess_blend
 from stillmesh.world.materials.material import Blend, Material
 from stillmesh.world.materials.texture import Texture
 from stillmesh.world.meshes.geometry import Geometry
@@ -28,15 +30,32 @@ def read_trimesh(mesh: Any) -> tuple[Geometry, Material | None]:
         if visual.uv is not None and len(visual.uv):
             uvs = np.asarray(visual.uv) * (1, -1) + (0, 1)
         material = _material(visual.material, uvs is not None)
+        colors = _gltf_colors(getattr(visual, "vertex_attributes", {}).get("color", None))
+        pixels = material.texture.pixels if material.texture else None
+        if material.blend == "alpha" and is_solid(material.color, pixels, colors):
+            material = replace(material, blend="opaque")  # so that it hides its own far side
     elif visual.kind == "vertex":
         colors = np.asarray(visual.vertex_colors)
     elif visual.kind == "face":  # each face needs corners of its own
         colors, corners = np.repeat(visual.face_colors, 3, axis=0), indices.ravel()
         positions, normals = positions[corners], None if normals is None else normals[corners]
         indices = np.arange(len(corners))
-    if colors is not None and (colors[:, 3:] < 255).any():
+    if material is None and not is_solid(colors):
         material = Material(blend="alpha")
     return Geometry(positions, indices, normals, colors, uvs), material
+
+
+def _gltf_colors(stored: Any) -> Array | None:
+    """The colours that trimesh keeps beside a material, which are linear as glTF stores them."""
+    if stored is None:
+        return None
+    values = np.asarray(stored)
+    white = np.iinfo(values.dtype).max if values.dtype.kind == "u" else 1
+    if values.dtype.kind == "i":  # a program's own list of bytes
+        white = 255
+    colors: Array = (values / white).clip(0, 1)
+    colors[:, :3] = to_srgb(colors[:, :3]).round(12)
+    return colors
 
 
 def _material(source: Any, has_uvs: bool) -> Material:
@@ -46,10 +65,11 @@ def _material(source: Any, has_uvs: bool) -> Material:
 
     if not hasattr(source, "baseColorFactor"):
         image, diffuse = texture("image"), getattr(source, "diffuse", "white")
-        # trimesh fills in a dark grey where a material has only an image.
-        if image and np.array_equal(diffuse, (102, 102, 102, 255)):
+        # trimesh fills in a dark grey where a material has only an image, and Maya writes black.
+        if image and any(np.array_equal(diffuse, (n, n, n, 255)) for n in (0, 102)):
             diffuse = "white"
-        return Material(color=diffuse, texture=image)
+        blend = guess_blend(image.pixels) if image else "opaque"
+        return Material(color=diffuse, texture=image, blend=blend)
 
     def given(name: str, default: Any) -> Any:
         value = getattr(source, name)
