@@ -59,7 +59,7 @@ class Texture(Tracked[TextureSnapshot]):
 
     Args:
         image_or_path: A path, an open binary file, a Pillow image, or an (H, W), (H, W, 3) or
-            (H, W, 4) array of uint8 or of numbers from 0 to 1. It is copied.
+            (H, W, 4) array of uint8, of uint16 or of numbers from 0 to 1. It is copied.
         wrap: "repeat", "clamp" or "mirror".
         filter: "linear", or "nearest" for hard texels.
         mipmaps: Whether distant surfaces read smaller copies, which stops them shimmering.
