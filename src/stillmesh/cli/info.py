@@ -56,6 +56,8 @@ def _facts(model: sm.Model) -> Iterator[tuple[str, str]]:
         yield f"camera {number}", f"at ({_numbers(camera.position)}), {lens}"
     if lights := Counter(type(light).__name__ for light in model.lights):
         yield "lights", ", ".join(f"{n} {kind}" for kind, n in lights.items())
+    for name, limits in model.joints.items():
+        yield "joint", f"{name}, {_numbers(limits, ' to ')}"
     if names := list(model.nodes):
         more = len(names) - _MOST_NODES_LISTED
         yield "nodes", ", ".join(names[:_MOST_NODES_LISTED]) + f" and {more:,} more" * (more > 0)

@@ -26,6 +26,7 @@ _SIDES = {
     "top": (0, 1, 1e-4),
     "bottom": (0, -1, 1e-4),
 }
+_Z_UP = (".stl", ".dae", ".urdf", ".xml", ".mjcf")
 _THREE_QUARTERS = (0.6, 0.45, 1)
 _FACING_THIN_AXIS = [(1, 0.2, 0.25), (0.45, 0.9, 1), (0.25, 0.2, 1)]
 _THIN = 0.12
@@ -44,7 +45,7 @@ class Studio:
         if options.lighting == "file" and not self.model.lights:
             raise ValueError(f"{path} has no lights. Leave out --lighting file.")
         self._path, self._options = path, options
-        up = options.up or ("z" if path.suffix.lower() == ".stl" else "y")
+        up = options.up or ("z" if path.suffix.lower() in _Z_UP else "y")
         self._axes = np.array(_AXES[up], float)
         self.clip = self._find_clip(options.clip)
         self.start: float = options.time or 0.0

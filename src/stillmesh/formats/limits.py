@@ -14,3 +14,4 @@ NODE_DEPTH = 1000
 PLACED_PARTS = 1 << 24
 CONCAVE_CORNERS = 1 << 14
 MAGNITUDE = 1e30  # of any coordinate or other number
+XML_DEPTH = 400

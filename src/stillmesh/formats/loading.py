@@ -19,7 +19,13 @@ _READERS = {
     ".obj": "obj.reader",
     ".ply": "ply.reader",
     ".stl": "stl",
+    ".dae": "collada.reader",
+    ".urdf": "robots.urdf",
+    ".xacro": "robots.urdf",
+    ".mjcf": "robots.mjcf",
 }
+_XML_READERS = {b"COLLADA": "collada.reader", b"robot": "robots.urdf", b"mujoco": "robots.mjcf"}
+_XML_ROOT = rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>)*+<(\w+)[\s/>]"
 _START = rb"(?is)(?:\xef\xbb\xbf)?\s*"
 # What is often found under a model's name, by how it begins.
 _IMPOSTORS = {
@@ -34,14 +40,15 @@ _IMPOSTORS = {
 def load(
     path_or_file: str | os.PathLike[str] | IO[bytes], *, root: str | os.PathLike[str] | None = None
 ) -> Model:
-    """Read a glTF, GLB, OBJ, STL or PLY file, with no change of axes or units.
+    """Read a glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF file, with no change of axes.
 
     A missing texture or material library gives a warning, and the model loads without it.
 
     Args:
         path_or_file: A path, or a file open in binary mode.
         root: The folder that the model's buffers, textures and material libraries must lie within.
-            The default is the model's own. Nothing is ever fetched from the network.
+            The default is the model's own, or the ROS package that holds a robot. Nothing is ever
+            fetched from the network.
 
     Raises:
         LoadError: The file is missing, broken or past a limit. The message says where and why.
@@ -82,6 +89,17 @@ def load(
     return model
 
 
+def read_part(path: Path, source: Source) -> Model:
+    """Read a mesh file that a robot refers to, within the robot's root and memory budget."""
+    data = source.read_path(path)
+    reader = _reader_for(data, path.name)
+    if reader.startswith("robots."):
+        raise LoadError("it is a robot, not a mesh.")
+    with source.reading(path):
+        model: Model = importlib.import_module(f"stillmesh.formats.{reader}").read(data, source)
+    return model
+
+
 def _is_open_at(stream: object, name: str) -> bool:
     try:
         return os.path.samestat(os.fstat(stream.fileno()), os.stat(name))  # type: ignore[attr-defined]
@@ -95,6 +113,10 @@ def _reader_for(data: bytes, name: str) -> str:
         raise LoadError("it is empty.")
     if len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):
         return "stl"
+    # UTF-16 is matched without its zero bytes, and the XML parser reads it as it is.
+    head = data[: 1 << 16].replace(b"\0", b"").lstrip(b"\xff\xfe")
+    if (xml := re.match(_START + _XML_ROOT, head)) and xml[1] in _XML_READERS:
+        return _XML_READERS[xml[1]]
     start = data[:4096]
     for pattern, cause in _IMPOSTORS.items():
         if re.match(pattern, start):
@@ -111,7 +133,9 @@ def _reader_for(data: bytes, name: str) -> str:
         return "stl"
     if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
         return "obj.reader"
-    raise LoadError("it is not glTF, GLB, OBJ, STL or PLY. Export it as one of those.")
+    raise LoadError(
+        "it is not glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF. Export it as one of those."
+    )
 
 
 def _printable(message: str) -> str:

@@ -4,6 +4,8 @@ import os
 import re
 import stat
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -28,13 +30,26 @@ class Source:
         self.stem = stem
         self.folder = folder or root
         self.root = root or folder
+        self.root_given = root is not None
+        self._part = ""  # what starts a warning about a file that the model refers to
         self.warnings: dict[str, None] = {}
         self._budget = limits.DECODED_ALLOWANCE
         self._spent = 0
         self._files: dict[Path, bytes] = {}
         self._listings: dict[Path, list[str]] = {}
 
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        """Let references start from another file's folder, and warnings name that file."""
+        before = self.folder, self._part
+        self.folder, self._part = path.parent, f"{path.name}: "
+        try:
+            yield
+        finally:
+            self.folder, self._part = before
+
     def warn(self, message: str) -> None:
+        message = self._part + message
         if len(self.warnings) >= _MOST_WARNINGS:
             message = "there are more such problems, which are not listed."
         self.warnings[message] = None

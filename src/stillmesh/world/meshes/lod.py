@@ -1,6 +1,6 @@
 """Levels of detail."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
@@ -142,6 +142,20 @@ class _AutoLod(Lod):
     def __reduce__(self) -> tuple[Any, ...]:
         geometry = self._mesh.geometry
         return _AutoLod, (self._mesh, self._pixels, {geometry: _levels_of(geometry)})
+
+
+def with_levels(leaves: Sequence[Mesh | Lod], pixels: float) -> list[Lod]:
+    """An automatic chain for each mesh, or for the mesh of an automatic chain. Others are kept."""
+    pixels = as_positive(pixels, "pixels")
+    sources = [leaf._mesh if isinstance(leaf, _AutoLod) else leaf for leaf in leaves]
+    return [_AutoLod(each, pixels) if isinstance(each, Mesh) else each for each in sources]
+
+
+def map_meshes(lod: Lod, change: Callable[[Mesh], Mesh]) -> Lod:
+    """The same chain, made from what `change` returns for each mesh that it was made from."""
+    if isinstance(lod, _AutoLod):
+        return _AutoLod(change(lod._mesh), lod._pixels)
+    return _authored(tuple(map(change, lod.meshes)), *lod._lod[:2])
 
 
 def _levels_of(source: Geometry) -> tuple[_Coarser, ...]:

@@ -1,1 +1,1 @@
-"""Drawables of several parts: their node hierarchy, clips and poses."""
+"""Drawables of several parts: their node hierarchy, joints, clips and poses."""

@@ -1,5 +1,7 @@
 """The box around a group's vertices."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from stillmesh.core.arrays import Array, read_only
@@ -19,12 +21,12 @@ def loose_bounds(group: Group) -> Array:
     return union(loose).reshape(2, 3) if len(rows) else np.zeros((2, 3))
 
 
-def exact_bounds(group: Group) -> Array:
-    """The (2, 3) minimum and maximum, or zeros if the group draws nothing."""
-    rows, loose = _loose_boxes(group)
+def exact_bounds(group: Group, without: Sequence[int] = ()) -> Array:
+    """The (2, 3) minimum and maximum of the items not in `without`; zeros if none is drawn."""
+    rows, loose = _loose_boxes(group, without)
     if not len(rows):
         return read_only(np.zeros((2, 3)))
-    # The outermost rows give a box that leaves only the few others which stick out to be measured.
+    # Measure the outermost rows first. Of the rest, only those that stick out of that box matter.
     outermost = np.array(sorted({*loose[:3].argmin(axis=1), *loose[3:].argmax(axis=1)}))
     inner = _measure(group, rows.take(outermost))[:, None]
     beyond = np.logical_or.reduce((loose[:3] < inner[:3]) | (loose[3:] > inner[3:]))
@@ -34,9 +36,10 @@ def exact_bounds(group: Group) -> Array:
     return read_only(union(inner).reshape(2, 3))
 
 
-def _loose_boxes(group: Group) -> tuple[Rows, Array]:
+def _loose_boxes(group: Group, without: Sequence[int] = ()) -> tuple[Rows, Array]:
     """The rows that draw anything, and a (6, N) box around each."""
     filled = np.array([bool(_filled(item)) for item in group.items], bool)
+    filled[list(without)] = False
     rows = group.rows.take(np.flatnonzero(filled[group.rows.column("item")]))
     own = np.reshape([_loose_box(item) for item in group.items], (-1, 6)).T
     return rows, place_boxes(own.take(rows.column("item"), axis=1), rows.linear, rows.translation)

@@ -58,21 +58,30 @@ class Animation:
             alike.setdefault(kind, {})[slot * TRS_WIDTH + channel.column] = channel
         return [_Track(list(channels), list(channels.values())) for channels in alike.values()]
 
-    def _sample(self, times: Array, trs: Array, weights: Array) -> tuple[Array, Array]:
-        """The (P, len(_nodes), 10) placements and (P, W) morph weights at (P,) times.
-
-        `trs` and `weights` are the rig's own, which stand wherever the clip has no keys.
-        """
-        state = np.tile(np.concatenate([trs[self._nodes].ravel(), weights]), (len(times), 1))
-        # Keys are float32. A float64 0.1 would fall just short of the key that was meant by it.
-        moments = times.clip(-1e30, 1e30).astype(np.float32)
-        for track in self._tracks:
-            state[:, track.columns] = track.sample(moments)
-        split = len(self._nodes) * TRS_WIDTH
-        return state[:, :split].reshape(len(times), len(self._nodes), TRS_WIDTH), state[:, split:]
-
     def __repr__(self) -> str:
         return f"<Animation {self.name!r}: {self.duration:.3g} s>"
+
+
+def channels_of(clip: Animation) -> Sequence[Channel]:
+    return clip._channels
+
+
+def sample(clip: Animation, times: Array, trs: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """The K nodes that a clip moves, their (P, K, 10) placements and the (P, W) morph weights.
+
+    Args:
+        times: (P,) seconds.
+        trs: The rig's own placements, which apply wherever the clip has no keys.
+        weights: The rig's own morph weights, likewise.
+    """
+    nodes = clip._nodes
+    state = np.tile(np.concatenate([trs[nodes].ravel(), weights]), (len(times), 1))
+    # Keys are float32. A float64 0.1 would fall just short of the key that was meant by it.
+    moments = times.clip(-1e30, 1e30).astype(np.float32)
+    for track in clip._tracks:
+        state[:, track.columns] = track.sample(moments)
+    split = len(nodes) * TRS_WIDTH
+    return nodes, state[:, :split].reshape(len(times), len(nodes), TRS_WIDTH), state[:, split:]
 
 
 class _Track:

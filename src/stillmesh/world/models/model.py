@@ -1,7 +1,8 @@
 """Several meshes that are drawn as one thing."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any, TypeAlias, cast
 
@@ -9,30 +10,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stillmesh.core.arrays import Array, read_only
-from stillmesh.core.checks import as_number, as_numbers, require_finite
+from stillmesh.core.checks import as_number
 from stillmesh.core.tracking import Tracked, snapshot_of
-from stillmesh.core.transforms import AFFINE_SLACK, as_matrices
+from stillmesh.core.transforms import as_matrices
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.pages import FrozenItems, FrozenRows, RowPages, to_records
 from stillmesh.world.instances.part import Deformation, Item, Part
-from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import SceneIdentity, SceneSnapshot
 from stillmesh.world.lighting import PointLight, SpotLight, Sun
+from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Geometry, Topology, extras_of
-from stillmesh.world.meshes.lod import Lod
+from stillmesh.world.meshes.lod import Lod, map_meshes, with_levels
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
 from stillmesh.world.models.bounds import exact_bounds
+from stillmesh.world.models.builder import RigBuilder, matrices_of
 from stillmesh.world.models.clips import Animation
 from stillmesh.world.models.deforming import DeformBounds, deformed_positions
+from stillmesh.world.models.overrides import check_matrix, check_overrides, listing
 from stillmesh.world.models.pose import Pose, RestPose
-from stillmesh.world.models.rig import Deformer, Rig
+from stillmesh.world.models.rig import Deformer, Rig, to_world
 
 Light: TypeAlias = Sun | PointLight | SpotLight
-_Leaf: TypeAlias = Mesh | Geometry | Lod
+_Part: TypeAlias = "Mesh | Geometry | Lod | Model"
 
 # With more rows than this, a model keeps its placements on the GPU, as a scene does.
 _RESIDENT_ABOVE = 64
-_MOST_NAMES_LISTED = 30
 
 
 class Model(Tracked[RestPose]):
@@ -41,31 +43,38 @@ class Model(Tracked[RestPose]):
     It follows its meshes, so their edits show in the next frame.
 
     Args:
-        parts: Meshes, geometries or LOD chains, each alone or paired with its position or its 4x4
-            matrix.
+        parts: Meshes, geometries, LOD chains or models, each alone or paired with its position or
+            its 4x4 matrix. Models bring their links, joints and clips, in the order of the parts;
+            a name that is taken already gets '#' and its index added.
     """
 
-    def __init__(self, parts: Iterable[_Leaf | tuple[_Leaf, ArrayLike]]) -> None:
+    def __init__(self, parts: "Iterable[_Part | tuple[_Part, ArrayLike]]") -> None:
         if not isinstance(parts, Iterable) or isinstance(parts, str):
             raise TypeError(
                 f"parts is {parts!r:.60}, expected a list of meshes. Files are opened with sm.load."
             )
-        numbers: dict[_Leaf, int] = {}
-        items, matrices = [], []
+        builder = RigBuilder()
+        origin = None
+        meshes: dict[Geometry, Mesh] = {}
         for index, entry in enumerate(parts):
             placed = isinstance(entry, tuple | list) and len(entry) == 2
             part, place = entry if placed else (entry, np.eye(4))  # type: ignore[misc]
-            if not isinstance(part, Mesh | Geometry | Lod):
+            if not isinstance(part, Mesh | Geometry | Lod | Model):
                 raise TypeError(
-                    f"parts[{index}] is {entry!r:.60}, expected a Mesh, Geometry or Lod, "
+                    f"parts[{index}] is {entry!r:.60}, expected a Mesh, Geometry, Lod or Model, "
                     "alone or paired with a position or a 4x4 matrix."
                 )
-            items.append(numbers.setdefault(part, len(numbers)))
             name = f"the place of parts[{index}]"
-            matrices.append(_check_matrix(as_matrices(place, name), name))
-        layout = Rows.from_matrices(np.reshape(matrices, (-1, 4, 4)), np.array(items, np.int32))
-        leaves = [mesh_from(part) if isinstance(part, Geometry) else part for part in numbers]
-        self._assemble(leaves, Rig(layout, np.zeros(len(layout), np.intp)))
+            matrix = check_matrix(as_matrices(place, name), name)
+            if isinstance(part, Model):
+                builder.add_model(part._leaves, part._rig, part._animations, matrix)
+                continue
+            if isinstance(part, Geometry):
+                part = meshes.setdefault(part, mesh_from(part))
+            if origin is None:
+                origin = builder.add_node(None)
+            builder.add_part(part, origin, matrix)
+        self._assemble(builder.leaves, builder.rig(), builder.animations)
 
     def _assemble(
         self, leaves: Sequence[Mesh | Lod], rig: Rig, animations: Sequence[Animation] = ()
@@ -75,11 +84,13 @@ class Model(Tracked[RestPose]):
         self._clips: dict[Any, Animation] = {c.name: c for c in reversed(animations) if c.name}
         self._cameras: tuple[Camera, ...] = ()
         self._lights: tuple[Light, ...] = ()
-        (self._rows,), self._joints = rig.place(rig.rest[None])
+        with np.errstate(all="ignore"):
+            self._rows, _, self._skins = rig.place(to_world(rig.rest[None], rig.generations))
         self._identity = SceneIdentity()
         self._pages: FrozenRows | None = None
-        self._bent: dict[int, tuple[int, Deformation]] = {}  # by item, for a geometry id
-        self._reaches: dict[int, DeformBounds] = {}  # by geometry id
+        # The rest pose of each deforming item, with the id of the geometry that it was made for.
+        self._rest_poses: dict[int, tuple[int, Deformation]] = {}
+        self._deform_bounds: dict[int, DeformBounds] = {}  # by geometry id
         self._bounds: tuple[RestPose, Array] | None = None
         for leaf in leaves:
             self._follow(leaf)
@@ -89,7 +100,7 @@ class Model(Tracked[RestPose]):
         """The exact (2, 3) minimum and maximum of the vertices, with no clip playing."""
         frozen = self._freeze()
         if self._bounds is None or self._bounds[0] is not frozen:
-            self._bounds = frozen, exact_bounds(frozen)
+            self._bounds = frozen, exact_bounds(frozen, self._rig.unbounded)
         return self._bounds[1]
 
     @property
@@ -124,6 +135,21 @@ class Model(Tracked[RestPose]):
         rest = read_only(self._rig.rest.copy())
         return MappingProxyType({name: rest[node] for name, node in self._rig.names.items()})
 
+    @cached_property
+    def joints(self) -> Mapping[str, tuple[float, float]]:
+        """The (low, high) of each joint that `pose` takes, in file order; infinite if unlimited.
+
+        These are the hinges and sliders that mimic no other joint, in radians and in the file's
+        unit of length.
+        """
+        coordinates = self._rig.kinematics.coordinates
+        return MappingProxyType({each.name: (each.low, each.high) for each in coordinates})
+
+    @cached_property
+    def links(self) -> tuple[str, ...]:
+        """The names of a robot's links or bodies, or of another model's nodes, in file order."""
+        return tuple(self._rig.names)
+
     def pose(
         self,
         clip: str | int | None = None,
@@ -131,6 +157,9 @@ class Model(Tracked[RestPose]):
         *,
         nodes: Mapping[str, ArrayLike] | None = None,
         loop: bool = True,
+        joints: Mapping[str, float] | ArrayLike | None = None,
+        links: Any = None,
+        ids: ArrayLike | None = None,
     ) -> Pose:
         """The model at one moment: a drawable with `bounds`, which uploads no geometry.
 
@@ -139,12 +168,72 @@ class Model(Tracked[RestPose]):
             time: Seconds into the clip.
             nodes: 4x4 local matrices by node name, which replace the clip's or the resting ones.
             loop: Whether time wraps around the clip's duration. Otherwise its ends are held.
+            joints: Values by name, or (J,) in the order of `joints`. They are not held to their
+                limits. A joint that is left out is 0, or at MJCF's `qpos0`.
+            links: (L, 4, 4) matrices in the model's space, in the order of `links`, or an `MjData`.
+                They place every link, so they go without a clip, nodes or joints.
+            ids: (L,) ids, one for each link, for id images and `pick`. A draw's own id wins.
         """
         animation = None if clip is None else self._find_clip(clip)
         time = as_number(time, "time")
         if loop and animation is not None and animation.duration > 0:
             time %= animation.duration
-        return Pose(self, animation, time, None if nodes is None else self._check_nodes(nodes))
+        if nodes is None and joints is None and links is None and ids is None:
+            return Pose(self, animation, time, None)
+        return Pose(
+            self, animation, time, check_overrides(self._rig, clip, nodes, joints, links, ids)
+        )
+
+    def with_lod(self, pixels: float = 1) -> "Model":
+        """This model with automatic levels of detail, as `Lod.auto` builds them.
+
+        It follows the same meshes and is posed as before. Skinned and morphed meshes keep their
+        one level.
+
+        Args:
+            pixels: How far the surface, or a pattern on it, may move in the picture.
+        """
+        rigid = set(range(len(self._leaves))) - {each.item for each in self._rig.deformers}
+        chains = with_levels([self._leaves[item] for item in sorted(rigid)], pixels)
+        replaced = dict(zip(sorted(rigid), chains, strict=True))
+        return self._with_leaves([replaced.get(i, leaf) for i, leaf in enumerate(self._leaves)])
+
+    def with_materials(self, **fields: Any) -> "Model":
+        """This model with these fields of every `Material` replaced, such as `color="red"`.
+
+        It shares the geometry and is posed as before. Its meshes are its own, so later edits to
+        either model leave the other alone.
+        """
+        known = [field.name for field in dataclasses.fields(Material)]
+        if unknown := [name for name in fields if name not in known]:
+            raise TypeError(f"{unknown[0]!r} is no field of Material. Use: {', '.join(known)}.")
+        # Checked once, so that an image becomes one texture for all the materials.
+        checked = Material(**fields)
+        values = {name: getattr(checked, name) for name in fields}
+
+        @cache
+        def restyle(mesh: Mesh) -> Mesh:
+            return mesh_from(mesh.geometry, dataclasses.replace(mesh.material, **values))
+
+        return self._with_leaves(
+            [map_meshes(x, restyle) if isinstance(x, Lod) else restyle(x) for x in self._leaves]
+        )
+
+    @classmethod
+    def from_mujoco(cls, model: Any) -> "Model":
+        """Copy a `mujoco.MjModel`: its visible geoms, materials, textures and cameras.
+
+        Its links are the bodies, so `pose(links=data)` shows an `MjData`. Planes are drawn, but
+        lie outside `bounds`.
+        """
+        from stillmesh.world.models.mujoco_import.bodies import read_mujoco
+
+        leaves, rig, cameras = read_mujoco(model)
+        return assemble_model(leaves, rig, (), cameras, (), cls)
+
+    def _with_leaves(self, leaves: Sequence[Mesh | Lod]) -> "Model":
+        rest = self._rig, self._animations, self._cameras, self._lights
+        return assemble_model(leaves, *rest, type(self))
 
     def _find_clip(self, clip: Any) -> Animation:
         clips = self._animations
@@ -160,18 +249,8 @@ class Model(Tracked[RestPose]):
             )
         elif clip in clips:
             return clip
-        known = _listing([each.name or index for index, each in enumerate(clips)])
+        known = listing([each.name or index for index, each in enumerate(clips)])
         raise ValueError(f"clip is {clip!r}, but the model's clips are: {known}.")
-
-    def _check_nodes(self, nodes: Mapping[str, ArrayLike]) -> dict[int, Array]:
-        if not isinstance(nodes, Mapping):
-            raise TypeError(f"nodes is {nodes!r:.60}, expected a dict of names and 4x4 matrices.")
-        names = self._rig.names
-        for name in nodes:
-            if name not in names:
-                known = _listing(list(names))
-                raise ValueError(f"nodes names {name!r}, but the model's nodes are: {known}.")
-        return {names[name]: _check_matrix(m, f"nodes[{name!r}]") for name, m in nodes.items()}
 
     def _count(self, topology: Topology) -> int:
         uses = np.bincount(self._rig.layout.column("item"), minlength=len(self._leaves)).tolist()
@@ -184,16 +263,15 @@ class Model(Tracked[RestPose]):
 
     def _snapshot(self) -> RestPose:
         items: list[Item] = [_item_of(leaf) for leaf in self._leaves]
-        known, self._reaches, reaches = self._reaches, {}, []
+        known, self._deform_bounds, in_order = self._deform_bounds, {}, []
         for deformer in self._rig.deformers:
             (part,) = items[deformer.item].levels
             geometry = part.geometry
             items[deformer.item] = Part(geometry, part.material, self._at_rest(deformer, geometry))
-            reach = (
-                self._reaches.get(geometry.id) or known.get(geometry.id) or DeformBounds(geometry)
-            )
-            reaches.append(self._reaches.setdefault(geometry.id, reach))
-        group = RestPose(items, self._rows, rig=self._rig, reaches=reaches)
+            bounds = self._deform_bounds.get(geometry.id) or known.get(geometry.id)
+            self._deform_bounds[geometry.id] = bounds = bounds or DeformBounds(geometry)
+            in_order.append(bounds)
+        group = RestPose(items, self._rows, rig=self._rig, deform_bounds=in_order)
         if len(self._rows) > _RESIDENT_ABOVE:
             if self._pages is None:
                 pages = RowPages()
@@ -205,13 +283,13 @@ class Model(Tracked[RestPose]):
 
     def _at_rest(self, deformer: Deformer, geometry: Geometry) -> Deformation:
         item, skin, targets = deformer
-        known = self._bent.get(item)
+        known = self._rest_poses.get(item)
         if known is None or known[0] != geometry.id:
-            joints = None if skin is None else self._joints[skin][0]
+            joints = None if skin is None else self._skins[skin][0]
             weights = None if targets is None else self._rig.weights[targets].astype(np.float32)
             points = deformed_positions(geometry, joints, weights)
             box = (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
-            known = self._bent[item] = geometry.id, Deformation(box, joints, weights)
+            known = self._rest_poses[item] = geometry.id, Deformation(box, joints, weights)
         return known[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -245,25 +323,12 @@ def set_cameras_and_lights(
     model._cameras, model._lights = tuple(cameras), tuple(lights)
 
 
+def parts_at_rest(model: Model) -> tuple[list[Mesh | Lod], Array]:
+    """Each placed part and its (R, 4, 4) matrix, for a reader that puts one file inside another."""
+    return [model._leaves[item] for item in model._rows.column("item").tolist()], matrices_of(
+        model._rows
+    )
+
+
 def _item_of(leaf: Mesh | Lod) -> Item:
     return snapshot_of(cast(Tracked[Item], leaf))
-
-
-def _check_matrix(value: Any, name: str) -> Array:
-    matrix = as_numbers(value, name).astype(np.float64)
-    if matrix.shape != (4, 4):
-        raise ValueError(f"{name} has shape {matrix.shape}, expected (4, 4).")
-    require_finite(matrix, name)
-    x, y, z, w = matrix[3].tolist()
-    if abs(x) + abs(y) + abs(z) + abs(w - 1) > AFFINE_SLACK:
-        raise ValueError(
-            f"{name} has the last row {[x, y, z, w]}, expected [0, 0, 0, 1]. "
-            "The translation goes in the last column, so perhaps transpose it."
-        )
-    return matrix
-
-
-def _listing(names: Sequence[object]) -> str:
-    more = len(names) - _MOST_NAMES_LISTED
-    shown = ", ".join(map(repr, names[:_MOST_NAMES_LISTED])) or "none"
-    return f"{shown} and {more} more" if more > 0 else shown

@@ -1,23 +1,31 @@
-"""A model at one moment of a clip, or with nodes moved by hand."""
+"""A model at one moment of a clip, or moved by hand.
 
-from collections.abc import Sequence
+Making a pose only stores its arguments. All the poses of one model in a frame are evaluated
+together, when the frame is first shown.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, read_only
 from stillmesh.core.tracking import Tracked, snapshot_of
 from stillmesh.world.instances.part import Deformation, Item, Part
+from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Deferred, Group
 from stillmesh.world.materials.material import MaterialSnapshot
 from stillmesh.world.models.bounds import exact_bounds
-from stillmesh.world.models.clips import Animation
+from stillmesh.world.models.clips import Animation, sample
 from stillmesh.world.models.deforming import DeformBounds
-from stillmesh.world.models.rig import Rig, matrices_from
+from stillmesh.world.models.overrides import Overrides
+from stillmesh.world.models.rig import Rig, matrices_from, to_world
 
-# Poses are worked out in batches of about this many matrices, which stay in the CPU's cache.
-_MATRICES_AT_ONCE = 1 << 13
+# Poses are evaluated in batches of about this many matrices, which stay in the CPU's cache.
+MATRICES_AT_ONCE = 1 << 13
 
 
 @dataclass(slots=True, eq=False)
@@ -25,82 +33,120 @@ class RestPose(Group):
     """A model's snapshot, with what it takes to pose it."""
 
     rig: Rig = field(kw_only=True)
-    reaches: Sequence[DeformBounds] = field(kw_only=True)  # one for each of the rig's deformers
+    deform_bounds: Sequence[DeformBounds] = field(kw_only=True)  # for each of the rig's deformers
 
 
 class PoseSnapshot(Deferred):
-    __slots__ = ("clip", "group", "material", "nodes", "rest", "time")
+    """A pose's arguments, with its model as that was when the pose was drawn."""
+
+    __slots__ = ("clip", "group", "material", "overrides", "rest", "time")
 
     def __init__(
         self,
         rest: RestPose,
         clip: Animation | None,
         time: float,
-        nodes: dict[int, Array] | None,
+        overrides: Overrides | None,
         material: MaterialSnapshot | None = None,
     ) -> None:
         self.rest = rest
         self.clip = clip
         self.time = time
-        self.nodes = nodes
+        self.overrides = overrides
         self.material = material
-        self.group: Group | None = None  # kept, so that a pose which is held is worked out once
+        self.group: Group | None = None  # the result, so that a pose drawn again costs nothing
 
     def with_material(self, material: MaterialSnapshot) -> "PoseSnapshot":
-        return PoseSnapshot(self.rest, self.clip, self.time, self.nodes, material)
+        return PoseSnapshot(self.rest, self.clip, self.time, self.overrides, material)
 
     @classmethod
     def resolve_all(cls, snapshots: Sequence[Self]) -> list[Group]:
         alike: dict[tuple[Any, ...], list[PoseSnapshot]] = {}
         for pose in snapshots:
-            if pose.group is None:
-                alike.setdefault((pose.rest, pose.clip, pose.material), []).append(pose)
-        for (rest, clip, material), poses in alike.items():
-            if material is None and clip is None and not any(pose.nodes for pose in poses):
-                continue
-            items = (
-                [item.with_material(material) for item in rest.items] if material else rest.items
-            )
-            step = max(1, _MATRICES_AT_ONCE // rest.rig.size)
+            if pose.group is None and (pose.clip or pose.overrides or pose.material):
+                alike.setdefault((pose.rest, pose.material), []).append(pose)
+        for (rest, material), poses in alike.items():
+            items = [i.with_material(material) for i in rest.items] if material else rest.items
+            step = max(1, MATRICES_AT_ONCE // rest.rig.size)
             for start in range(0, len(poses), step):
-                _work_out(poses[start : start + step], items)
+                _resolve(poses[start : start + step], items)
         return [pose.group or pose.rest for pose in snapshots]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PoseSnapshot, (self.rest, self.clip, self.time, self.nodes, self.material)
+        return PoseSnapshot, (self.rest, self.clip, self.time, self.overrides, self.material)
 
 
-def _work_out(poses: list[PoseSnapshot], items: Sequence[Item]) -> None:
-    """Give each of these poses of one model and one clip its group."""
-    rest, clip = poses[0].rest, poses[0].clip
-    rig = rest.rig
+def evaluate(poses: Sequence[PoseSnapshot]) -> tuple[Array, Array, Array | None]:
+    """The (P, N, 4, 4) world matrices, (P, W) morph weights and (P, L) ids of one model's poses."""
+    rig = poses[0].rest.rig
     local, weights = np.tile(rig.rest, (len(poses), 1, 1, 1)), np.tile(rig.weights, (len(poses), 1))
-    if clip is not None:
-        trs, weights = clip._sample(np.array([pose.time for pose in poses]), rig.trs, rig.weights)
-        local[:, clip._nodes] = matrices_from(trs)
-    for matrices, pose in zip(local, poses, strict=True):
-        for node, matrix in (pose.nodes or {}).items():
-            matrices[node] = matrix
-    rows, skins = rig.place(local)
-    posed = [list(items) for _ in poses]
-    nothing = [None] * len(poses)
+    playing: dict[Animation, list[int]] = {}
+    for index, pose in enumerate(poses):
+        if pose.clip is not None:
+            playing.setdefault(pose.clip, []).append(index)
+    for clip, members in playing.items():
+        times = np.array([poses[index].time for index in members])
+        nodes, trs, weights[members] = sample(clip, times, rig.trs, rig.weights)
+        local[np.array(members)[:, None], nodes] = matrices_from(trs)
+    by_hand = [(index, pose.overrides) for index, pose in enumerate(poses) if pose.overrides]
+    with np.errstate(all="ignore"):
+        if joints := {index: own.joints for index, own in by_hand if own.joints is not None}:
+            values = [joints.get(index, rig.kinematics.rest) for index in range(len(poses))]
+            rig.kinematics.move(local, np.array(values))
+        for index, own in by_hand:
+            for node, matrix in (own.nodes or {}).items():
+                local[index, node] = matrix
+        links = {index: own.links for index, own in by_hand if own.links is not None}
+        world = local if len(links) == len(poses) else to_world(local, rig.generations)
+    if links:
+        world[list(links)] = rig.world_from_links(np.array(list(links.values())))
+    ids = None
+    if labelled := {index: own.ids for index, own in by_hand if own.ids is not None}:
+        ids = np.zeros((len(poses), len(rig.names)), np.uint32)
+        ids[list(labelled)] = list(labelled.values())
+    return world, weights, ids
+
+
+def deformed_parts(
+    rest: RestPose, items: Sequence[Item], skins: Sequence[Array], weights: Array
+) -> dict[int, list[Part]]:
+    """For each item that bends, its part in each of P poses. `skins` are from `Rig.place`."""
+    nothing = [None] * len(weights)
     # Parts that share a skin get the very same array of joints, so it can be sent once.
     joints_by_pose = [list(joints) for joints in skins]
-    for (item, skin, targets), reach in zip(rig.deformers, rest.reaches, strict=True):
+    parts = {}
+    for (item, skin, targets), bounds in zip(rest.rig.deformers, rest.deform_bounds, strict=True):
         part = items[item]
         assert isinstance(part, Part)
         morphs = None if targets is None else weights[:, targets].clip(-1e30, 1e30).astype("f4")
-        boxes = reach.boxes(None if skin is None else skins[skin], morphs).tolist()
+        boxes = bounds.boxes(None if skin is None else skins[skin], morphs).tolist()
         deformations = map(
             Deformation,
             map(tuple, boxes),
             nothing if skin is None else joints_by_pose[skin],
             nothing if morphs is None else morphs,
         )
-        for own, deformation in zip(posed, deformations, strict=True):
-            own[item] = Part(part.geometry, part.material, deformation)
-    for pose, own, placed in zip(poses, posed, rows, strict=True):
-        pose.group = Group(own, placed)
+        parts[item] = [Part(part.geometry, part.material, each) for each in deformations]
+    return parts
+
+
+def _resolve(poses: list[PoseSnapshot], items: Sequence[Item]) -> None:
+    """Give each of these poses of one model its group."""
+    rest = poses[0].rest
+    world, weights, ids = evaluate(poses)
+    rows, counts, skins = rest.rig.place(world, ids)
+    deformed = deformed_parts(rest, items, skins, weights)
+    ends = np.cumsum(counts).tolist()
+    translation, linear, item = rows.translation, rows.linear, rows.column("item")
+    for index, (pose, some) in enumerate(zip(poses, map(slice, [0, *ends], ends), strict=True)):
+        own = items
+        if deformed:
+            own = list(items)
+            for number, parts in deformed.items():
+                own[number] = parts[index]
+        turns = None if linear is None else linear[..., some]
+        labels = None if rows.id is None else rows.id[some]
+        pose.group = Group(own, Rows(translation[:, some], turns, None, labels, item[some]))
 
 
 class Pose(Tracked[PoseSnapshot]):
@@ -113,24 +159,32 @@ class Pose(Tracked[PoseSnapshot]):
         model: Tracked[RestPose],
         clip: Animation | None,
         time: float,
-        nodes: dict[int, Array] | None,
+        overrides: Overrides | None,
     ) -> None:
-        self._model, self._clip, self._time, self._nodes = model, clip, time, nodes
+        self._model, self._clip, self._time, self._overrides = model, clip, time, overrides
         self._follow(model)
 
     @property
     def bounds(self) -> Array:
         """The exact (2, 3) minimum and maximum of the posed vertices."""
-        frozen = self._freeze()
+        frozen = snapshot_of(self)
         if self._bounds is None or self._bounds[0] is not frozen:
-            self._bounds = frozen, exact_bounds(PoseSnapshot.resolve_all([frozen])[0])
+            (group,) = PoseSnapshot.resolve_all([frozen])
+            self._bounds = frozen, exact_bounds(group, frozen.rest.rig.unbounded)
         return self._bounds[1]
 
+    @cached_property
+    def matrices(self) -> Mapping[str, Array]:
+        """The read-only 4x4 matrix of each link or node, in the model's space."""
+        frozen = snapshot_of(self)
+        world = read_only(evaluate([frozen])[0][0].copy())
+        return MappingProxyType({name: world[node] for name, node in frozen.rest.rig.names.items()})
+
     def _snapshot(self) -> PoseSnapshot:
-        return PoseSnapshot(snapshot_of(self._model), self._clip, self._time, self._nodes)
+        return PoseSnapshot(snapshot_of(self._model), self._clip, self._time, self._overrides)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pose, (self._model, self._clip, self._time, self._nodes)
+        return Pose, (self._model, self._clip, self._time, self._overrides)
 
     def __repr__(self) -> str:
         return f"<Pose: {self._clip!r} at {self._time:g} s>" if self._clip else "<Pose>"

@@ -1,0 +1,1 @@
+"""The COLLADA reader, on top of pycollada."""

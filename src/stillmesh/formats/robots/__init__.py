@@ -1,0 +1,1 @@
+"""Readers for robot descriptions: URDF and MJCF."""

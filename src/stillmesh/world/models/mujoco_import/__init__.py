@@ -1,0 +1,1 @@
+"""Turns a compiled MuJoCo model into meshes, materials, a rig and cameras."""
