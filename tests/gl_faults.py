@@ -4,12 +4,19 @@ from ctypes import c_uint, c_void_p
 
 from OpenGL import GL
 
+from stillmesh.hosts.gl.api import unchecked
 from stillmesh.screens.native.system_gl import egl
 
 
 def lose_context(screen):
     context = screen._renderer.context
     assert egl("eglDestroyContext", c_uint, c_void_p, c_void_p)(context.display, context.handle)
+
+
+def replace_call(monkeypatch, name, stand_in):
+    """Have the host call `stand_in`, whether it goes through PyOpenGL or straight to the driver."""
+    monkeypatch.setattr(GL, name, stand_in)
+    monkeypatch.setitem(vars(unchecked), name, stand_in)
 
 
 def alive_objects(screen, highest=400):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from OpenGL import GL
 from OpenGL.error import GLError
-from OpenGL.GL.ARB import robustness
 from pictures import assert_alike, assert_drawn, assert_same, flat_frame, quad, render_fresh
 
 import stillmesh as sm
 from stillmesh.hosts.gl import host
+from stillmesh.hosts.gl.api import unchecked
 from stillmesh.packet.layout import TEXTURE_UNITS
 from stillmesh.screens.native import egl_context
 from stillmesh.shaders import source
@@ -29,19 +29,27 @@ def frame(camera):
 
 
 def fail_once(monkeypatch, call, code):
-    real = getattr(GL, call)
+    """PyOpenGL raises at once. After an unchecked call, the error waits for glGetError."""
+    checked, waiting = getattr(GL, call), []
 
     def fail(*_):
-        monkeypatch.setattr(GL, call, real)
+        monkeypatch.setattr(GL, call, checked)
         raise GLError(code)
 
+    def fail_quietly(*_):
+        monkeypatch.delitem(vars(unchecked), call)
+        waiting.append(code)
+
+    get_error = unchecked.glGetError
     monkeypatch.setattr(GL, call, fail)
+    monkeypatch.setitem(vars(unchecked), call, fail_quietly)
+    monkeypatch.setattr(unchecked, "glGetError", lambda: waiting.pop() if waiting else get_error())
 
 
 @pytest.mark.parametrize("answers", [[INNOCENT_RESET], [0, INNOCENT_RESET]], ids=["idle", "busy"])
 def test_a_reset_that_fails_no_call_is_noticed(screen, frame, monkeypatch, answers):
     before, left = screen.render(frame), iter(answers)
-    monkeypatch.setattr(robustness, "glGetGraphicsResetStatusARB", lambda: next(left, 0))
+    monkeypatch.setattr(unchecked, "glGetGraphicsResetStatusARB", lambda: next(left, 0))
     after = screen.render(frame)
     assert_same(before, after)
     assert after.stats.geometry_bytes == before.stats.geometry_bytes > 0
@@ -75,10 +83,10 @@ def test_lack_of_memory_is_noticed_when_pyopengl_checks_nothing(screen, frame, m
         waiting.append(GL.GL_OUT_OF_MEMORY)
         allocate(*arguments)
 
-    monkeypatch.setattr(GL, "glGetError", lambda: waiting.pop() if waiting else 0)
+    monkeypatch.setattr(unchecked, "glGetError", lambda: waiting.pop() if waiting else 0)
     with monkeypatch.context() as patch, pytest.raises(sm.DeviceError, match="out of memory"):
         patch.setattr(GL, "glBufferData", fail_quietly)
-        patch.setattr(GL, "glDrawElementsInstanced", None)  # nothing may be drawn from them
+        patch.setattr(unchecked, "glDrawElementsInstanced", None)  # nothing may be drawn from them
         screen.render(frame)
     assert screen.render(frame).color[32, 32].tolist() == [255, 0, 0, 255]
 
@@ -156,3 +164,43 @@ def test_a_frame_that_fails_leaves_no_query_open(frame, monkeypatch):
             screen.render(frame)
         with screen._renderer.context.current():
             assert GL.glGetQueryiv(GL.GL_TIME_ELAPSED, GL.GL_CURRENT_QUERY) == 0
+
+
+def test_a_driver_that_cannot_invert_rows_gives_the_same_arrays():
+    frame, wanted = catalogue.shapes(), {"depth": True, "ids": True, "normals": True}
+    with sm.Offscreen(61, 47) as screen:
+        assert screen._renderer.host._can_invert
+        expected = screen.render(frame, **wanted)
+        screen._renderer.host._can_invert = False
+        with screen._renderer.context.current():
+            GL.glPixelStorei(0x8758, False)
+        seen = screen.render(frame, **wanted)
+    assert_same(seen, expected)
+    for name in ("color", *wanted):
+        array = getattr(expected, name)
+        np.testing.assert_array_equal(getattr(seen, name), array)
+        assert array.flags.c_contiguous and array.flags.writeable
+
+
+def test_a_steady_frame_makes_no_call_through_pyopengl(monkeypatch):
+    """Each would cost ten times as much, and wait for the driver's thread."""
+    monkeypatch.setattr(host, "is_software", lambda _: False)  # so that frames are timed
+    frame, calls = catalogue.shadows_and_cut_outs(), []
+    frame.text("Hi", (2, 2))
+    with sm.Offscreen(*catalogue.SIZE, samples=4) as screen:
+        before = [screen.render(frame, depth=True) for _ in range(2)]
+        with monkeypatch.context() as patch:
+            for name in [name for name in dir(GL) if re.match("gl[A-Z]", name)]:
+                patch.setattr(GL, name, lambda *_, name=name: calls.append(name))
+            after = screen.render(frame, depth=True)
+    assert calls == []
+    assert_same(after, before[0])
+
+
+def test_an_error_from_an_unchecked_call_is_raised(screen, frame, monkeypatch):
+    screen.render(frame)
+    viewport = unchecked.glViewport
+    with monkeypatch.context() as patch, pytest.raises(sm.DeviceError, match="error 0x501"):
+        patch.setattr(unchecked, "glViewport", lambda *_: viewport(0, 0, -1, -1))
+        screen.render(frame)
+    assert screen.render(frame).color[32, 32].tolist() == [255, 0, 0, 255]

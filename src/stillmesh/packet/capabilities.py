@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 
 class Capabilities(NamedTuple):
+    """The limits and kind of a host's driver."""
+
     max_size: int  # of a texture or a target, in pixels along a side
     max_samples: int
     software: bool = False  # whether the driver draws on the CPU
 
 
 class ShaderReport(NamedTuple):
+    """Whether a group of programs, made from one custom shader, compiled."""
+
     group: int
     error: str | None  # the compiler's log, if the group has failed

@@ -8,9 +8,11 @@ from stillmesh.packet.layout import CHECKED_FROM, CHECKSUM_COLUMNS
 
 
 def checksum(packet: bytes | bytearray | memoryview) -> int:
-    words = np.frombuffer(packet, "<u4")[CHECKED_FROM:]
-    if len(words) <= CHECKSUM_COLUMNS:
-        return zlib.crc32(words.data)
+    """The value for the header's `checksum`, from the words after it."""
+    checked = memoryview(packet)[4 * CHECKED_FROM :]
+    if len(checked) <= 4 * CHECKSUM_COLUMNS:
+        return zlib.crc32(checked)
+    words = np.frombuffer(checked, "<u4")
     whole = len(words) - len(words) % CHECKSUM_COLUMNS
     sums = words[:whole].reshape(-1, CHECKSUM_COLUMNS).sum(axis=0, dtype=np.uint32)
     sums[: len(words) - whole] += words[whole:]

@@ -65,6 +65,8 @@ FILTERS = (
 
 
 class Blend(IntEnum):
+    """How a fragment combines with its target: a row of `BLEND_FACTORS`."""
+
     NONE = 0
     OVER = 1
     ADD = 2
@@ -79,6 +81,8 @@ BLEND_FACTORS = (
 
 
 class TargetKind(IntEnum):
+    """Which attachments a render target has."""
+
     COLOR = 0  # sRGB with depth; its picture is the resolved colour
     SHADOW = 1  # depth alone, read by comparison
     # The rest are read back, so only native hosts have them.
@@ -89,6 +93,8 @@ class TargetKind(IntEnum):
 
 
 class TextureFormat(IntEnum):
+    """What a texture's texels hold: a row of `PIXEL_LAYOUTS`."""
+
     SRGB = 0
     LINEAR = 1
     COVERAGE = 2
@@ -97,6 +103,8 @@ class TextureFormat(IntEnum):
 
 
 class PixelLayout(NamedTuple):
+    """A texture format in OpenGL's terms, and the size of its texel."""
+
     internal: str
     channels: str
     type: str
@@ -113,12 +121,16 @@ PIXEL_LAYOUTS = (
 
 
 class VertexFormat(IntEnum):
+    """Which attributes a vertex has: an entry of `VERTEX_STRIDES`."""
+
     PLAIN = 0
     TEXTURED = 1
     SKINNED = 2
 
 
 class Attribute(NamedTuple):
+    """One vertex attribute, and its offset in bytes within a vertex."""
+
     name: str
     size: int
     type: str

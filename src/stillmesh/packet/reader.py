@@ -8,14 +8,16 @@ from stillmesh.packet import layout
 from stillmesh.packet.checksum import checksum
 
 _HEADER = struct.Struct(f"<{len(layout.HEADER)}I")
-_DECODINGS = [
-    (
-        name,
-        struct.Struct(layout.struct_format(name)),
-        sum(kind == "b" for _, kind in layout.fields_of(name)),
-    )
-    for name in layout.COMMANDS
-]
+
+
+def _decoding(name: str) -> tuple[str, Any, int, int]:
+    """A command's name, the unpacker of its fields, its size in bytes, and its byte fields."""
+    fields = struct.Struct("<4x" + layout.struct_format(name).removeprefix("<I"))
+    byte_fields = sum(kind == "b" for _, kind in layout.fields_of(name))
+    return name, fields.unpack_from, fields.size, byte_fields
+
+
+_DECODINGS = [_decoding(name) for name in layout.COMMANDS]
 
 
 class PacketError(Error):
@@ -23,12 +25,15 @@ class PacketError(Error):
 
 
 class Packet(NamedTuple):
+    """A packet that has been checked and decoded."""
+
     epoch: int
     ends_frame: bool
     commands: list[tuple[str, tuple[Any, ...]]]  # byte fields are memoryviews
 
 
 def read_packet(packet: bytes | bytearray) -> Packet:
+    """Decode a packet, or raise `PacketError` if any of it is damaged."""
     if len(packet) < _HEADER.size or len(packet) % 4:
         raise PacketError(f"A packet of {len(packet)} bytes is cut short.")
     magic, version, expected, size, words, epoch, flags = _HEADER.unpack_from(packet)
@@ -41,25 +46,29 @@ def read_packet(packet: bytes | bytearray) -> Packet:
         raise PacketError(f"The packet has {len(packet)} bytes, but declares {max(size, end)}.")
     if checksum(packet) != expected:
         raise PacketError("The packet is damaged: its checksum is wrong.")
-    data = memoryview(packet)[end:]
+    return Packet(epoch, bool(flags & layout.ENDS_FRAME), _read_commands(packet, end))
+
+
+def _read_commands(packet: bytes | bytearray, end: int) -> list[tuple[str, tuple[Any, ...]]]:
+    view = memoryview(packet)
+    data, words = view[end:], view.cast("I")
     commands = []
     offset = _HEADER.size
     while offset < end:
-        number = int.from_bytes(packet[offset : offset + 4], "little")
-        if number >= len(_DECODINGS):
-            raise PacketError(f"The packet has an unknown command, {number}.")
-        name, shape, byte_fields = _DECODINGS[number]
-        if offset + shape.size > end:
+        try:
+            name, unpack, size, byte_fields = _DECODINGS[words[offset >> 2]]
+        except IndexError:
+            raise PacketError(f"The packet has an unknown command, {words[offset >> 2]}.") from None
+        if offset + size > end:
             raise PacketError(f"The packet ends inside a {name} command.")
-        fields = shape.unpack_from(packet, offset)[1:]
-        offset += shape.size
+        fields = unpack(packet, offset)
+        offset += size
         if byte_fields:
-            places = fields[-2 * byte_fields :]
-            pieces = []
-            for start, length in zip(places[::2], places[1::2], strict=True):
-                if start % 4 or start + length > len(data):
+            fields, places = fields[: -2 * byte_fields], fields[-2 * byte_fields :]
+            while places:
+                start, stop, places = places[0], places[0] + places[1], places[2:]
+                if start % 4 or stop > len(data):
                     raise PacketError(f"A {name} command points outside its packet.")
-                pieces.append(data[start : start + length])
-            fields = (*fields[: -2 * byte_fields], *pieces)
+                fields += (data[start:stop],)
         commands.append((name, fields))
-    return Packet(epoch, bool(flags & layout.ENDS_FRAME), commands)
+    return commands

@@ -14,6 +14,7 @@ Sink = Callable[[bytearray], None]
 # Resource data goes out in pieces of this size, to bound memory and let viewers show progress.
 PACKET_BYTES = 4 << 20
 _HEADER = struct.Struct(f"<{len(layout.HEADER)}I")
+_CHECKSUM_OFFSET = 4 * layout.HEADER.index("checksum")
 _ENCODINGS = {
     name: (
         number,
@@ -39,6 +40,15 @@ class Commands:
             places = [word for data in fields[-byte_fields:] for word in self._store(data)]
             fields = (*fields[:-byte_fields], *places)
         self.words += pack(number, *fields)
+
+    def extend(self, commands: list[tuple[str, tuple[Any, ...]]]) -> None:
+        """Add many commands. Most have no byte fields, and are packed with no further call."""
+        for name, fields in commands:
+            number, pack, byte_fields = _ENCODINGS[name]
+            if byte_fields:
+                self.add(name, *fields)
+            else:
+                self.words += pack(number, *fields)
 
     def _store(self, data: Any) -> tuple[int, int]:
         if isinstance(data, np.ndarray):
@@ -67,8 +77,7 @@ class PacketWriter:
         self._drawing.append((name, fields))
 
     def flush(self, *, ends_frame: bool) -> None:
-        for name, fields in self._drawing:
-            self._resources.add(name, *fields)
+        self._resources.extend(self._drawing)
         self._drawing.clear()
         self._send(layout.ENDS_FRAME * ends_frame)
 
@@ -78,5 +87,5 @@ class PacketWriter:
         words = len(commands.words) // 4
         header = _HEADER.pack(layout.MAGIC, layout.VERSION, 0, size, words, self._epoch, flags)
         packet = bytearray().join([header, commands.words, *commands.data])
-        struct.pack_into("<I", packet, 4 * layout.HEADER.index("checksum"), checksum(packet))
+        struct.pack_into("<I", packet, _CHECKSUM_OFFSET, checksum(packet))
         self._sink(packet)

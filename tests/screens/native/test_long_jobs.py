@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from gl_faults import accounted_objects, alive_objects, lose_context
+from gl_faults import accounted_objects, alive_objects, lose_context, replace_call
 from OpenGL import GL
 from OpenGL.error import GLError
 from pictures import RED, assert_same, at, flat_frame, quad, render_fresh
@@ -83,7 +83,7 @@ def test_a_frame_that_fails_half_way_leaves_the_screen_usable(
 
     frame = busy_frame()
     with monkeypatch.context() as patch, pytest.raises(raised):
-        patch.setattr(GL, call, fail)
+        replace_call(patch, call, fail)
         screen.render(frame)
     assert_same(screen.render(frame), render_fresh(frame))
     assert alive_objects(screen) == accounted_objects(screen)

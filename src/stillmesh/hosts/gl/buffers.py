@@ -2,13 +2,15 @@
 
 import ctypes
 
-from stillmesh.hosts.gl.api import address, choose, enum, gl, require
+from stillmesh.hosts.gl.api import address, choose, enum, gl, require, unchecked
 from stillmesh.packet import layout
 
-_LARGEST_BLOCK = 16384  # what every driver must take
+_LARGEST_BLOCK = 16384  # bytes, which is the most that every driver must accept
 
 
 class Arena:
+    """A vertex buffer and an index buffer, which many meshes of one vertex format share."""
+
     def __init__(self, vertex_format: int) -> None:
         self.stride: int = choose(layout.VERTEX_STRIDES, vertex_format, "vertex format")
         self.array = int(gl.glGenVertexArrays(1))
@@ -62,15 +64,18 @@ class Arena:
 
 
 class Block:
+    """The buffer of one uniform block."""
+
     def __init__(self) -> None:
         self.buffer = int(gl.glGenBuffers(1))
         self.size = 0
 
     def write(self, data: memoryview) -> None:
         require(0 < len(data) <= _LARGEST_BLOCK, "a uniform block of an impossible size")
-        gl.glBindBuffer(gl.GL_UNIFORM_BUFFER, self.buffer)
+        unchecked.glBindBuffer(gl.GL_UNIFORM_BUFFER, self.buffer)
         # Replacing the storage means never waiting for a frame that still reads the old one.
-        gl.glBufferData(gl.GL_UNIFORM_BUFFER, len(data), address(data), gl.GL_DYNAMIC_DRAW)
+        size = ctypes.c_ssize_t(len(data))
+        unchecked.glBufferData(gl.GL_UNIFORM_BUFFER, size, bytes(data), gl.GL_DYNAMIC_DRAW)
         self.size = len(data)
 
     def delete(self) -> None:

@@ -1,10 +1,15 @@
-"""The commands that draw."""
+"""The commands that draw.
 
-import ctypes
+A frame may have thousands, so they call the driver through `unchecked`, and test their fields in
+line. The driver itself skips a binding that changes nothing, faster than Python could.
+"""
+
+import struct
+from ctypes import c_void_p
 
 import numpy as np
 
-from stillmesh.hosts.gl.api import address, choose, enum, gl, require
+from stillmesh.hosts.gl.api import address, choose, enum, gl, refuse, require, unchecked
 from stillmesh.hosts.gl.buffers import Arena, Block
 from stillmesh.hosts.gl.programs import Program
 from stillmesh.hosts.gl.resources import Resources
@@ -14,14 +19,18 @@ from stillmesh.packet import layout
 
 _TOPOLOGIES = [enum(name) for name in layout.TOPOLOGIES]
 _BLENDS = [[enum(name) for name in factors] for factors in layout.BLEND_FACTORS]
-_Values = ctypes.c_int * 8
+_UNITS = [enum("TEXTURE0") + unit for unit in range(len(layout.TEXTURE_UNITS))]
+_BLOCK_BINDINGS = len(layout.BLOCK_BINDINGS)
+_UNIFORM_BUFFER, _UNSIGNED_INT = enum("UNIFORM_BUFFER"), enum("UNSIGNED_INT")
+_pack_values = struct.Struct("8i").pack
 
 
 class Passes:
-    """One method for each drawing command of `packet.layout`."""
+    """Runs the drawing commands of `packet.layout`, with one method for each."""
 
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
+        self._get = resources.get
         self._no_vertices = int(gl.glGenVertexArrays(1))
         self._state = (-1,) * 5
         self.forget_bindings()
@@ -32,7 +41,7 @@ class Passes:
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
 
     def forget_bindings(self) -> None:
-        """Making resources binds other objects, so nothing is assumed after it."""
+        """Assume nothing about what is bound, since resource commands bind other objects."""
         self._begun = False
         self._program: Program | None = None
         self._arena: Arena | None = None
@@ -44,67 +53,72 @@ class Passes:
     def begin(
         self, target: int, x: int, y: int, width: int, height: int, clear: int, *color: float
     ) -> None:
-        surface = self._resources.get(target, Target) if target else None
-        require(max(width, height) < 2**24, "an impossible viewport")
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, surface.framebuffer if surface else 0)
+        surface = self._get(target, Target) if target else None
+        if width >= 2**24 or height >= 2**24:
+            refuse("an impossible viewport")
+        unchecked.glBindFramebuffer(gl.GL_FRAMEBUFFER, surface.framebuffer if surface else 0)
         # WebGL2 always encodes into an sRGB texture, and never into the canvas.
-        (gl.glEnable if surface else gl.glDisable)(gl.GL_FRAMEBUFFER_SRGB)
-        gl.glViewport(x, y, width, height)
-        gl.glScissor(x, y, width, height)
+        (unchecked.glEnable if surface else unchecked.glDisable)(gl.GL_FRAMEBUFFER_SRGB)
+        unchecked.glViewport(x, y, width, height)
+        unchecked.glScissor(x, y, width, height)
         self._begun = True
         if surface and clear & layout.CLEAR_COLOR:
             surface.clear_colors(color)
         if surface and clear & layout.CLEAR_DEPTH:
             writes = self._state[4]
             if writes != 1:
-                gl.glDepthMask(True)
-            gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+                unchecked.glDepthMask(True)
+            unchecked.glClear(gl.GL_DEPTH_BUFFER_BIT)
             if writes == 0:
-                gl.glDepthMask(False)
+                unchecked.glDepthMask(False)
 
     def use(self, *choices: int) -> None:
-        programs = [self._resources.get(choice, Program) for choice in choices if choice]
-        failed = self._resources.failed_groups
-        working = [program for program in programs if program.group not in failed]
-        require(working, "a program that did not compile")
-        self._program = working[0]
-        gl.glUseProgram(working[0].program)
+        for choice in choices:
+            if choice:
+                program = self._get(choice, Program)
+                if program.group not in self._resources.failed_groups:
+                    self._program = program
+                    unchecked.glUseProgram(program.program)
+                    return
+        refuse("a program that did not compile")
 
-    def state(self, *state: int) -> None:
-        blend, cull, clockwise, depth_test, depth_write = state
+    def state(
+        self, blend: int, cull: int, clockwise: int, depth_test: int, depth_write: int
+    ) -> None:
         factors = choose(_BLENDS, blend, "blend")
         old, self._state = self._state, (blend, cull, clockwise, depth_test, int(depth_write > 0))
         if blend != old[0]:
-            (gl.glEnable if blend else gl.glDisable)(gl.GL_BLEND)
-            gl.glBlendFuncSeparate(*factors)
+            (unchecked.glEnable if blend else unchecked.glDisable)(gl.GL_BLEND)
+            unchecked.glBlendFuncSeparate(*factors)
         if cull != old[1]:
-            (gl.glEnable if cull else gl.glDisable)(gl.GL_CULL_FACE)
+            (unchecked.glEnable if cull else unchecked.glDisable)(gl.GL_CULL_FACE)
         if clockwise != old[2]:
-            gl.glFrontFace(gl.GL_CW if clockwise else gl.GL_CCW)
+            unchecked.glFrontFace(gl.GL_CW if clockwise else gl.GL_CCW)
         if depth_test != old[3]:
-            (gl.glEnable if depth_test else gl.glDisable)(gl.GL_DEPTH_TEST)
+            (unchecked.glEnable if depth_test else unchecked.glDisable)(gl.GL_DEPTH_TEST)
         if depth_write != old[4]:
-            gl.glDepthMask(bool(depth_write))
+            unchecked.glDepthMask(bool(depth_write))
 
     def bind_block(self, binding: int, id: int) -> None:
-        choose(layout.BLOCK_BINDINGS, binding, "block binding")
-        gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, binding, self._resources.get(id, Block).buffer)
+        if binding >= _BLOCK_BINDINGS:
+            refuse("an unknown block binding")
+        unchecked.glBindBufferBase(_UNIFORM_BUFFER, binding, self._get(id, Block).buffer)
 
     def bind_texture(self, unit: int, id: int, sampler: int) -> None:
-        choose(layout.TEXTURE_UNITS, unit, "texture unit")
-        source = self._resources.get(id, (Texture, Target))
-        gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
-        gl.glBindTexture(source.binding, source.texture)
-        gl.glBindSampler(unit, self._resources.get(sampler, Sampler).sampler if sampler else 0)
+        source = self._get(id, (Texture, Target))
+        unchecked.glActiveTexture(choose(_UNITS, unit, "texture unit"))
+        unchecked.glBindTexture(source.binding, source.texture)
+        unchecked.glBindSampler(unit, self._get(sampler, Sampler).sampler if sampler else 0)
 
     def values(self, *values: int) -> None:
-        gl.glUniform4iv(self._ready().draw_values, 2, _Values(*values))
+        unchecked.glUniform4iv(self._ready().draw_values, 2, _pack_values(*values))
 
     def draw(self, arena: int, topology: int, first: int, count: int, instances: int) -> None:
         mode = self._bind(arena, topology, first + count)
-        require(instances < 2**31, "too many instances")
-        start = ctypes.c_void_p(4 * first)
-        gl.glDrawElementsInstanced(mode, count, gl.GL_UNSIGNED_INT, start, instances)
+        if instances >= 2**31:
+            refuse("too many instances")
+        start = c_void_p(4 * first)
+        unchecked.glDrawElementsInstanced(mode, count, _UNSIGNED_INT, start, instances)
 
     def multi_draw(self, arena: int, topology: int, ranges: memoryview) -> None:
         require(len(ranges) and len(ranges) % 8 == 0, "part of a range")
@@ -112,34 +126,37 @@ class Passes:
         starts = firsts.astype(np.uintp)
         mode = self._bind(arena, topology, int((starts + counts).max()))
         starts *= 4
-        pointers = starts.ctypes.data_as(ctypes.POINTER(ctypes.c_void_p))
-        sizes = ctypes.cast(address(ranges), ctypes.POINTER(ctypes.c_int))
-        gl.glMultiDrawElements(mode, sizes, gl.GL_UNSIGNED_INT, pointers, len(counts))
+        unchecked.glMultiDrawElements(
+            mode, address(ranges), _UNSIGNED_INT, address(starts.data), len(counts)
+        )
 
     def fill(self) -> None:
         self._ready()
         self._arena = None
-        gl.glBindVertexArray(self._no_vertices)
-        gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+        unchecked.glBindVertexArray(self._no_vertices)
+        unchecked.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
 
     def resolve(self, target: int) -> None:
-        self._resources.get(target, Target).resolve()
+        self._get(target, Target).resolve()
         self._begun = False
 
     def flush(self) -> None:
-        gl.glFlush()
+        unchecked.glFlush()
 
     def _ready(self) -> Program:
-        require(self._begun and self._program, "a draw without a pass or a program")
-        assert self._program
+        """The program in use, inside a pass that has begun."""
+        if not self._begun or self._program is None:
+            refuse("a draw without a pass or a program")
         return self._program
 
     def _bind(self, arena: int, topology: int, end: int) -> int:
+        """Bind an arena that holds at least `end` indices, and return the primitive mode."""
         self._ready()
-        source = self._resources.get(arena, Arena)
-        require(4 * end <= source.sizes[1], "indices past their buffer")
+        source = self._get(arena, Arena)
+        if 4 * end > source.sizes[1]:
+            refuse("indices past their buffer")
         if source is not self._arena:
             self._arena = source
-            gl.glBindVertexArray(source.array)
+            unchecked.glBindVertexArray(source.array)
         mode: int = choose(_TOPOLOGIES, topology, "topology")
         return mode

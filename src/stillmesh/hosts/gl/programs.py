@@ -9,6 +9,8 @@ _HEADER = "#version 330 core\n"
 
 
 class Program:
+    """A vertex and a fragment shader, linked. `error` is the driver's log if that failed."""
+
     def __init__(self, group: int) -> None:
         self.group = group
         self.program = int(gl.glCreateProgram())
@@ -41,14 +43,14 @@ class Program:
         gl.glDeleteProgram(self.program)
 
     def _attach(self, stage: int, source: memoryview) -> str | None:
-        """The compiler's log, if it fails."""
+        """Compile and attach one shader. Returns the compiler's log if it fails."""
         shader = gl.glCreateShader(stage)
         gl.glShaderSource(shader, _HEADER + str(source, "utf-8", "replace"))
         gl.glCompileShader(shader)
         compiled = gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS)
         log = None if compiled else _text(gl.glGetShaderInfoLog(shader))
         gl.glAttachShader(self.program, shader)
-        gl.glDeleteShader(shader)  # it goes with the program
+        gl.glDeleteShader(shader)  # the driver keeps it until the program is deleted
         return log
 
 

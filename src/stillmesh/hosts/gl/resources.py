@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from stillmesh.errors import DeviceError
-from stillmesh.hosts.gl.api import require
+from stillmesh.hosts.gl.api import refuse, require
 from stillmesh.hosts.gl.buffers import Arena, Block
 from stillmesh.hosts.gl.programs import Program
 from stillmesh.hosts.gl.targets import Target
@@ -14,7 +14,7 @@ from stillmesh.packet.capabilities import Capabilities, ShaderReport
 
 
 class Resources:
-    """One method for each resource command of `packet.layout`."""
+    """Holds the GL objects by id, and runs the resource commands with one method for each."""
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.held: dict[int, Any] = {}
@@ -23,8 +23,10 @@ class Resources:
         self._capabilities = capabilities
 
     def get(self, id: int, kind: type | tuple[type, ...]) -> Any:
+        """The resource with this id, which must be of this class."""
         resource = self.held.get(id)
-        require(isinstance(resource, kind), "a resource that this host does not hold")
+        if not isinstance(resource, kind):
+            refuse("a resource that this host does not hold")
         return resource
 
     def arena(self, id: int, vertex_format: int, vertex_bytes: int, index_bytes: int) -> None:

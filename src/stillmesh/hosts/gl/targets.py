@@ -1,13 +1,14 @@
-"""What passes draw into."""
+"""Render targets."""
 
 import math
+import struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stillmesh.errors import DeviceError
-from stillmesh.hosts.gl.api import address, choose, enum, gl
+from stillmesh.hosts.gl.api import address, choose, enum, gl, unchecked
 from stillmesh.hosts.gl.textures import new_texture
 from stillmesh.packet.layout import TargetKind
 
@@ -18,7 +19,7 @@ _COLOR_FORMATS = {
     TargetKind.SENSOR: ["R32UI", "R32F"],
     TargetKind.SENSOR_NORMALS: ["R32UI", "R32F", "RGBA32F"],
 }
-# How each format crosses to the CPU: channels, type, and the NumPy type and width of a pixel.
+# How each format is read back: channels, type, and the NumPy type and width of a pixel.
 _TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
     "SRGB8_ALPHA8": ("RGBA", "UNSIGNED_BYTE", np.uint8, 4),
     "R32UI": ("RED_INTEGER", "UNSIGNED_INT", np.uint32, 1),
@@ -26,11 +27,15 @@ _TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
     "RGBA32F": ("RGBA", "FLOAT", np.float32, 4),
     _DEPTH: ("DEPTH_COMPONENT", "UNSIGNED_INT", np.uint32, 1),
 }
-_NO_ID = np.zeros(4, np.uint32)
-_NO_DEPTH = np.full(4, math.inf, np.float32)
+_PACK_INVERT_MESA = 0x8758
+_pack_color = struct.Struct("4f").pack
+_NO_ID = bytes(16)
+_NO_DEPTH = _pack_color(*[math.inf] * 4)
 
 
 class Target:
+    """A framebuffer with its attachments, and a second to resolve into if it is multisampled."""
+
     def __init__(self, kind: int, width: int, height: int, samples: int) -> None:
         self.kind: TargetKind = choose(tuple(TargetKind), kind, "kind of target")
         self.size = width, height
@@ -64,29 +69,35 @@ class Target:
     def clear_colors(self, color: tuple[float, ...]) -> None:
         for number, name in enumerate(self.colors):
             if name == "R32UI":
-                gl.glClearBufferuiv(gl.GL_COLOR, number, _NO_ID)
+                unchecked.glClearBufferuiv(gl.GL_COLOR, number, _NO_ID)
             else:
-                value = _NO_DEPTH if name == "R32F" else np.array(color, np.float32)
-                gl.glClearBufferfv(gl.GL_COLOR, number, value)
+                value = _NO_DEPTH if name == "R32F" else _pack_color(*color)
+                unchecked.glClearBufferfv(gl.GL_COLOR, number, value)
 
     def resolve(self) -> None:
         if len(self._framebuffers) > 1:
-            gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[0])
-            gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffers[1])
-            gl.glScissor(0, 0, *self.size)
+            unchecked.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[0])
+            unchecked.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffers[1])
+            unchecked.glScissor(0, 0, *self.size)
             area = (0, 0, *self.size)
-            gl.glBlitFramebuffer(*area, *area, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+            unchecked.glBlitFramebuffer(*area, *area, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
 
-    def read(self, number: int) -> NDArray[Any]:
-        """A colour attachment, or the depth if there is none, as (H, W, channels), bottom up."""
+    def read(self, number: int, can_invert: bool) -> NDArray[Any]:
+        """A colour attachment, or the depth if there is none, as (H, W, channels), bottom up.
+
+        With `can_invert`, the driver has GL_MESA_pack_invert. Colour attachments are then laid out
+        top down in memory, so that a caller who flips them into an image needs no copy.
+        """
         channels, kind, dtype, depth = _TRANSFERS[self.colors[number] if self.colors else _DEPTH]
         pixels = np.empty((self.size[1], self.size[0], depth), dtype)
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[-1])
+        unchecked.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffers[-1])
         if self.colors:
-            gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + number)
-        start = address(pixels.reshape(-1).view(np.uint8).data)
-        gl.glReadPixels(0, 0, *self.size, enum(channels), enum(kind), start)
-        return pixels
+            unchecked.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 + number)
+        inverted = can_invert and bool(self.colors)
+        if can_invert:
+            unchecked.glPixelStorei(_PACK_INVERT_MESA, inverted)
+        unchecked.glReadPixels(0, 0, *self.size, enum(channels), enum(kind), address(pixels.data))
+        return pixels[::-1] if inverted else pixels
 
     def delete(self) -> None:
         gl.glDeleteFramebuffers(len(self._framebuffers), self._framebuffers)

@@ -1,10 +1,11 @@
 """Textures and samplers."""
 
 import ctypes
+import struct
 
 import numpy as np
 
-from stillmesh.hosts.gl.api import address, choose, enum, gl, require
+from stillmesh.hosts.gl.api import address, choose, enum, gl, refuse, require, unchecked
 from stillmesh.packet import layout
 
 # Uploads happen on a unit that no program reads, so they disturb no binding.
@@ -12,6 +13,7 @@ UPLOAD_UNIT = len(layout.TEXTURE_UNITS)
 
 
 def new_texture(binding: int, filter: int) -> int:
+    """Make a texture with no storage yet, and leave it bound on the upload unit."""
     name = int(gl.glGenTextures(1))
     gl.glActiveTexture(gl.GL_TEXTURE0 + UPLOAD_UNIT)
     gl.glBindTexture(binding, name)
@@ -24,6 +26,8 @@ def new_texture(binding: int, filter: int) -> int:
 
 
 class Texture:
+    """A 2D texture that packets fill."""
+
     binding = int(gl.GL_TEXTURE_2D)
 
     def __init__(self, texture_format: int, width: int, height: int, mipmaps: int) -> None:
@@ -43,16 +47,16 @@ class Texture:
 
     def write(self, rects: memoryview, data: memoryview) -> None:
         require(len(rects) % 16 == 0, "part of a rectangle")
-        gl.glActiveTexture(gl.GL_TEXTURE0 + UPLOAD_UNIT)
-        gl.glBindTexture(self.binding, self.texture)
+        unchecked.glActiveTexture(gl.GL_TEXTURE0 + UPLOAD_UNIT)
+        unchecked.glBindTexture(self.binding, self.texture)
         channels, kind = enum(self.pixel.channels), enum(self.pixel.type)
         start, used = address(data).value or 0, 0
-        for x, y, width, height in np.frombuffer(rects, "<u4").reshape(-1, 4).tolist():
+        for x, y, width, height in struct.iter_unpack("<4I", rects):
             piece = ctypes.c_void_p(start + used)
             used += width * height * self.pixel.bytes
-            fits = x + width <= self.size[0] and y + height <= self.size[1]
-            require(fits and used <= len(data), "a write past a texture")
-            gl.glTexSubImage2D(self.binding, 0, x, y, width, height, channels, kind, piece)
+            if x + width > self.size[0] or y + height > self.size[1] or used > len(data):
+                refuse("a write past a texture")
+            unchecked.glTexSubImage2D(self.binding, 0, x, y, width, height, channels, kind, piece)
         if self.mipmaps:
             gl.glGenerateMipmap(self.binding)
 
@@ -61,6 +65,8 @@ class Texture:
 
 
 class Sampler:
+    """How a texture is wrapped and filtered."""
+
     def __init__(self, wrap_u: int, wrap_v: int, magnify: int, minify: int) -> None:
         settings = {
             gl.GL_TEXTURE_WRAP_S: choose(layout.WRAPS, wrap_u, "wrap"),

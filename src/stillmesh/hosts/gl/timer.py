@@ -1,39 +1,45 @@
-"""How long the GPU took, asked without ever waiting for it."""
+"""Measuring the GPU's time for a frame, without ever waiting for it."""
 
-import ctypes
 from collections import deque
+from ctypes import byref, c_int, c_uint64
 
-from stillmesh.hosts.gl.api import gl
+from stillmesh.hosts.gl.api import gl, unchecked
 
-_MOST_PENDING = 4
+_QUERIES = 4
 
 
 class Timer:
+    """Times frames with a few reused queries. A frame that finds none free is not timed."""
+
     def __init__(self) -> None:
         self.milliseconds: float | None = None  # of the latest frame that has finished
+        self._queries = [int(query) for query in gl.glGenQueries(_QUERIES)]
+        self._free = self._queries.copy()
         self._pending: deque[int] = deque()
         self._running = False
 
     def start(self) -> None:
-        if not self._running and len(self._pending) < _MOST_PENDING:
-            self._pending.append(int(gl.glGenQueries(1)[0]))
-            gl.glBeginQuery(gl.GL_TIME_ELAPSED, self._pending[-1])
+        if self._free and not self._running:
+            self._pending.append(self._free.pop())
+            unchecked.glBeginQuery(gl.GL_TIME_ELAPSED, self._pending[-1])
             self._running = True
 
     def stop(self) -> None:
         if self._running:
-            gl.glEndQuery(gl.GL_TIME_ELAPSED)
+            unchecked.glEndQuery(gl.GL_TIME_ELAPSED)
             self._running = False
 
     def collect(self) -> None:
-        pending = self._pending
-        while pending and gl.glGetQueryObjectiv(pending[0], gl.GL_QUERY_RESULT_AVAILABLE):
-            nanoseconds = ctypes.c_uint64()
-            gl.glGetQueryObjectui64v(pending[0], gl.GL_QUERY_RESULT, ctypes.byref(nanoseconds))
+        """Take the results of the frames that have finished."""
+        while self._pending:
+            query, available, nanoseconds = self._pending[0], c_int(), c_uint64()
+            unchecked.glGetQueryObjectiv(query, gl.GL_QUERY_RESULT_AVAILABLE, byref(available))
+            if not available:
+                return
+            unchecked.glGetQueryObjectui64v(query, gl.GL_QUERY_RESULT, byref(nanoseconds))
             self.milliseconds = nanoseconds.value / 1e6
-            gl.glDeleteQueries(1, [pending.popleft()])
+            self._free.append(self._pending.popleft())
 
     def delete(self) -> None:
         self.stop()
-        while self._pending:
-            gl.glDeleteQueries(1, [self._pending.pop()])
+        gl.glDeleteQueries(len(self._queries), self._queries)

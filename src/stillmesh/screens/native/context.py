@@ -30,7 +30,7 @@ def require_own_driver() -> None:
     """Raise `DeviceError` in a process that was forked after the driver was loaded."""
     if not _driver_process:
         _driver_process.append(os.getpid())
-    if is_forked():
+    elif _driver_process[0] != os.getpid():
         raise DeviceError(
             "OpenGL was already in use when this process was forked, and cannot work in it. "
             "Start workers with multiprocessing.get_context('spawn')."

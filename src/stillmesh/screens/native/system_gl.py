@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from ctypes import c_int, c_ulong, c_void_p
 from functools import cache
+from operator import call
 from typing import Any
 
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
@@ -53,7 +54,19 @@ def release_current() -> Callable[[], Any]:
         return lambda: function("opengl32", "wglMakeCurrent", c_int, c_void_p, c_void_p)(
             device, context
         )
-    return _release_glx() or _release_egl() or (lambda: None)
+    if not any(map(call, _linux_context_queries())):  # the usual case
+        return _do_nothing
+    return _release_glx() or _release_egl() or _do_nothing
+
+
+@cache
+def _linux_context_queries() -> list[Any]:
+    queries = _glx("glXGetCurrentContext", c_void_p), egl("eglGetCurrentContext", c_void_p)
+    return [query for query in queries if query]
+
+
+def _do_nothing() -> None:
+    pass
 
 
 def _release_glx() -> Callable[[], Any] | None:
