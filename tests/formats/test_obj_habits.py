@@ -53,6 +53,11 @@ def test_two_sides_may_show_two_parts_of_one_texture(screen, load):
     assert (seen_from(screen, card, 3), seen_from(screen, card, -3)) == ([RED], [BLUE])
 
 
+def test_two_sides_with_the_same_part_of_a_texture_stay_one_mesh(load):
+    (mesh,) = load("newmtl m\nmap_Kd skin.png", f"{CARD}f 4/4 3/3 2/2 1/1\n").meshes
+    assert mesh.material.double_sided
+
+
 def test_other_faces_stay_double_sided(load):
     start = f"mtllib a.mtl\n{CORNERS}v 0 0 1\nusemtl front\n"
     for faces, double_sided in (

@@ -9,7 +9,8 @@ from stillmesh.core.arrays import Array
 from stillmesh.errors import import_extra
 
 _RAYS_AT_ONCE = 1 << 15
-_LIFT = 8e-6  # off the surface, as a share of its coordinates: some tens of float32's steps
+# Rays start above the surface by this share of its coordinates, to clear float32's rounding.
+_LIFT = 8e-6
 # The steps of the R2 sequence, which covers a square evenly however few of its points are used.
 _STEPS = np.array([[0.7548776662466927], [0.5698402909980532]])
 
@@ -71,7 +72,7 @@ def occlusion(
 
 
 def _hemisphere(count: int) -> Array:
-    """(N, 3) directions about +Z, as dense as the light that they bring to a surface."""
+    """(N, 3) cosine-weighted directions about +Z."""
     spread, turn = (0.5 + _STEPS * np.arange(count)) % 1
     radii = np.sqrt((np.argsort(np.argsort(spread)) + 0.5) / count)
     angles = 2 * np.pi * turn

@@ -26,7 +26,7 @@ class Crossings(NamedTuple):
 def box_spans(boxes: Array, origins: Array, directions: Array) -> tuple[Array, Array]:
     """Where (3, N) lines enter and leave (6, N) boxes; they miss where `enter > leave`.
 
-    The lines may be (3, 1).
+    One line for all the boxes may be given as (3, 1).
     """
     low, high = boxes[:3] - origins, boxes[3:] - origins
     slack = _BOX_SLACK * np.maximum(np.abs(low), np.abs(high)).max(axis=0)
@@ -37,7 +37,7 @@ def box_spans(boxes: Array, origins: Array, directions: Array) -> tuple[Array, A
 
 
 class TriangleTree:
-    """A bounding hierarchy that holds no reference to the arrays it was made from.
+    """A bounding volume hierarchy over a mesh's triangles. It does not keep the mesh alive.
 
     Node `n` of a level covers nodes `16n` to `16n + 15` of the next, and the last covers triangles.
     """

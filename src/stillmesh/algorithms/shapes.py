@@ -8,6 +8,8 @@ from stillmesh.core.arrays import Array
 
 
 class Shape(NamedTuple):
+    """The vertex arrays and triangles of a primitive shape."""
+
     positions: Array
     indices: Array
     normals: Array

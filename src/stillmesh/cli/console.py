@@ -21,7 +21,7 @@ def explain(error: BaseException) -> str:
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal, whatever a file has named things."""
+    """Text with its control characters escaped, so that names from a file are safe to print."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

@@ -69,6 +69,8 @@ def run(arguments: Namespace) -> None:
 
 
 class _Flight:
+    """Makes the frames of the live demo, and measures their rate."""
+
     def __init__(self, city: "City", start: float) -> None:
         self._city, self._start = city, start
         self._touring = True

@@ -1,4 +1,4 @@
-"""Piling up boxes, and turning them into meshes all at once."""
+"""The boxes that the city is built from, and their conversion into meshes."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,7 +8,7 @@ import numpy as np
 import stillmesh as sm
 
 Color = tuple[int, int, int]
-# A box's finish travels in its vertices' alpha. Any value between these picks a kind of window.
+# The shader reads a box's `finish` from vertex alpha. Values between these are kinds of window.
 BLANK, GLOWING = 0, 255
 BAY, STOREY = 3.0, 3.6
 
@@ -22,7 +22,10 @@ _TRIANGLES = (4 * np.arange(5)[:, None] + [0, 1, 2, 0, 2, 3]).ravel()
 
 
 class Masonry:
-    """Boxes that belong to numbered groups. Those marked `fine` show only from nearby."""
+    """Collects boxes in numbered groups, and makes a mesh of each group.
+
+    Boxes marked `fine` are left out of the distant level of detail.
+    """
 
     def __init__(self) -> None:
         self.group = 0
@@ -39,11 +42,11 @@ class Masonry:
         turn: float = 0,
         fine: bool = False,
     ) -> None:
-        """`foot` is the middle of its underside, and `taper` the top's share of that width."""
+        """Add a box. `foot` is the middle of its base, and `taper` scales its top."""
         self._rows.append((*foot, *size, *color, finish, taper, turn, self.group, fine))
 
     def meshes(self, material: sm.Material, *, fine: bool = True) -> list[sm.Mesh]:
-        """One for each group."""
+        """A mesh for each group, with or without its fine boxes."""
         rows = np.array(self._rows, np.float32)
         rows = rows if fine else rows[rows[:, 13] == 0]
         positions, colors, uvs = _vertices(rows)

@@ -15,7 +15,7 @@ HORIZON = 7000.0
 
 
 def block_centers() -> np.ndarray:
-    """(N, 2) as x and z."""
+    """The (N, 2) x and z of the middle of each block."""
     steps = (np.arange(-26, 26) + 0.5) * PITCH
     centers = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     within = np.linalg.norm(centers - DOWNTOWN, axis=1) < RADIUS

@@ -11,6 +11,8 @@ _GAP, _BUSY_GAP = 90.0, 24.0
 
 
 class Traffic:
+    """The cars of the city, which drive along straight lanes at constant speeds."""
+
     def __init__(self, material: sm.Material) -> None:
         random = np.random.default_rng(2)
         lanes = np.array(list(_lanes()))
@@ -60,7 +62,7 @@ def _lanes() -> list[tuple[float, ...]]:
 
 
 def _car(material: sm.Material) -> sm.Lod:
-    """It drives towards +Z. From afar there are only its lights, drawn out as in a photograph."""
+    """A car that faces +Z. Its far level is only its lights, streaked as in a long exposure."""
     white, red = (255, 240, 208), (255, 36, 22)
     near, far = Masonry(), Masonry()
     near.box((0, 0.25, 0), (1.9, 0.75, 4.5), (190, 194, 204), taper=0.96)

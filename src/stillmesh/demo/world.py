@@ -22,7 +22,7 @@ _LAMP_HEIGHT, _LAMP_COLOR = 9.0, (1.0, 0.7, 0.4)
 
 
 class City:
-    """Built once. After that a frame uploads only the places of the cars."""
+    """The demo's scenes and lights. They are built once; a frame uploads only the cars' places."""
 
     def __init__(self, quality: Literal["low", "medium", "high"]) -> None:
         self._sky, self._scene, self._reflection = build_sky(), sm.Scene(), sm.Scene()

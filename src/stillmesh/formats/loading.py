@@ -27,7 +27,7 @@ _READERS = {
 _XML_READERS = {b"COLLADA": "collada.reader", b"robot": "robots.urdf", b"mujoco": "robots.mjcf"}
 _XML_ROOT = rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>)*+<(\w+)[\s/>]"
 _START = rb"(?is)(?:\xef\xbb\xbf)?\s*"
-# What is often found under a model's name, by how it begins.
+# Files that are often saved in place of a model, by their first bytes.
 _IMPOSTORS = {
     _START + rb"<(?:!doctype html|html|head|body|!--)": (
         "it is a web page, not a model. Get the file itself from its Raw or Download link."
@@ -108,7 +108,7 @@ def _is_open_at(stream: object, name: str) -> bool:
 
 
 def _reader_for(data: bytes, name: str) -> str:
-    """Content decides where it is unmistakable, and else the name's ending."""
+    """The module that reads a file, by its content if that is unmistakable, else its suffix."""
     if not data:
         raise LoadError("it is empty.")
     if len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):

@@ -3,22 +3,46 @@
 Drawn double-sided, two such faces cover each other. Drawn one-sided, each shows from its front.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from stillmesh.core.arrays import Array, dots
+from stillmesh.core.arrays import Array, dots, ranges
 
 NO_TWIN = -1
 _PARALLEL = 0.999  # the least cosine between the normals of a flat quad's two triangles
 
 
-def back_to_back(positions: Array, vertices: Array, sizes: Array) -> Array:
-    """For each polygon, one that has the same outline the other way round, or `NO_TWIN`.
+def one_sided_faces(
+    positions: Array, vertices: Array, sizes: Array, appearance: Callable[[Array, Array], Array]
+) -> Array:
+    """A mask of the polygons that have another at their back, which looks different.
 
     Corners are compared by position, since exporters often repeat the vertices for each side.
 
     Args:
         vertices: The vertex at each corner, polygon after polygon.
         sizes: How many corners each polygon has.
+        appearance: Takes the indices of N corners and of their polygons, and gives (N, K) numbers
+            that decide how those corners look, such as their material, colour and UV.
+    """
+    twins = _twins(positions, vertices, sizes)
+    marked: Array = twins != NO_TWIN
+    if len(faces := np.flatnonzero(marked)):
+        corners = ranges((np.cumsum(sizes) - sizes)[faces], sizes[faces])
+        looks = appearance(corners, np.repeat(faces, sizes[faces]))
+        points = np.column_stack([positions[vertices[corners]], looks])
+        marked[faces] = _twins(points, np.arange(len(corners)), sizes[faces]) == NO_TWIN
+        # Where a face is listed more than once, all of its copies must go the same way.
+        marked[twins[marked]] = True
+        marked[faces] |= marked[twins[faces]]
+    return marked
+
+
+def _twins(positions: Array, vertices: Array, sizes: Array) -> Array:
+    """For each polygon, one that has the same outline the other way round, or `NO_TWIN`.
+
+    Any columns of `positions` after x, y and z must agree as well.
     """
     starts = np.cumsum(sizes) - sizes
     keys = _outline_keys(positions, vertices, starts, sizes)
@@ -40,7 +64,9 @@ def back_to_back(positions: Array, vertices: Array, sizes: Array) -> Array:
 def _outline_keys(positions: Array, vertices: Array, starts: Array, sizes: Array) -> Array:
     """A hash of each polygon's directed edges, whose sign changes when the polygon is reversed."""
     bits = (positions.astype(np.float64) + 0.0).view(np.uint64)  # adding turns -0.0 into 0.0
-    hashes = _scrambled(_scrambled(_scrambled(bits[:, 0]) + bits[:, 1]) + bits[:, 2])
+    hashes = np.zeros(len(bits), np.uint64)
+    for column in bits.T:
+        hashes = _scrambled(hashes + column)
     first, second = hashes.take(vertices), _scrambled(hashes).take(vertices)
     following = np.arange(1, len(vertices) + 1)
     following[starts + sizes - 1] = starts
@@ -72,13 +98,5 @@ def _opposites(keys: Array) -> Array:
 
 
 def _normals(positions: Array, vertices: Array, starts: Array) -> Array:
-    a, b, c = (positions[vertices[starts + corner]].astype(np.float64) for corner in range(3))
+    a, b, c = (positions[vertices[starts + corner], :3].astype(np.float64) for corner in range(3))
     return np.cross(b - a, c - a)
-
-
-def with_twins(chosen: Array, twins: Array) -> Array:
-    """A mask of the `chosen` faces that have a twin, and of those twins."""
-    marked: Array = chosen & (twins != NO_TWIN)
-    marked[twins[marked]] = True
-    marked |= marked[twins] & (twins != NO_TWIN)  # a face may be listed more than once
-    return marked

@@ -106,7 +106,7 @@ class Source:
         if folder is None or self.root is None:
             raise LoadError("the model came from no folder. Pass root= to say where its files are.")
         written = PureWindowsPath(reference)
-        # Judged by spelling first: merely looking at \\host\share would reach the network.
+        # The path is checked as text first, since opening \\host\share would reach the network.
         exact = Path(os.path.normpath(folder / written.as_posix()))
         is_inside = exact.is_relative_to(self.root)
         found = self._as_saved(exact) if is_inside else None

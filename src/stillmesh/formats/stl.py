@@ -7,7 +7,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
-from stillmesh.formats.sides import back_to_back, with_twins
+from stillmesh.formats.sides import one_sided_faces
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text, keyword
 from stillmesh.formats.vertices import grouped, make_geometry, narrowed, require_fit
@@ -47,8 +47,8 @@ def _colored_meshes(positions: Array, colors: Array, source: Source) -> Iterator
     require_fit(positions, "vertex")
     one_sided = np.zeros(len(colors), bool)
     if (colors != colors[0]).any():
-        twins = back_to_back(positions, np.arange(len(positions)), np.full(len(colors), 3))
-        one_sided = with_twins((colors != colors[twins]).any(axis=1), twins)
+        vertices, sizes = np.arange(len(positions)), np.full(len(colors), 3)
+        one_sided = one_sided_faces(positions, vertices, sizes, lambda _, facets: colors[facets])
     for is_one_sided, some in grouped(one_sided, source):
         corners = positions.reshape(-1, 9)[some].reshape(-1, 3)
         geometry = Geometry(corners, colors=np.repeat(colors[some], 3, axis=0))

@@ -15,7 +15,7 @@ _BYTES_PER_MESH = 4096  # of Python objects
 
 
 def used_vertices(indices: Array, count: int) -> tuple[Array | slice, Array]:
-    """What picks the vertices that valid `indices` use, and the indices into those."""
+    """A selection of the vertices that valid `indices` use, and `indices` renumbered for it."""
     if indices.size * 8 < count:  # a small part of a large pool must not cost the whole pool
         used, renumbered = np.unique(indices, return_inverse=True)
         return used, renumbered.reshape(indices.shape)
@@ -41,7 +41,7 @@ def split_vertices(indices: Array, keys: Array, count: int) -> tuple[Array, Arra
     indices = indices.astype(np.intp)
     picks = np.empty(count, keys.dtype)
     picks[indices] = keys
-    # Most corners agree with the key that their vertex was left with. Only the others are sorted.
+    # Each vertex now has the key of one of its corners. Only corners that differ need sorting.
     odd = np.flatnonzero(picks[indices] != keys)
     distinct, numbers = np.unique(keys[odd], return_inverse=True)
     wide = indices[odd].astype(np.int64)  # intp has only 32 bits in Pyodide
@@ -134,7 +134,7 @@ def make_geometry(
     uvs: Array | None = None,
     extras: Extras = NO_EXTRAS,
 ) -> Geometry:
-    """A geometry of arrays that are sound but for the positions, which it checks in passing."""
+    """A `Geometry`, or a `LoadError` for bad positions. The caller has checked the rest."""
     try:
         geometry = Geometry(positions, indices, normals, colors, uvs, extras)
     except ValueError:

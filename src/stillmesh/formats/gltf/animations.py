@@ -24,7 +24,7 @@ _INTERPOLATIONS: tuple[Interpolation, ...] = ("LINEAR", "STEP", "CUBICSPLINE")
 def read_animation(
     entry: Entry, nodes: Nodes, morphs: dict[int, slice], buffers: Buffers, source: Source
 ) -> Animation:
-    """`morphs` says where each morphing node's weights are among the rig's."""
+    """Read one clip. `morphs` gives each morphing node's slice of the rig's weights."""
     channels, duration = [], 0.0
     for channel in entry.items("channels"):
         target, sampler = channel.child("target"), channel.follow("sampler", "samplers", entry)

@@ -37,12 +37,15 @@ class Values(NamedTuple):
         return converted
 
     def whole(self) -> Array:
+        """The components, which must be unsigned integers."""
         if self.stored.dtype.kind != "u":
             raise LoadError(f"{self.place} holds {self.stored.dtype}, expected unsigned integers.")
         return self.stored
 
 
 class Buffers:
+    """Reads buffers, buffer views and accessors as they are asked for, each only once."""
+
     def __init__(self, binary: memoryview | None, source: Source) -> None:
         self._binary = binary
         self._source = source
@@ -163,7 +166,7 @@ class Buffers:
         count, stride = packed.integer("count"), packed.integer("byteStride")
         mode = packed.choice("mode", ("ATTRIBUTES", "TRIANGLES", "INDICES"))
         kind = packed.choice("filter", ("NONE", "EXPONENTIAL", *_FILTER_STRIDES), "NONE")
-        # The decoder asserts these, which would end the process.
+        # Checked here because the decoder only asserts them, and a failure ends the process.
         strides = _FILTER_STRIDES.get(kind, range(4, 257, 4)) if mode == "ATTRIBUTES" else (2, 4)
         if stride not in strides:
             raise packed.wrong("byteStride", f"one that suits {mode} with the filter {kind}")

@@ -28,7 +28,8 @@ def _camera(entry: Entry, world: Array, bounds: Array) -> Camera:
     kind = entry.choice("type", ("perspective", "orthographic"))
     lens = entry.child(kind)
     position, forward = world[:3, 3], -world[:3, 2] / np.linalg.norm(world[:3, 2])
-    # A file gives only a direction. A target level with the model is the one to orbit about.
+    # A file gives only a direction. The target goes as far ahead as the model's centre is, so
+    # that orbiting turns about the model.
     ahead = float((bounds.mean(axis=0) - position) @ forward)
     target = position + forward * (max(ahead, 0.05 * math.dist(*bounds)) or 1)
     up = world[:3, 1] / np.linalg.norm(world[:3, 1])

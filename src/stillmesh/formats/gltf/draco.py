@@ -39,7 +39,7 @@ def decode(
 
 
 def _declared_elements(data: bytes, place: str) -> int:
-    """The faces and vertices that a stream announces, which the decoder allocates on trust."""
+    """The number of faces and vertices in the header, which the decoder allocates unchecked."""
     if len(data) < 16 or data[:7] not in (b"DRACO\x02\x02", b"DRACO\x02\x03"):
         raise LoadError(f"{place} does not start as the Draco 2.2 stream that glTF requires.")
     is_mesh, edgebreaker, has_metadata = data[7], data[8], data[10] & 0x80

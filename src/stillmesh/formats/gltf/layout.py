@@ -22,11 +22,11 @@ _BYTES_PER_PART = 512  # of Python objects
 
 
 class Layout:
-    """The parts of the default scene.
+    """Collects the meshes that the default scene draws, and where each is placed.
 
     Attributes:
-        leaves: The model's items. A mesh that bends is listed again for each node that shows it.
-        morphs: Where each morphing node's weights are, among all of the rig's.
+        leaves: The model's meshes. One that deforms is listed again for each node that shows it.
+        morphs: Each morphing node's slice of the rig's weights.
     """
 
     def __init__(self, nodes: Nodes, buffers: Buffers, source: Source) -> None:
@@ -39,15 +39,16 @@ class Layout:
         self._skins: list[Skin] = []
         self._skin_numbers: dict[str, int] = {}
         self._deformers: list[Deformer] = []
-        self._instances = [Rows(np.zeros((3, 1)))]  # the first serves every node that has none
-        self._runs: list[tuple[int, int, int]] = []  # item, anchor, and which instances
+        self._instances = [Rows(np.zeros((3, 1)))]  # the first is for nodes with no instancing
+        # For each mesh of each node: indices into `leaves`, the rig's anchors and `_instances`.
+        self._placements: list[tuple[int, int, int]] = []
         self._placed = 0
         for index in nodes.shown:
             if "mesh" in nodes.entries[index]:
                 self._add(index, nodes.entries[index])
 
     def rig(self) -> Rig:
-        items, anchors, which = np.array(self._runs, np.intp).reshape(-1, 3).T
+        items, anchors, which = np.array(self._placements, np.intp).reshape(-1, 3).T
         sizes = np.array([len(instances) for instances in self._instances])
         starts, counts = (np.cumsum(sizes) - sizes)[which], sizes[which]
         rows = Rows.join(self._instances).take(ranges(starts, counts))
@@ -90,7 +91,7 @@ class Layout:
                 self.leaves.append(mesh)
             # Joints alone place a skinned mesh: glTF ignores its own node.
             anchor = index if skin is None else len(self._nodes.entries) + skin
-            self._runs.append((item, anchor, which))
+            self._placements.append((item, anchor, which))
 
     def _count(self, rows: int, place: str) -> None:
         self._placed += rows

@@ -68,10 +68,10 @@ def _physical(entry: Entry, world: Array) -> Light:
 def _expose(
     lamps: list[PointLight | SpotLight], sun_lux: float, bounds: Array
 ) -> tuple[list[PointLight | SpotLight], float]:
-    """Lamps in our terms, and the lux that the nearest gives the brighter part of the model.
+    """Convert lamps from candela. Also returns the lux that they give the model's brighter part.
 
-    Our falloff has no inverse-square peak, so candela become range: all lamps peak alike, and a
-    stronger one reaches further.
+    Our lights fade from a finite peak to nothing at their range, not by the inverse square. So all
+    lamps get the same peak intensity, and a stronger one gets a longer range.
     """
     cells = (np.indices((6, 6, 6)).reshape(3, -1).T + 0.5) / 6
     probes = bounds[0] + cells * (bounds[1] - bounds[0])

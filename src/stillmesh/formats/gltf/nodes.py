@@ -1,4 +1,4 @@
-"""The glTF node hierarchy, checked to be a forest."""
+"""The glTF node hierarchy, checked for cycles and shared children."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _IDENTITY = np.eye(4).ravel().tolist()
 
 
 class Nodes:
-    """All the file's nodes.
+    """The file's nodes, with their hierarchy and their transforms at rest.
 
     Attributes:
         shown: The nodes of the default scene, each before its children.

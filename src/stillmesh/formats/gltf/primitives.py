@@ -1,4 +1,4 @@
-"""glTF mesh primitives, as meshes that share whatever the file shares."""
+"""glTF mesh primitives, as meshes. Those that use the same accessors share one geometry."""
 
 from itertools import count as count_up
 from itertools import takewhile
@@ -66,7 +66,7 @@ class Primitives:
 
 
 class _Reader:
-    """One primitive's arrays."""
+    """Reads one primitive's accessors into a `Geometry`."""
 
     def __init__(self, primitive: Entry, packed: Entry | None, buffers: Buffers, source: Source):
         self._primitive, self._buffers, self._source = primitive, buffers, source

@@ -86,7 +86,7 @@ class MaterialReader:
 
     def _normal_map(self, definition: Definition) -> Texture | None:
         for word in (b"norm", b"map_kn", b"map_bump", b"bump"):
-            # Exporters file height maps and normal maps under "bump"; only the latter are blue.
+            # Exporters put both height maps and normal maps under "bump"; only the latter are blue.
             if bump := self._map(definition, word):
                 red, _, blue, _ = bump.pixels[::8, ::8].mean(axis=(0, 1))
                 if b"bump" not in word or blue > red + 48:

@@ -10,7 +10,7 @@ from stillmesh.errors import LoadError
 from stillmesh.formats.obj.library import UNNAMED, Library
 from stillmesh.formats.obj.statements import ABSENT, Elements, Statements
 from stillmesh.formats.polygons import triangulate
-from stillmesh.formats.sides import back_to_back, with_twins
+from stillmesh.formats.sides import one_sided_faces
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text
 from stillmesh.formats.vertices import (
@@ -43,7 +43,7 @@ def read(data: bytes, source: Source) -> Model:
     meshes = []
     if faces:
         materials = {n: library.material(names[n], tinted=pools.tinted) for n in used}
-        one_sided = _one_sided(faces, materials, pools)
+        one_sided = pools.one_sided(faces, materials)
         for number, both_sides, geometry in pools.surfaces(faces, one_sided):
             material = library.material(names[number], double_sided=both_sides, tinted=pools.tinted)
             meshes.append(mesh_from(geometry, material))
@@ -63,27 +63,13 @@ def read(data: bytes, source: Source) -> Model:
     return Model(meshes)
 
 
-def _one_sided(faces: Elements, materials: dict[int, Material], pools: "_Pools") -> Array:
-    """A mask of the faces that have another at their back, which may look different."""
-    kinds: dict[Material, int] = {}
-    kind, textured = np.zeros((2, max(materials) + 1), np.intp)
-    for number, material in materials.items():
-        kind[number] = kinds.setdefault(material, len(kinds))
-        textured[number] = material.texture is not None
-    if len(kinds) == 1 and not textured.any():
-        return np.zeros(len(faces.sizes), bool)
-    twins = back_to_back(pools.positions, faces.corners[0], faces.sizes)
-    own = kind[faces.materials]
-    return with_twins((own != own[twins]) | (textured[faces.materials] > 0), twins)
-
-
 class _Pools:
     """The file's positions, UVs and normals, which each corner picks from separately."""
 
     def __init__(self, statements: Statements, source: Source) -> None:
         self._source = source
         self.positions = narrowed(statements.positions)
-        # The added row is what ABSENT picks.
+        # A corner without a UV has the index ABSENT, which is -1, and picks the added row.
         uvs = np.concatenate([mended(statements.uvs, "texture vertices", source), [[0, 0]]])
         self._uvs = flipped(uvs).astype(np.float32)
         self._normals = mended(statements.normals, "normals", source).astype(np.float32)
@@ -92,6 +78,28 @@ class _Pools:
         if self.tinted:
             self._colors = np.ones((len(self.positions), 3), np.float32)
             self._colors[statements.tinted_vertices] = unit_colors(statements.tints)
+
+    def one_sided(self, faces: Elements, materials: dict[int, Material]) -> Array:
+        """A mask of the faces that have another at their back, which looks different."""
+        distinct: dict[Material, int] = {}
+        look, textured = np.zeros((2, max(materials) + 1), np.intp)
+        for number, material in materials.items():
+            look[number] = distinct.setdefault(material, len(distinct))
+            textured[number] = material.texture is not None
+        if len(distinct) == 1 and not textured.any() and not self.tinted:
+            return np.zeros(len(faces.sizes), bool)
+
+        def appearance(corners: Array, owners: Array) -> Array:
+            numbers = faces.materials[owners]
+            columns = [
+                look[numbers],
+                self._uvs[faces.corners[1, corners]] * textured[numbers, None],
+            ]
+            if self._colors is not None:
+                columns.append(self._colors[faces.corners[0, corners]])
+            return np.column_stack(columns)
+
+        return one_sided_faces(self.positions, faces.corners[0], faces.sizes, appearance)
 
     def surfaces(self, faces: Elements, one_sided: Array) -> Iterator[tuple[int, bool, Geometry]]:
         """Each geometry, after its material's number and whether it is double-sided."""

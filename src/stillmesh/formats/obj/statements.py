@@ -25,10 +25,10 @@ _SMOOTHING_OFF = np.array([keyword("off"), keyword("0"), keyword("null")], np.ui
 
 @dataclass(slots=True)
 class Elements:
-    """Faces, polylines or points."""
+    """All of a file's faces, or its polylines, or its points."""
 
     corners: Array  # (3, C): the vertex, texture vertex and normal of each corner, from 0
-    sizes: Array  # the rest is by element
+    sizes: Array  # of each element, like the arrays below
     offsets: Array  # in the text
     materials: Array  # indices into `Statements.material_names`
     smoothing: Array  # equal within a smoothing group, and 0 outside any

@@ -125,7 +125,7 @@ def _read_table(element: Element, body: memoryview, start: int) -> int:
         return start
     if start + count * sum((p.length or p.stored).itemsize for p in properties) > len(body):
         raise _cut_short(element)
-    # Nearly always every row is as long as the first, and then the columns are mere views.
+    # Nearly always every row is as long as the first, and then columns are views, not copies.
     offsets, sizes, stride = _walk(element, body, start, 1)
     stride -= start
     if start + count * stride <= len(body):
@@ -161,7 +161,7 @@ def _read_table(element: Element, body: memoryview, start: int) -> int:
 def _walk(element: Element, body: memoryview, position: int, rows: int) -> tuple[Array, Array, int]:
     """Where each row's values are and how many there are, by property; and where the rows end.
 
-    Each row starts where the one before ends, so this much cannot be left to NumPy.
+    A row starts where the one before ends, so the lengths of lists are read in a Python loop.
     """
     start, steps, gap = position, [], 0
     for _, _, stored, length in element.properties:

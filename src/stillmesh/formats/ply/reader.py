@@ -13,7 +13,7 @@ from stillmesh.formats import limits
 from stillmesh.formats.images import Images
 from stillmesh.formats.ply.elements import Element, Lists, read_elements
 from stillmesh.formats.polygons import triangulate
-from stillmesh.formats.sides import NO_TWIN, back_to_back
+from stillmesh.formats.sides import one_sided_faces
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import shown
 from stillmesh.formats.vertices import (
@@ -62,7 +62,7 @@ def read(data: bytes, source: Source) -> Model:
             meshes.append(vertices.mesh(lines, "lines", _colors(edges)))
     if not faces and not meshes and len(vertices.positions):
         points = np.arange(len(vertices.positions), dtype=np.uint32)
-        if first_unfit(vertices.positions) is not None:  # depth cameras mark gaps so
+        if first_unfit(vertices.positions) is not None:  # depth cameras write NaN for gaps
             points = points[(np.abs(vertices.positions) < limits.MAGNITUDE).all(axis=1)]
             source.warn(
                 f"{len(vertices.positions) - len(points):,} points are not finite; skipped."
@@ -161,32 +161,24 @@ def _surfaces(
         kept = np.flatnonzero(np.repeat(whole, lists.sizes))
         corners = kept[triangulate(vertices.positions, indices[kept], lists.sizes[whole]).ravel()]
         owners = np.repeat(np.flatnonzero(whole), lists.sizes[whole] - 2)
-    triangles, colors, uvs = indices[corners].reshape(-1, 3), _colors(faces), None
+    triangles, colors = indices[corners].reshape(-1, 3), _colors(faces)
     if not len(triangles):
         return []
     if colors is not None and vertices.colors is not None and _is_one_grey(colors):
         # MeshLab saves a default colour for faces beside the real ones of the vertices.
         colors = colors if _is_one_grey(vertices.colors) else None
-    if (texcoords := faces.lists.get("texcoord")) and texcoords.sizes.any():
-        given = texcoords.sizes > 0
-        if (wrong := given & (texcoords.sizes != 2 * lists.sizes)).any():
-            raise LoadError(f"face {wrong.argmax()} should have two texcoord numbers a corner.")
-        by_corner = np.zeros((len(indices), 2), np.float32)
-        pairs = mended(texcoords.values.reshape(-1, 2), "UVs", source)
-        by_corner[np.repeat(given, lists.sizes)] = flipped(pairs)
-        uvs = by_corner[corners].reshape(-1, 3, 2)
+    by_corner = _corner_uvs(faces, lists.sizes, source)
+    uvs = None if by_corner is None else by_corner[corners].reshape(-1, 3, 2)
     if uvs is None and vertices.uvs is None and any(m.texture for m in materials):
         source.warn("it has textures but no UVs. Export it with its texture coordinates.")
     keys = np.zeros(1, np.intp)  # twice the index into `materials`, plus 1 if one-sided
-    if len(materials) > 2 and "texnumber" in faces.scalars:
-        numbers = faces.scalars["texnumber"][owners].astype(np.float64)
-        known = (numbers >= 0) & (numbers < len(materials) - 1)
-        keys = 2 * np.where(known, numbers, -1).astype(np.intp)
-    if colors is not None or materials[0].texture or len(materials) > 2:
-        whole = lists.sizes >= 3
-        outlines = indices if whole.all() else indices[np.repeat(whole, lists.sizes)]
-        twins = back_to_back(vertices.positions, outlines, lists.sizes[whole])
-        keys = keys + np.repeat(twins != NO_TWIN, lists.sizes[whole] - 2)
+    if colors is not None or len(materials) > 1:
+        numbers = _material_numbers(faces, len(materials))
+        if by_corner is None and vertices.uvs is not None:
+            by_corner = vertices.uvs[indices]
+        by_face = numbers[:, None] if colors is None else np.column_stack([numbers, colors])
+        one_sided = _one_sided(vertices.positions, indices, lists.sizes, by_face, by_corner)
+        keys = (2 * numbers + one_sided)[owners]
     return [
         vertices.mesh(
             triangles[some],
@@ -197,6 +189,43 @@ def _surfaces(
         )
         for key, some in grouped(keys, source)
     ]
+
+
+def _corner_uvs(faces: Element, sizes: Array, source: Source) -> Array | None:
+    """A UV for each corner, if faces have lists of them, as MeshLab writes."""
+    texcoords = faces.lists.get("texcoord")
+    if texcoords is None or not texcoords.sizes.any():
+        return None
+    given = texcoords.sizes > 0
+    if (wrong := given & (texcoords.sizes != 2 * sizes)).any():
+        raise LoadError(f"face {wrong.argmax()} should have two texcoord numbers a corner.")
+    uvs = np.zeros((sizes.sum(), 2), np.float32)
+    uvs[np.repeat(given, sizes)] = flipped(mended(texcoords.values.reshape(-1, 2), "UVs", source))
+    return uvs
+
+
+def _material_numbers(faces: Element, count: int) -> Array:
+    """Each face's index among `count` materials. The last one, at -1, has no texture."""
+    if count <= 2 or "texnumber" not in faces.scalars:
+        return np.zeros(faces.count, np.intp)
+    numbers = faces.scalars["texnumber"].astype(np.float64)
+    return np.where((numbers >= 0) & (numbers < count - 1), numbers, -1).astype(np.intp)
+
+
+def _one_sided(
+    positions: Array, indices: Array, sizes: Array, by_face: Array, by_corner: Array | None
+) -> Array:
+    """A mask of the faces that differ from one at their back, in either table of values."""
+    whole = sizes >= 3
+    kept = slice(None) if whole.all() else np.repeat(whole, sizes)
+
+    def appearance(corners: Array, owners: Array) -> Array:
+        own = by_face[whole][owners]
+        return own if by_corner is None else np.column_stack([own, by_corner[kept][corners]])
+
+    one_sided = np.zeros(len(sizes), bool)
+    one_sided[whole] = one_sided_faces(positions, indices[kept], sizes[whole], appearance)
+    return one_sided
 
 
 def _is_one_grey(colors: Array) -> bool:
@@ -227,14 +256,14 @@ def _materials(comments: list[bytes], source: Source) -> list[Material]:
 
 
 def _packed(rows: Array) -> Array:
-    """Rows that lie among other data, side by side and in the machine's byte order."""
+    """A contiguous copy of strided rows, in the machine's byte order."""
     if rows.ndim == 2 and rows.size:  # whole rows copy several times faster than their numbers do
         rows = np.ascontiguousarray(rows.view(f"V{rows[0].nbytes}")).view(rows.dtype)
     return rows.astype(rows.dtype.newbyteorder("="), copy=False)
 
 
 def _columns(element: Element, spellings: Sequence[str]) -> Array | None:
-    """The first of several sets of scalar properties that is all there, side by side."""
+    """The columns of the first of `spellings` whose properties the element has, or None."""
     for names in map(str.split, spellings):
         if all(name in element.scalars for name in names):
             return np.column_stack([element.scalars[name] for name in names])

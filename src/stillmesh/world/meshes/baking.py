@@ -25,6 +25,8 @@ _QUIET_SECONDS = 1.0
 
 
 class _Placement(NamedTuple):
+    """A mesh, its geometry when the bake began, and where its copies stand."""
+
     mesh: Mesh
     geometry: Geometry
     matrices: Array  # (N, 4, 4)
@@ -151,7 +153,10 @@ def _shades(
 
 
 def _first_twins(geometry: Geometry) -> Array:
-    """Vertices that are split only for their uvs or colours bake as one, or the seam would show."""
+    """For each vertex, the first with the same position and normal.
+
+    Vertices that are split only for their uvs or colours bake as one, or the seam would show.
+    """
     if geometry.normals is None:
         return np.arange(len(geometry.positions))
     firsts, twins = weld(np.hstack([geometry.positions, geometry.normals]).T)
