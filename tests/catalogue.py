@@ -209,6 +209,15 @@ def textures_and_samplers():
 
 
 @scene
+def grazing_floor():
+    v, u = 2 * np.pi * np.indices((64, 64)) / 64
+    floor = card(sm.Material(texture=0.5 + 0.3 * np.sin(u) + 0.1 * np.sin(v)), 30)
+    frame = sm.Frame(sm.Camera((0.1, 1, 0), (0, 0.6, -3)), lighting=sm.UNLIT)
+    frame.draw(floor, (0, 0, 0), sm.rotation((1, 0, 0), -90), 40)
+    return frame
+
+
+@scene
 def fog():
     frame = sm.Frame(CAMERA, lighting=sm.Lighting(fog=sm.Fog("#aab", 5, 14)), background="#aab")
     frame.draw_many(sm.Mesh.box(0.8, color="firebrick"), grid(7, 1.6))

@@ -15,6 +15,7 @@ from PIL import Image
 
 import stillmesh as sm
 from stillmesh.world.camera import axes_of
+from stillmesh.world.materials.texture import Sampling
 
 CORPUS = Path(os.environ.get("STILLMESH_CORPUS", ""))
 if not os.environ.get("STILLMESH_CORPUS"):
@@ -29,6 +30,12 @@ pytestmark = pytest.mark.filterwarnings(
 def sensor():
     with sm.Offscreen(256, 256) as opened:
         yield opened
+
+
+@pytest.fixture(autouse=True)
+def trilinear(monkeypatch):
+    """The references were drawn without anisotropic filtering, and are blurred where it is not."""
+    monkeypatch.setattr(Sampling, "most_taps", 1)
 
 
 def unlit(sensor, drawable, expected, side):

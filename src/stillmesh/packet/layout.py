@@ -189,7 +189,7 @@ BLOCKS: dict[str, dict[str, int]] = {
         "surface": 1,  # metallic, roughness, normal strength, occlusion strength
         "sheen": 1,
         "stroke": 1,
-        "uv_rows": 10,  # two for each map; w of the first is its uv set
+        "uv_rows": 10,  # two for each map; their w are its uv set and its most filter taps
     },
     "Root": {
         "root_columns": 4,  # the last is the translation, relative to the origin

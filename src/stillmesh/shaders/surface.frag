@@ -36,6 +36,8 @@ struct Surface {
 SM_HOOK_SOURCE
 
 #ifdef SM_UVS
+#include "sampling.glsl"
+
 vec2 sm_uv(int map) {
     vec4 u = sm_uv_rows[2 * map], v = sm_uv_rows[2 * map + 1];
     vec3 uv = vec3(u.w > 0.5 ? sm_v_uvs.zw : sm_v_uvs.xy, 1.0);
@@ -98,7 +100,7 @@ void main() {
     s.color = sm_v_color;
 #endif
 #ifdef SM_TEXTURE
-    s.color *= texture(sm_texture, sm_uv(0));
+    s.color *= sm_sample(sm_texture, sm_uv(0), sm_uv_rows[1].w);
 #endif
 #ifdef SM_WANTS_NORMAL
     s.normal = smooth_normal = sm_smooth_normal();
@@ -118,7 +120,7 @@ void main() {
     s.emissive = sm_emissive.rgb;
 #endif
 #ifdef SM_EMISSIVE_TEXTURE
-    s.emissive *= texture(sm_emissive_texture, sm_uv(4)).rgb;
+    s.emissive *= sm_sample(sm_emissive_texture, sm_uv(4), sm_uv_rows[9].w).rgb;
 #endif
 #ifdef SM_FRAGMENT_HOOK
     s.position = relative + sm_eye.xyz + sm_origin.xyz;

@@ -84,7 +84,8 @@ def material_block(material: MaterialSnapshot, stroke: float) -> bytes:
     for name in MAPS:
         sampling = material.maps[name].sampling if name in material.maps else None
         transform = sampling.transform if sampling else (0.0,) * 6
-        rows += (*transform[:3], sampling.uv_set if sampling else 0, *transform[3:], 0)
+        uv_set, taps = (sampling.uv_set, sampling.most_taps) if sampling else (0, 0)
+        rows += (*transform[:3], uv_set, *transform[3:], taps)
     glow = [value * params.emissive_strength for value in linear_rgba(params.emissive)[:3]]
     return pack_block(
         "Material",

@@ -41,6 +41,11 @@ class Sampling(NamedTuple):
     # Two rows that multiply (u, v, 1).
     transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
+    @property
+    def most_taps(self) -> int:
+        """The limit of anisotropic filtering. Hard texels and unmipmapped textures get none."""
+        return 8 if self.mipmap and self.minify == "linear" else 1
+
 
 class TextureSnapshot(NamedTuple):
     pixels: Pixels
