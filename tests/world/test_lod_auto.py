@@ -10,7 +10,9 @@ import pytest
 import ray_caster as rc
 
 import stillmesh as sm
+from stillmesh.algorithms.simplification.levels import simplify
 from stillmesh.core.tracking import snapshot_of
+from stillmesh.world.meshes import auto_levels
 from stillmesh.world.meshes.geometry import origin_of
 
 
@@ -21,7 +23,7 @@ def sensor():
 
 
 def errors(lod):
-    return snapshot_of(lod).switching.thresholds
+    return snapshot_of(lod).lod.thresholds
 
 
 def ground(side, height=lambda x, z: 0 * x):
@@ -122,6 +124,31 @@ def test_levels_shrink_keep_their_outline_and_stay_within_their_errors(make):
     for level, error in zip(coarser, errors(lod), strict=True):
         assert outline(level) == outline(mesh)
         assert max(farthest(mesh, level), farthest(level, mesh)) <= error
+
+
+def test_meshes_are_simplified_together_and_come_out_as_they_would_alone(monkeypatch):
+    makers = [*SHAPES.values(), sm.Mesh.box, lambda: sm.Mesh(np.zeros((300, 3)))] * 2
+    auto_levels.build_requested_levels()
+    expected = []
+    for make in makers:
+        lod = sm.Lod.auto(make())
+        expected.append((errors(lod), [m.positions[m.indices].tolist() for m in lod.meshes]))
+    batches = []
+    monkeypatch.setattr(auto_levels, "simplify", lambda x: batches.append(len(x)) or simplify(x))
+
+    together = [sm.Lod.auto(make()) for make in makers]
+
+    for lod, (own_errors, triangles) in zip(together, expected, strict=True):
+        assert errors(lod) == own_errors
+        assert [m.positions[m.indices].tolist() for m in lod.meshes] == triangles
+    assert batches == [len(makers)]
+
+
+def test_a_large_mesh_is_simplified_at_once_rather_than_in_the_first_frame(monkeypatch):
+    lod = sm.Lod.auto(sm.Mesh(*ground(180)))
+    monkeypatch.setattr(auto_levels, "simplify", None)
+
+    assert lod.meshes[-1].triangle_count < 2000
 
 
 def test_the_errors_are_not_much_overstated():
@@ -256,11 +283,12 @@ def test_an_edit_rebuilds_the_levels_and_frees_the_old_ones():
 
 def test_it_pickles_with_its_levels_and_still_follows_its_mesh(monkeypatch):
     lod = sm.Lod.auto(boulder(16), pixels=2)
+    pickled = pickle.dumps((lod.meshes[0], lod))
     with monkeypatch.context() as patched:
-        patched.setattr("stillmesh.world.meshes.lod.simplify", None)
-        mesh, copy = pickle.loads(pickle.dumps((lod.meshes[0], lod)))
+        patched.setattr("stillmesh.world.meshes.auto_levels.simplify", None)
+        mesh, copy = pickle.loads(pickled)
+        assert errors(copy) == errors(lod) and copy.meshes[0] is mesh
 
-    assert errors(copy) == errors(lod) and copy.meshes[0] is mesh
     assert np.array_equal(copy.meshes[-1].positions, lod.meshes[-1].positions)
     with mesh.edit() as data:
         data.positions *= 2

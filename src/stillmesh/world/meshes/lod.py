@@ -1,23 +1,27 @@
 """Levels of detail."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.algorithms.simplification import simplify
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_list, as_number, as_numbers, as_positive, require_type
 from stillmesh.core.tracking import Tracked, snapshot_of
 from stillmesh.world.instances.part import LodChain, LodThresholds, Part
-from stillmesh.world.meshes.geometry import Extras, Geometry, arrays_of, extras_of, origin_of
+from stillmesh.world.meshes.auto_levels import (
+    MAX_LEVELS,
+    Coarser,
+    build_requested_levels,
+    levels_of,
+    remember_levels,
+    request_levels,
+)
+from stillmesh.world.meshes.geometry import Geometry, arrays_of, extras_of, origin_of
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
-
-MAX_LEVELS = 16
 
 
 class Lod(Tracked[LodChain]):
@@ -109,46 +113,41 @@ def _authored(meshes: tuple[Mesh, ...], distances: tuple[float, ...], hysteresis
     return Lod(meshes, distances, hysteresis=hysteresis)
 
 
-class _Coarser(NamedTuple):
-    geometry: Geometry
-    error: float
-
-
-# Meshes that share a geometry share its levels, and so their GPU memory.
-_simplified: WeakKeyDictionary[Geometry, tuple[_Coarser, ...]] = WeakKeyDictionary()
-
-
 class _AutoLod(Lod):
     def __init__(
-        self, mesh: Mesh, pixels: float, built: dict[Geometry, tuple[_Coarser, ...]] | None = None
+        self, mesh: Mesh, pixels: float, built: dict[Geometry, tuple[Coarser, ...]] | None = None
     ) -> None:
         self._mesh, self._pixels = mesh, pixels
-        _simplified.update(built or {})
         self._follow(mesh)
-        self._freeze()  # the wait belongs to set-up, not to the first frame
+        if built:
+            remember_levels(built)
+        else:
+            request_levels(mesh.geometry)
 
     @property
     def meshes(self) -> tuple[Mesh, ...]:
-        coarser = _levels_of(self._mesh.geometry)
+        coarser = levels_of(self._mesh.geometry)
         return self._mesh, *(mesh_from(level.geometry, self._mesh.material) for level in coarser)
 
     def _snapshot(self) -> LodChain:
         finest = snapshot_of(self._mesh)
-        coarser = _levels_of(finest.geometry)
+        coarser = levels_of(finest.geometry)
         parts = [finest, *(Part(level.geometry, finest.material) for level in coarser)]
         thresholds = tuple(level.error / self._pixels for level in coarser)
         return LodChain(parts, LodThresholds(thresholds, hysteresis=0, by_error=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         geometry = self._mesh.geometry
-        return _AutoLod, (self._mesh, self._pixels, {geometry: _levels_of(geometry)})
+        return _AutoLod, (self._mesh, self._pixels, {geometry: levels_of(geometry)})
 
 
 def with_levels(leaves: Sequence[Mesh | Lod], pixels: float) -> list[Lod]:
     """An automatic chain for each mesh, or for the mesh of an automatic chain. Others are kept."""
     pixels = as_positive(pixels, "pixels")
     sources = [leaf._mesh if isinstance(leaf, _AutoLod) else leaf for leaf in leaves]
-    return [_AutoLod(each, pixels) if isinstance(each, Mesh) else each for each in sources]
+    chains = [_AutoLod(each, pixels) if isinstance(each, Mesh) else each for each in sources]
+    build_requested_levels()  # the wait belongs to set-up, not to the first frame
+    return chains
 
 
 def map_meshes(lod: Lod, change: Callable[[Mesh], Mesh]) -> Lod:
@@ -156,25 +155,3 @@ def map_meshes(lod: Lod, change: Callable[[Mesh], Mesh]) -> Lod:
     if isinstance(lod, _AutoLod):
         return _AutoLod(change(lod._mesh), lod._pixels)
     return _authored(tuple(map(change, lod.meshes)), *lod._lod[:2])
-
-
-def _levels_of(source: Geometry) -> tuple[_Coarser, ...]:
-    if source not in _simplified:
-        _simplified[source] = tuple(islice(_simplify(source), MAX_LEVELS - 1))
-    return _simplified[source]
-
-
-def _simplify(source: Geometry) -> Iterator[_Coarser]:
-    if not source.triangle_count:
-        return
-    attributes = source.normals, source.colors, source.uvs, extras_of(source).second_uvs
-    uv_sets = [uvs for uvs in attributes[2:] if uvs is not None]
-    for level in simplify(source.positions, source.indices, source.normals, source.colors, uv_sets):
-        normals, colors, uvs, second_uvs = (
-            None if values is None else values[level.styled] for values in attributes
-        )
-        extras = Extras(second_uvs=second_uvs, origin=origin_of(source))
-        positions = source.positions[level.placed]
-        yield _Coarser(
-            Geometry(positions, level.triangles, normals, colors, uvs, extras), level.error
-        )
