@@ -100,3 +100,13 @@ def test_transparency_never_hides_a_mesh(mode, color, amount, opacity):
 def test_a_wrong_file_is_explained(data, message):
     with pytest.raises(sm.LoadError, match=message):
         sm.load(io.BytesIO(data))
+
+
+@pytest.mark.parametrize(("last", "kept"), [("0 0 1", False), ("0.1 0 1", True)])
+def test_normals_are_kept_unless_flat_shading_shows_the_same(last, kept):
+    data = document().decode().replace('"TEXCOORD" source="#uv"', '"NORMAL" source="#normal"')
+    normals = source("normal", "0 0 1 " * 3 + last, "XYZ")
+
+    model = sm.load(io.BytesIO(data.replace("<vertices ", normals + "<vertices ").encode()))
+
+    assert (model.meshes[0].normals is not None) == kept

@@ -291,3 +291,14 @@ def test_files_load_as_people_save_them(start, encoding):
 def test_a_wrong_pose_is_explained(arguments, message):
     with pytest.raises(ValueError, match=message):
         load(*ARM).pose(**arguments)
+
+
+def test_the_corners_of_an_stl_are_shared(tmp_path):
+    facet = STL.removeprefix("solid s\n").removesuffix("endsolid\n")
+    fan = STL.replace("endsolid", facet.replace("1 -1 0\nvertex 0 1 0", "0 1 0\nvertex -1 1 0"))
+
+    (mesh,) = sm.load(
+        write(tmp_path, {"r.urdf": with_mesh("a.stl"), "a.stl": fan + "endsolid"})
+    ).meshes
+
+    assert (mesh.triangle_count, len(mesh.positions)) == (2, 4)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from stillmesh.algorithms.normals import are_faceted
 from stillmesh.algorithms.welding import weld
 from stillmesh.core.arrays import Array, ranges
 from stillmesh.errors import LoadError
@@ -45,6 +46,12 @@ def read_primitive(primitive: Any, place: str, source: Source) -> Geometry | Non
     for name, width in _ATTRIBUTES.items():
         if primitive.sources.get(name) and (name == "COLOR" or not lines):
             values, keys = _input(primitive, name, corners, place)
+            if name == "NORMAL" and values.shape[1] == width:
+                # CAD exporters give each face its own normal. Flat shading shows the same with a
+                # sixth of the vertices.
+                by_corner = positions[indices].reshape(-1, 3, 3), values[keys].reshape(-1, 3, 3)
+                if are_faceted(*by_corner):
+                    continue
             if values.shape[1] >= width:
                 count = len(arrays["VERTEX"])
                 indices, parents, picks = split_vertices(indices, keys, count)

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from stillmesh.algorithms.welding import weld
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
 from stillmesh.formats.images import Images
@@ -90,6 +91,8 @@ class Visuals:
                 leaves, matrices = parts_at_rest(read_part(path, self._source))
                 pairs = zip(leaves, matrices, strict=True)
                 parts = [(leaf, matrix) for leaf, matrix in pairs if isinstance(leaf, Mesh)]
+                if path.suffix.lower() == ".stl":
+                    parts = [(_welded(mesh), matrix) for mesh, matrix in parts]
                 # Stray edges beside the surfaces are left over from CAD, and RViz hides them too.
                 self._files[path] = [part for part in parts if part[0].triangle_count] or parts
         except LoadError as error:
@@ -165,6 +168,14 @@ def _is_bare(mesh: Mesh) -> bool:
     """Whether its file gave the mesh no look of its own."""
     material = mesh.material
     return mesh.colors is None and material.texture is None and material.color == _PLAIN.color
+
+
+def _welded(mesh: Mesh) -> Mesh:
+    """STL repeats each vertex for every triangle, and a batch of views pays for each repeat."""
+    if mesh.colors is not None or mesh.normals is not None or not mesh.triangle_count:
+        return mesh
+    firsts, numbers = weld(mesh.positions.T)
+    return mesh_from(Geometry(mesh.positions[firsts], numbers[mesh.indices]), mesh.material)
 
 
 def _without_colors(geometry: Geometry) -> Geometry:
