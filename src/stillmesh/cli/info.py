@@ -1,4 +1,4 @@
-"""Say what is in model files: size, meshes, clips, cameras and lights."""
+"""Say what is in model files: size, meshes, clips, joints, cameras and lights."""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter

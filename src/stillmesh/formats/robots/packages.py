@@ -63,8 +63,8 @@ class Packages:
         if errors:
             raise errors[0]
         raise LoadError(
-            f"there is no package {match[1]!r} within {self._source.root}. Pass root= with a "
-            "folder that holds both that package and the robot."
+            f"there is no package {match[1]!r} within {self._source.root}. Pass root= to "
+            "sm.load, or --root to the command, with a folder that holds it and the robot."
         )
 
     def _folders(self, name: str) -> Iterator[Path]:
