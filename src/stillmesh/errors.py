@@ -3,6 +3,12 @@
 import importlib
 from types import ModuleType
 
+# The extras that pyproject.toml leaves empty for want of a wheel, by `platform.machine()`.
+_NO_WHEEL = {
+    "aarch64": ("Linux on Arm", ("ao",)),
+    "ARM64": ("Windows on Arm", ("ao", "draco", "meshopt", "mujoco")),
+}
+
 
 class Error(Exception):
     """The base of stillmesh's own errors."""
@@ -25,7 +31,15 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        import platform
+
+        needs = f"{purpose} needs the {module.partition('.')[0]} package"
+        system, lacking = _NO_WHEEL.get(platform.machine(), ("", ()))
+        if extra in lacking:
+            raise Error(
+                f"{needs}, which has no wheel for {system}. Build it from its source, "
+                "or do this step with a Python for x86-64."
+            ) from error
         raise Error(
-            f"{purpose} needs the {module.partition('.')[0]} package. Install it with "
-            f'pip install ".[{extra}]" in your clone of stillmesh.'
+            f'{needs}. Install it with pip install ".[{extra}]" in your clone of stillmesh.'
         ) from error

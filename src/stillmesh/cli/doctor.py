@@ -20,6 +20,8 @@ _EXTRAS = {
     "video": ("av", "Recording MP4 and WebM"),
     "draco": ("DracoPy", "Loading Draco meshes"),
     "meshopt": ("meshopt", "Loading meshopt meshes"),
+    "collada": ("collada", "Loading COLLADA"),
+    "mujoco": ("mujoco", "Loading MJCF"),
     "ao": ("embreex", "Baking ambient occlusion"),
     "notebook": ("anywidget", "A live view in a notebook"),
 }
@@ -45,6 +47,7 @@ def run(arguments: Namespace) -> int:
     draws = _check("pictures", _pictures)
     if draws:
         _check("profile", _profile)
+        _check("averages", _averages)
     _check("window", _window)
     _check("browser", _browser)
     for extra in _EXTRAS:
@@ -85,6 +88,26 @@ def _profile() -> str:
     name = profile_for(sm.devices()[0].software).name
     reason = "set by" if os.environ.get("STILLMESH_PROFILE") else "for device 0. To change it, set"
     return f"Frames are planned with the {name} profile, {reason} STILLMESH_PROFILE."
+
+
+def _averages() -> str:
+    """OpenGL 3.3 lets a driver average sRGB bytes, which turns black and white to 128, not 188."""
+    camera = sm.Camera.orthographic((0, 0, 5), (0, 0, 0), height=1)
+    mipmapped, resolved = (sm.Frame(camera, lighting=sm.UNLIT, background="black") for _ in "ab")
+    checks = sm.Material(texture=np.indices((64, 64)).sum(axis=0) % 2 * 1.0)
+    mipmapped.draw(sm.Mesh.box(2, material=checks))
+    resolved.draw(sm.Mesh.box(2), (1, 0, 0))  # its edge halves the only pixel
+    with sm.Offscreen(1, 1, samples=4) as screen:
+        greys = {
+            "distant textures": screen.render(mipmapped).color[0, 0, 0],
+            "smoothed edges": screen.render(resolved).color[0, 0, 0],
+        }
+    if dark := [name for name, grey in greys.items() if 118 <= grey <= 132]:
+        raise sm.DeviceError(
+            f"This driver does not average in linear light, so {' and '.join(dark)} come out "
+            "darker where contrast is high. Render larger and scale down where that matters."
+        )
+    return "Mipmaps and smoothed edges are averaged in linear light."
 
 
 def _window() -> str:

@@ -58,6 +58,9 @@ class Texture:
                 refuse("a write past a texture")
             unchecked.glTexSubImage2D(self.binding, 0, x, y, width, height, channels, kind, piece)
         if self.mipmaps:
+            # A driver that makes mipmaps by drawing may obey this, and the last pass left it set
+            # either way. Only with it on does such a driver average in linear light.
+            gl.glEnable(gl.GL_FRAMEBUFFER_SRGB)
             gl.glGenerateMipmap(self.binding)
 
     def delete(self) -> None:

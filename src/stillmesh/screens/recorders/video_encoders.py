@@ -28,11 +28,13 @@ SUFFIXES = (*_FORMATS, ".gif")
 
 
 def open_encoder(path: Path, size: tuple[int, int], fps: float) -> Encoder:
-    """It takes (H, W, 3) uint8 sRGB pictures."""
+    """An encoder of (H, W, 3) uint8 sRGB pictures, in the format of the path's suffix."""
     return _Gif(path, fps) if path.suffix.lower() == ".gif" else _Movie(path, size, fps)
 
 
 class _Movie:
+    """Writes MP4 or WebM through PyAV."""
+
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
         self._av: Any = import_extra("av", "video", f"Recording {path.suffix}")
         kind = path.suffix.lower()
@@ -41,18 +43,21 @@ class _Movie:
             str(path), "w", kind[1:], container_options={**layout, "flush_packets": "1"}
         )
         rate = Fraction(fps).limit_denominator(1001)
-        stream = self._stream = self._file.add_stream(codec, rate, options)
-        stream.width, stream.height = size
-        # H.264 halves the resolution of colour only at even sizes.
-        stream.pix_fmt = "yuv444p" if kind == ".mp4" and (size[0] | size[1]) & 1 else "yuv420p"
+        self._stream = self._file.add_stream(codec, rate, options)
+        # H.264 can halve the resolution of colour only at even sizes.
+        self._format = "yuv444p" if kind == ".mp4" and (size[0] | size[1]) & 1 else "yuv420p"
+        encoder = self._stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = *size, self._format
         # BT.601 is FFmpeg's default matrix, so readers that ignore these tags are right too.
-        stream.colorspace, stream.color_range = _BT601, _LIMITED_RANGE
-        stream.color_primaries, stream.color_trc = _BT709, _SRGB
+        encoder.colorspace, encoder.color_range = _BT601, _LIMITED_RANGE
+        encoder.color_primaries, encoder.color_trc = _BT709, _SRGB
         self._path, self._count = path, 0
 
     def add(self, pixels: Array) -> None:
         frame = self._av.VideoFrame.from_ndarray(pixels, "rgb24")
-        frame = frame.reformat(format=self._stream.pix_fmt, dst_colorspace="ITU601")
+        # Going straight from RGB to halved colour, PyAV 14 reads past the end of an odd row.
+        first = "yuv444p" if frame.width & 1 else self._format
+        frame = frame.reformat(format=first, dst_colorspace="ITU601").reformat(format=self._format)
         frame.pts = self._count
         self._count += 1
         self._write(frame)
@@ -90,7 +95,7 @@ def _drop_torn_fragment(path: Path) -> None:
 
 
 class _Gif:
-    """Each picture has a palette of its own, so nothing need be held back until the end."""
+    """Writes a GIF. Each picture has its own palette, so none is held back until the end."""
 
     def __init__(self, path: Path, fps: float) -> None:
         self._file = path.open("wb", buffering=0)
