@@ -6,13 +6,14 @@ import re
 from pathlib import Path
 
 import stillmesh as sm
+from stillmesh.screens.controls.ui import Ui
 from stillmesh.world.materials.texture import TextureData
 from stillmesh.world.meshes.mesh_data import MeshData
 from stillmesh.world.models.clips import Animation
 
 ROOT = Path(__file__).parents[1]
 # Classes that programs meet, but that are not in `__all__`.
-RETURNED = [Animation, MeshData, TextureData]
+RETURNED = [Animation, MeshData, TextureData, Ui]
 # Classes in `__all__` that only stillmesh makes. Their constructors are not public.
 NEVER_MADE = (sm.Device, sm.Geometry, sm.Handle, sm.Hit, sm.Image, sm.ManyHandle, sm.Pose)
 NEVER_MADE += (sm.Stats, sm.Tick)

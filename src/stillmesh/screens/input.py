@@ -3,8 +3,11 @@
 import string
 import threading
 import time
+from collections import deque
 
-from stillmesh.screens.tick import Requests, Tick, link_requests
+from stillmesh.screens.shown import Pixel, ShownFrame
+from stillmesh.screens.tick import Requests, Tick, link_tick
+from stillmesh.world.camera import Camera
 
 # Keys are named for their place on a US keyboard, so "w", "a", "s", "d" are a cluster anywhere.
 KEY_NAMES = frozenset(
@@ -19,6 +22,7 @@ KEY_NAMES = frozenset(
         *("mouse_left", "mouse_right", "mouse_middle"),
     ]
 )
+_MOST_WAITING_CLICKS = 16  # each keeps its frame alive, and a program may never poll
 
 
 class Input:
@@ -31,6 +35,7 @@ class Input:
         self._lock = threading.Lock()
         self._down: set[str] = set()
         self._next = Tick()
+        self._clicks: deque[tuple[Pixel, ShownFrame | None]] = deque(maxlen=_MOST_WAITING_CLICKS)
         self._started = 0.0
         self._last_time = 0.0
 
@@ -52,12 +57,25 @@ class Input:
         with self._lock:
             self._next.wheel += notches
 
-    def tick(self, size: tuple[int, int]) -> Tick:
+    def click(self, pixel: Pixel, shown: ShownFrame | None) -> None:
+        """Clicks wait in line, so that a slow program gets each in a tick of its own."""
+        with self._lock:
+            self._clicks.append((pixel, shown))
+
+    def drop_frames(self) -> None:
+        with self._lock:
+            self._clicks.clear()
+            self.requests.unframed = None
+
+    def tick(self, size: tuple[int, int], camera: Camera | None = None) -> Tick:
         with self._lock:
             tick = self._next
             self._next = Tick(index=tick.index + 1, pointer=tick.pointer)
             tick.keys, tick.size = frozenset(self._down), size
-        link_requests(tick, self.requests)
+            click = self._clicks.popleft() if self._clicks else None
+        link_tick(tick, self.requests, camera, click)
+        if controls := self.requests.controls:
+            controls.start_tick()
         tick.pointer_locked = self.pointer_locked
         if self._fixed_dt is not None:
             tick.time, tick.dt = tick.index * self._fixed_dt, self._fixed_dt

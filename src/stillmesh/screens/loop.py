@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from stillmesh.core.checks import as_count, require_choice
 from stillmesh.errors import DeviceError
-from stillmesh.recording.frame import Frame
+from stillmesh.recording.frame import Frame, set_pick_camera
 from stillmesh.screens.screen import Screen, favour_speed, pace
-from stillmesh.screens.tick import Tick, has_quit
+from stillmesh.screens.tick import Tick, has_quit, known_camera
 
 if TYPE_CHECKING:
     from stillmesh.screens.native.window import Window
@@ -54,6 +54,7 @@ def run(
             frame, tick = Frame(), shown.poll()
             if not shown.is_open:
                 break
+            set_pick_camera(frame, known_camera(tick))
             update(frame, tick)
             if shown.is_open:
                 shown.show(frame)
@@ -62,7 +63,12 @@ def run(
 
 
 def open_screen(
-    title: str, *, browser: bool = False, port: int = 0, size: tuple[int, int] = WINDOW_SIZE
+    title: str,
+    *,
+    browser: bool = False,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    size: tuple[int, int] = WINDOW_SIZE,
 ) -> "Window | Browser":
     """A window where one can be opened, and otherwise a browser view whose address is printed."""
     wanted = "browser" if browser else os.environ.get("STILLMESH_SCREEN")
@@ -81,7 +87,7 @@ def open_screen(
             print(f"Showing this in a browser instead of a window. {error}", file=sys.stderr)
     from stillmesh.screens.web.browser import Browser
 
-    web = Browser(port=port, title=title)
+    web = Browser(host=host, port=port, title=title)
     favour_speed(web)
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
     return web

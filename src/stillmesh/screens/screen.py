@@ -10,6 +10,7 @@ from stillmesh.planning.stats import Stats
 from stillmesh.recording.frame import Frame, seal
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.input import Input
+from stillmesh.screens.shown import ShownFrame
 from stillmesh.screens.tick import Tick
 from stillmesh.world.camera import Camera
 
@@ -26,6 +27,7 @@ class Screen:
         self._input = Input(None if fps is None else 1 / fps)
         self._stats = Stats()
         self._orbit_start: Camera | None = None
+        self._named_camera: Camera | None = None  # that of the last frame shown, if it had one
         self._closed = False
 
     @property
@@ -53,7 +55,7 @@ class Screen:
 
     def show(self, frame: Frame, camera: Camera | None = None) -> None:
         """Show a frame. `camera` replaces that of its first pass."""
-        self._show(self._accept(frame, camera), camera)
+        self._show(self._accept_shown(frame, camera), camera)
 
     def prepare(self, frame: Frame, camera: Camera | None = None) -> None:
         """Compile and upload what a frame needs without showing it, so that play has no stall."""
@@ -63,13 +65,15 @@ class Screen:
         """The time and input since the last call."""
         self._require_open()
         self._gather_input()
-        return self._input.tick(self._size)
+        camera = self._viewer_camera() or self._named_camera or self._orbit_start
+        return self._input.tick(self._size, camera)
 
     def close(self) -> None:
         """Free everything that the screen holds. Calling it again does nothing."""
         if not self._closed:
             self._closed = True
             self._stats = Stats()
+            self._input.drop_frames()
             self._close()
 
     def __enter__(self) -> Self:
@@ -89,6 +93,9 @@ class Screen:
     def _gather_input(self) -> None:
         """Report waiting events to `_input`, on screens that are not told of them."""
 
+    def _viewer_camera(self) -> Camera | None:
+        """The camera of the viewer that acted last, on screens that have viewers."""
+
     def _pace(self) -> None:
         """Called by `run` between frames, for screens whose `show` would let it spin."""
 
@@ -107,6 +114,15 @@ class Screen:
         require_within(
             self._limits, "instances", sum(p.calls.fewest_instances for p in recording.passes)
         )
+        return recording
+
+    def _accept_shown(self, frame: Frame, camera: Camera | None) -> Recording:
+        """Also publish the tick's controls, and note the frame's camera for the next tick."""
+        recording, requests = self._accept(frame, camera), self._input.requests
+        self._named_camera = named = camera or recording.passes[0].camera
+        requests.unframed = None if named else ShownFrame(recording, None, self._size)
+        if requests.controls:
+            requests.controls.publish()
         return recording
 
     def _require_open(self) -> None:

@@ -1,13 +1,40 @@
 """Time and input since the last frame."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from stillmesh.recording.picking import Hit
+from stillmesh.screens.shown import Pixel, ShownFrame
+from stillmesh.world.camera import Camera
+
+if TYPE_CHECKING:
+    from stillmesh.screens.controls.store import ControlStore
+    from stillmesh.screens.controls.ui import Ui
 
 
-@dataclass(slots=True)
 class Requests:
-    """What a program has asked of its screen through any of its ticks."""
+    """What a program has asked of its screen through any of its ticks, and may yet ask."""
 
-    pointer_lock: bool = False
+    def __init__(self) -> None:
+        self.pointer_lock = False
+        self.controls: ControlStore | None = None  # made at the first `tick.ui`
+        # The last frame, if it had no camera. It is framed only if `tick.camera` is read.
+        self.unframed: ShownFrame | None = None
+
+
+class _Link:
+    """A tick's ties to its screen, and the answers that it works out only when asked."""
+
+    def __init__(self, requests: Requests | None = None) -> None:
+        self.requests = requests or Requests()
+        self.camera: Camera | None = None
+        self.clicked_on: ShownFrame | None = None
+        self.hit: Hit | None = None
+        self.ui: Ui | None = None
+
+    def __reduce__(self) -> Any:
+        """A copied or pickled tick belongs to no screen."""
+        return _Link, (), {"camera": self.camera, "hit": self.hit}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -26,6 +53,8 @@ class Tick:
         pointer_delta: How far it moved since the last tick.
         pointer_locked: Whether the lock that `lock_pointer` asks for holds now.
         wheel: Notches turned since the last tick; away from the user is positive.
+        click: The pixel of a click or tap, in one tick; otherwise None. A drag is no click, nor is
+            one on a control or while the pointer is locked.
     """
 
     time: float = 0.0
@@ -39,24 +68,73 @@ class Tick:
     pointer_delta: tuple[float, float] = (0.0, 0.0)
     pointer_locked: bool = False
     wheel: float = 0.0
+    click: tuple[float, float] | None = None
     _quit: bool = field(default=False, init=False, repr=False)
-    _requests: Requests = field(default_factory=Requests, init=False, repr=False, compare=False)
+    _link: _Link = field(default_factory=_Link, init=False, repr=False, compare=False)
+
+    @property
+    def camera(self) -> Camera:
+        """The camera of the viewer that acted last.
+
+        Before any has, it is the newest viewer's, or else `orbit_start`, or else the one that
+        frames the last frame shown.
+        """
+        link = self._link
+        if link.camera is None:
+            unframed = link.requests.unframed
+            link.camera = unframed.main_camera if unframed else Camera.framing([[-1] * 3, [1] * 3])
+        return link.camera
+
+    @property
+    def clicked(self) -> Hit | None:
+        """What lay under `click` in the frame that its viewer saw, or None."""
+        link = self._link
+        if self.click and link.clicked_on:
+            link.hit, link.clicked_on = link.clicked_on.pick(self.click), None
+        return link.hit
+
+    @property
+    def ui(self) -> "Ui":
+        """Sliders, buttons and other controls, shown on this tick's screen with its next frame."""
+        link = self._link
+        if link.ui is None:
+            from stillmesh.screens.controls.store import ControlStore
+            from stillmesh.screens.controls.ui import Ui
+
+            link.requests.controls = link.requests.controls or ControlStore()
+            link.ui = Ui(link.requests.controls)
+        return link.ui
 
     def lock_pointer(self, locked: bool = True) -> None:
         """Hide the pointer and hold it in the screen, for mouse look with `pointer_delta`.
 
         It takes hold at the user's next click, and Escape lets go until the click after that.
         """
-        self._requests.pointer_lock = bool(locked)
+        self._link.requests.pointer_lock = bool(locked)
 
     def quit(self) -> None:
         """End `run` once this frame has been shown."""
         self._quit = True
 
 
-def link_requests(tick: Tick, requests: Requests) -> None:
-    """Make what the program asks through this tick reach its screen."""
-    tick._requests = requests
+def link_tick(
+    tick: Tick,
+    requests: Requests,
+    camera: Camera | None,
+    click: tuple[Pixel, ShownFrame | None] | None,
+) -> None:
+    """Tie a tick to its screen. With a click, its camera and size are those that the user saw."""
+    link = tick._link
+    link.requests, link.camera = requests, camera
+    if click:
+        tick.click, link.clicked_on = click
+    if shown := link.clicked_on:
+        link.camera, tick.size = shown.main_camera, shown.size
+
+
+def known_camera(tick: Tick) -> Camera | None:
+    """`tick.camera`, or None where that would be a mere framing."""
+    return tick._link.camera
 
 
 def has_quit(tick: Tick) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 from screens.web.stand_in import HELLO, SIZE
 
 import stillmesh as sm
@@ -24,6 +25,14 @@ SOUND = [
     {"type": "turn", "dx": 30, "dy": -20},
     {"type": "pan", "dx": 30, "dy": -20},
     {"type": "zoom", "notches": -2},
+    {"type": "shown", "serial": 1},
+    {"type": "fit"},
+    {"type": "restore", "position": [1, 2, 3], "target": [0, 0, 0], "height": 0},
+    {"type": "click", "x": 320, "y": 180, "double": True},
+    {"type": "edit", "control": 1, "value": 0.5, "serial": 1},
+    {"type": "edit", "control": 2, "value": [4, 90], "serial": 2},
+    {"type": "grab", "control": 2, "handle": "turn x", "x": 300, "y": 200},
+    {"type": "drag", "x": 330, "y": 170},
 ]
 EXTREMES = [0, 1, -1, 0.05, 20, 2048, 65536, 1e4, -1e4, 1e6, -1e6, 5e-324, 2**53, 1 << 20]
 MISFITS = [None, True, "", "\ud800", [], {}, 1e308, 10**400, float("nan"), float("inf")]
@@ -61,6 +70,8 @@ class Listener(WebScreen):
         frame = sm.Frame(lighting=sm.Lighting(sun=sm.Sun((0, -1, -1), shadows=True)))
         frame.draw(sm.Mesh.box(material=sm.Material(shader=shader)))
         frame.text("i", (2, 2))
+        ui = self.poll().ui
+        ui.slider("speed", 0, 1), ui.gizmo("goal", np.eye(4))
         self.show(frame)
 
     def converse(self, messages):

@@ -45,7 +45,7 @@ def playing(browser, path, size=SIZE, script="", **options):
         page.goto(path.as_uri())
         wait_for_frame(page)
         yield page
-        assert requests == [path.as_uri()]
+        assert set(requests) == {path.as_uri()}
 
 
 def seek(page, index):
@@ -124,9 +124,10 @@ def test_a_frame_with_no_camera_fills_the_page_and_orbits_as_the_live_view_does(
         page.mouse.down()
         page.mouse.move(130, 110)
         page.mouse.up()
+        page.mouse.move(190, 95)
         page.mouse.wheel(0, 700)
         page.mouse.down(button="right")
-        page.mouse.move(170, 100)
+        page.mouse.move(230, 85)
         page.mouse.up(button="right")
 
     with sm.HtmlRecorder(path, size=SIZE, samples=1) as recorder:
@@ -134,15 +135,78 @@ def test_a_frame_with_no_camera_fills_the_page_and_orbits_as_the_live_view_does(
         recorder.show(frame)
     orbit = Orbit(start)
     orbit.turn(30, 10, 200)
-    orbit.zoom(-7 / 1.5)  # Chromium counts an emulated wheel in device pixels
+    # Chromium counts an emulated wheel in device pixels.
+    orbit.zoom(-7 / 1.5, (-10 / 200, -5 / 200))
     orbit.pan(40, -10, 200)
     with sm.Offscreen(600, 300) as screen:
-        expected = screen.render(frame, orbit._camera)
+        expected = screen.render(frame, orbit.current)
     assert expected.stats.instances == 7
     with playing(browser, path, (400, 200), scale=1.5) as page:
         assert page.get_by_role("slider").count() == 0
         steer(page)
         chromium.eventually(page, lambda: catalogue.assert_alike(picture(page), expected.color))
+
+
+def red_box_of(page):
+    """Its middle and its area."""
+    rows, columns = np.nonzero((picture(page)[..., :3] == (255, 0, 0)).all(axis=-1))
+    assert len(rows)
+    return np.array([columns.mean(), rows.mean()]), len(rows)
+
+
+@pytest.mark.parametrize("height", [None, 6], ids=["perspective", "orthographic"])
+def test_a_double_click_focuses_as_the_live_view_does_and_a_button_fits_all(browser, path, height):
+    frame, start = sm.Frame(lighting=sm.UNLIT), sm.Camera((0, 0, 7), (0, 0, 0), height=height)
+    frame.draw(sm.Mesh.box(color="red"), (-1.5, 1, 2))
+    frame.draw(sm.Mesh.box(color="lime"), (1.5, 0, -1))
+    with sm.HtmlRecorder(path, size=SIZE, samples=1) as recorder:
+        recorder.orbit_start = start
+        recorder.show(frame)
+    orbit, (x, y) = Orbit(start), start.project((-1.5, 1, 2.5), SIZE).round().tolist()
+
+    def matches():
+        with sm.Offscreen(*SIZE) as screen:
+            expected = screen.render(frame, orbit.current).color
+        chromium.eventually(page, lambda: assert_nearly(picture(page), expected))
+
+    def assert_nearly(found, expected):
+        assert (found != expected).any(axis=-1).mean() < 0.01
+
+    with playing(browser, path) as page:
+        page.mouse.dblclick(x, y)
+        orbit.focus(frame.pick((x - 0.5, y - 0.5), SIZE, start).point)
+        page.mouse.down()
+        page.mouse.move(x + 30, y + 20)
+        page.mouse.up()
+        orbit.turn(30, 20, SIZE[1])
+        matches()
+        page.reload()
+        matches()
+        page.get_by_role("button", name="Fit all").click()
+        orbit.fit(np.array([[-2, -0.5, -1.5], [2, 1.5, 2.5]]), SIZE[0] / SIZE[1])
+        matches()
+    assert (orbit.current.height is None) == (height is None)
+
+
+def test_every_frame_is_framed_and_the_bar_leaves_the_keys_working(browser, path):
+    frames = [sm.Frame(lighting=sm.UNLIT) for _ in range(5)]
+    for number, frame in enumerate(frames):
+        frame.draw(sm.Mesh.box(color="red"), (3 * number, 0, 0))
+    record(path, frames, fps=10)
+    with playing(browser, path, (360, 400), reduced_motion="reduce") as page:
+        seek(page, 4)
+        assert 200 < red_box_of(page)[0][0] < 350
+        page.get_by_text("5 / 5").click()
+        page.keyboard.press("ArrowLeft")
+        page.get_by_text("4 / 5 · 0.30 s").wait_for()
+        for control in page.get_by_role("slider"), page.get_by_role("button", name="Play"):
+            assert min(control.bounding_box()[side] for side in ("width", "height")) >= 44
+        page.get_by_role("slider").click()
+        page.keyboard.press("Space")
+        page.get_by_role("button", name="Pause").click()
+        page.keyboard.press("Home")
+        page.wait_for_selector("canvas[data-frame='1']")
+        assert 10 < red_box_of(page)[0][0] < 160
 
 
 def test_text_is_kept_at_twice_the_size_and_the_picture_keeps_its_shape(browser, path):

@@ -12,7 +12,7 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.screens.native.context import require_own_driver
 from stillmesh.screens.native.glfw_context import GlfwContext, is_wayland, start_glfw
 from stillmesh.screens.native.window_events import WindowEvents
-from stillmesh.screens.orbit import Orbit
+from stillmesh.screens.native.window_gestures import WindowGestures
 from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
 from stillmesh.world.camera import Camera
 
@@ -24,8 +24,8 @@ class Window(Screen):
     """A resizable window. Open and use it on the main thread.
 
     When a frame has no camera the user steers one: a left drag turns it, a right, middle or Shift
-    drag pans, and the wheel zooms. Once the user closes the window, `is_open` is False and `show`
-    does nothing.
+    drag pans, the wheel zooms and a double click focuses. Once the user closes the window,
+    `is_open` is False and `show` does nothing.
 
     Args:
         width: In logical pixels, as is `height`; a dense display gives each more than one pixel.
@@ -51,7 +51,7 @@ class Window(Screen):
         if not isinstance(title, str):
             raise TypeError(f"title is {title!r:.60}, expected a string.")
         self._samples = as_count(samples, "samples")
-        self._orbit: Orbit | None = None
+        self._gestures = WindowGestures(self._input, self._read_clipboard)
         self._last: tuple[Recording, Camera | None] | None = None
         self._idle = False  # whether the program has polled since it last showed a frame
         self._dismissed = False
@@ -90,7 +90,7 @@ class Window(Screen):
     def _attach_window(self, window: Any) -> None:
         if self._last:
             self._events.release_keys()  # those held in the window that was lost
-        self._events: WindowEvents = WindowEvents(self._glfw, window, self._input)
+        self._events: WindowEvents = WindowEvents(self._glfw, window, self._input, self._gestures)
         self._interval_set = False
         self._glfw.show_window(window)
 
@@ -118,6 +118,13 @@ class Window(Screen):
             self._draw(*self._last)
         self._idle = True
 
+    def _viewer_camera(self) -> Camera | None:
+        return self._gestures.steering.camera
+
+    def _read_clipboard(self) -> str:
+        text = self._glfw.get_clipboard_string(self._context.window)
+        return str(text.decode(errors="replace")) if text else ""
+
     def _pump(self) -> None:
         require_own_driver()
         self._events.pump()
@@ -134,11 +141,11 @@ class Window(Screen):
         minimised = glfw.get_window_attrib(self._context.window, glfw.ICONIFIED)
         if self._dismissed or minimised or not all(pixels := events.pixels):
             return None
-        self._orbit = self._orbit or Orbit(self.orbit_start)
-        steered = None if camera else self._orbit.camera(recording, self._size)
-        events.orbit, events.stale = self._orbit if steered else None, False
+        shown = self._gestures.steering.look_at(recording, camera, self.orbit_start, self._size)
+        recording, camera = self._gestures.with_controls(shown, events.scale)
+        events.stale = False
         output = Output(size=pixels, scale=events.scale, samples=self._samples, present=True)
-        return self._renderer.render(recording, camera or steered, output, self._swap)
+        return self._renderer.render(recording, camera, output, self._swap)
 
     def _swap(self, _: object, planned: Planned) -> Stats:
         if not self._interval_set:
@@ -148,7 +155,7 @@ class Window(Screen):
         return planned.stats
 
     def _close(self) -> None:
-        self._last = None
+        self._last = self._gestures.steering.on_screen = None
         self._renderer.close()
         del self._renderer
 

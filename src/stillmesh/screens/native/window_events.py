@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from stillmesh.screens.input import KEY_NAMES, Input
-from stillmesh.screens.orbit import Orbit
+from stillmesh.screens.native.window_gestures import WindowGestures
 
 _BUTTONS = {0: "mouse_left", 1: "mouse_right", 2: "mouse_middle"}
 _MODIFIERS = {"SHIFT": "shift", "CONTROL": "ctrl", "ALT": "alt", "SUPER": "meta"}
@@ -29,21 +29,22 @@ def _key_names(glfw: Any) -> dict[int, str]:
 
 
 class WindowEvents:
-    """Passes one glfw window's events to an `Input`, and to an `Orbit` if one is in use.
+    """Passes one glfw window's events to its controls and camera, and what is left to an `Input`.
 
     glfw itself reports every key as released when focus is lost.
     """
 
-    def __init__(self, glfw: Any, window: Any, input: Input) -> None:
-        self.orbit: Orbit | None = None  # set while the user steers the camera
+    def __init__(self, glfw: Any, window: Any, input: Input, gestures: WindowGestures) -> None:
+        self._gestures = gestures
         self.stale = False  # whether the picture on screen needs drawing again
         self._glfw, self._window, self._input = glfw, window, input
         self._names = {**_key_names(glfw), **_BUTTONS}
         self._down: dict[int, str] = {}
         self._pointer: tuple[float, float] | None = None
         self._locked_at: tuple[float, float] | None = None
-        glfw.set_key_callback(window, lambda _, key, __, action, ___: self._press(key, action))
-        glfw.set_mouse_button_callback(window, lambda _, key, action, __: self._press(key, action))
+        glfw.set_key_callback(window, self._key)
+        glfw.set_char_callback(window, lambda _, code: gestures.type(chr(code)))
+        glfw.set_mouse_button_callback(window, self._button)
         glfw.set_cursor_pos_callback(window, self._move)
         glfw.set_cursor_enter_callback(window, self._cross_edge)
         glfw.set_scroll_callback(window, self._scroll)
@@ -84,6 +85,31 @@ class WindowEvents:
         for code in list(self._down):
             self._press(code, self._glfw.RELEASE)
 
+    def _key(self, _: Any, code: int, __: int, action: int, modifiers: int) -> None:
+        glfw, name = self._glfw, self._names.get(code)
+        shift = bool(modifiers & glfw.MOD_SHIFT)
+        command = bool(modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER))
+        is_offered = name and action != glfw.RELEASE and not self._locked_at
+        if name and is_offered and self._gestures.key(name, shift=shift, command=command):
+            self.stale = True
+        else:
+            self._press(code, action)
+
+    def _button(self, _: Any, code: int, action: int, __: int) -> None:
+        if (name := _BUTTONS.get(code)) is None:
+            return
+        moves, is_taken = self._gestures.steering.moves, False
+        if action == self._glfw.PRESS and not self._locked_at:
+            is_taken = self._gestures.press(name, self._pointer_now())
+        elif name == "mouse_left":
+            self._gestures.release(is_click=not self._locked_at)
+        if not is_taken:
+            self._press(code, action)
+        self.stale |= bool(self._input.requests.controls) or moves != self._gestures.steering.moves
+
+    def _pointer_now(self) -> tuple[float, float]:
+        return self._pointer or self._logical(*self._glfw.get_cursor_pos(self._window))
+
     def _press(self, code: int, action: int) -> None:
         name = self._names.get(code)
         if name is None or action == self._glfw.REPEAT:
@@ -103,13 +129,13 @@ class WindowEvents:
         last_x, last_y = self._pointer or (x, y)
         dx, dy = x - last_x, y - last_y
         self._pointer = x, y
-        self._input.move(self._locked_at or (x, y), (dx, dy))
-        down = set(self._down.values())
-        if self.orbit and not self._locked_at and not down.isdisjoint(_BUTTONS.values()):
-            turning = down.isdisjoint(("mouse_right", "mouse_middle", "shift"))
-            steer = self.orbit.turn if turning else self.orbit.pan
-            steer(dx, dy, max(self.pixels[1] / self.scale, 1))
+        gestures, height = self._gestures, max(self.pixels[1] / self.scale, 1)
+        moves, down = gestures.steering.moves, set(self._down.values())
+        if not self._locked_at and gestures.move((x, y), (dx, dy), down, height):
             self.stale = True
+        else:
+            self._input.move(self._locked_at or (x, y), (dx, dy))
+            self.stale |= moves != gestures.steering.moves
 
     def _cross_edge(self, _: Any, entered: bool) -> None:
         # A pointer that leaves by one side and returns by another must not report a jump.
@@ -117,10 +143,10 @@ class WindowEvents:
             self._pointer = None
 
     def _scroll(self, _: Any, __: float, notches: float) -> None:
-        self._input.scroll(notches)
-        if self.orbit:
-            self.orbit.zoom(notches)
-            self.stale = True
+        is_taken = self._gestures.scroll(notches, None if self._locked_at else self._pointer_now())
+        if not is_taken:
+            self._input.scroll(notches)
+        self.stale |= is_taken or self._gestures.steering.is_orbiting
 
     def _focus(self, _: Any, focused: bool) -> None:
         if not focused:

@@ -56,6 +56,7 @@ class HtmlRecorder(Recorder):
         self._orbit = Orbit()
         self._planner: Planner | None = None
         self._epoch = 0
+        self._clip = 0, ""  # its number and name
         self._told: dict[str, Any] = {}
         self._encoder = wire.PacketEncoder(2)
         self._open_output(Path(path), lambda partial: _PageFile(partial, title))
@@ -103,26 +104,37 @@ class HtmlRecorder(Recorder):
         is_plain = len(passes) <= 1 and not any(p.viewport for p in passes)
         state = {
             "fps": self._fps,
+            "clip": self._clip,
             "size": output.size,
             "picture": (planned.picture, self._samples),
             "background": recording.background,
             "resizable": is_plain and not recording.overlays,
-            "orbit": _orbit_frame(own, planned) if own and steerable else None,
+            "orbit": _orbit_frame(own, planned, not self.orbit_start)
+            if own and steerable
+            else None,
             "counters": counters.attributes(planned.stats, 0),
         }
         news = {name: value for name, value in state.items() if self._told.get(name) != value}
         self._told = state
         return [*messages, self._encoder.encode(news, last[0])]
 
+    def _viewer_camera(self) -> Camera | None:
+        return self._named_camera or self._orbit.current
+
     def _close(self) -> None:
         self._planner, self._encoder = None, wire.PacketEncoder(2)
         super()._close()
 
 
-def _orbit_frame(camera: Camera, planned: Planned) -> dict[str, Any] | None:
+def start_clip(recorder: HtmlRecorder, name: str) -> None:
+    """Put the frames that follow in a clip of their own, which the page offers by name."""
+    recorder._clip = recorder._clip[0] + 1, name
+
+
+def _orbit_frame(camera: Camera, planned: Planned, is_framing: bool) -> dict[str, Any] | None:
     """What the player needs to make camera blocks of its own."""
     view = planned.view
-    if view is None or planned.content is None or view.orthographic:
+    if view is None or planned.content is None:
         return None
     return {
         "position": camera.position,
@@ -131,6 +143,8 @@ def _orbit_frame(camera: Camera, planned: Planned) -> dict[str, Any] | None:
         "lens": (view.lens.scale_x, view.lens.scale_y),
         "origin": view.origin.tolist(),
         "content": planned.content.tolist(),
+        "orthographic": view.orthographic,
+        "isFraming": is_framing,
         "logDepth": bool(view.log_depth),
     }
 

@@ -54,7 +54,7 @@ class VideoRecorder(Recorder):
 
     def show(self, frame: Frame, camera: Camera | None = None) -> None:
         """Add a frame to the video. `camera` replaces that of its first pass."""
-        recording = self._accept(frame, camera)
+        recording = self._accept_shown(frame, camera)
         image = self._offscreen.render(frame, camera or self._orbit.camera(recording, self._size))
         self._stats = image.stats
         pixels = np.ascontiguousarray(image.color[..., :3])
@@ -67,6 +67,9 @@ class VideoRecorder(Recorder):
         """Compile and upload what a frame needs, without adding it to the video."""
         self._require_open()
         self._offscreen.prepare(frame, camera)
+
+    def _viewer_camera(self) -> Camera | None:
+        return self._named_camera or self._orbit.current
 
     def _close(self) -> None:
         try:

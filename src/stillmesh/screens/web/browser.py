@@ -29,6 +29,9 @@ class Browser(WebScreen):
         samples: For each pixel; 4 smooths edges.
         counters: Show each frame's counters in a corner of the page.
         public_url: The address at which viewers reach a proxy in front of this server.
+        token: The secret in `url`, in place of a new one for each run. With a fixed `port`, an
+            open tab then follows the program when it is run again. It needs 16 characters if other
+            machines can reach the server.
     """
 
     def __init__(
@@ -40,6 +43,7 @@ class Browser(WebScreen):
         samples: int = 4,
         counters: bool = False,
         public_url: str | None = None,
+        token: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         super().__init__(_SIZE_UNWATCHED, limits)
@@ -48,7 +52,7 @@ class Browser(WebScreen):
         require_type(title, "title", str)
         if (port := as_count(port, "port", 0)) > 65535:
             raise ValueError(f"port is {port}, expected 1 to 65535, or 0 for any that is free.")
-        access = AccessPolicy(host, public_url)
+        access = AccessPolicy(host, public_url, token)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             listener = socket.create_server((host, port), family=family)

@@ -18,9 +18,9 @@ from typing import Any
 from pyodide.ffi import create_proxy, to_js
 
 from stillmesh.errors import DeviceError
-from stillmesh.recording.frame import Frame
+from stillmesh.recording.frame import Frame, set_pick_camera
 from stillmesh.screens.screen import DEFAULT_LIMITS
-from stillmesh.screens.tick import Tick, has_quit
+from stillmesh.screens.tick import Tick, has_quit, known_camera
 from stillmesh.screens.web.session import Session
 from stillmesh.screens.web.web_screen import WebScreen
 
@@ -47,6 +47,7 @@ class Page(WebScreen):
         for _ in count() if frames is None else range(frames):
             yield from self._wait_for_viewer()
             frame, tick = Frame(), self.poll()
+            set_pick_camera(frame, known_camera(tick))
             update(frame, tick)
             self.show(frame)
             self._viewer.serve()

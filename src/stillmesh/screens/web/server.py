@@ -88,7 +88,8 @@ class Server:
         self._started.set_result(None)
         await self._stopping.wait()
         server.close(close_connections=False)
-        goodbyes = [_hang_up(c, CloseCode.NORMAL_CLOSURE, "") for c in server.connections]
+        code = CloseCode.SERVICE_RESTART if self._access.outlives_run else CloseCode.NORMAL_CLOSURE
+        goodbyes = [_hang_up(c, code, "") for c in server.connections]
         await asyncio.gather(*goodbyes)
         for transport in list(transports):  # browsers open spare ones, and never ask for anything
             transport.close()

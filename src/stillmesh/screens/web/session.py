@@ -11,6 +11,7 @@ from stillmesh.planning.stats import Stats
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.input import Input
 from stillmesh.screens.web.viewer import Viewer
+from stillmesh.screens.web.viewer_input import ViewerInput
 from stillmesh.world.camera import Camera
 
 _MOST_LOGGED_ERRORS = 20
@@ -37,11 +38,17 @@ class Session:
         self.viewers: list[Viewer] = []
         self.shown: SharedFrame | None = None
         self.prepared: tuple[SharedFrame, ...] = ()
-        self.size: tuple[int, int] | None = None  # of the viewer that acted last, in logical pixels
+        self.actor: ViewerInput | None = None  # the viewer that acted last, while it is here
         self.stats = Stats()
         self.has_passed_limits = False
         self._prepared_count = 0
         self._logged: set[str] = set()
+
+    @property
+    def leader(self) -> ViewerInput | None:
+        """The viewer whose size and camera ticks have: the last to act, or else the newest."""
+        sized = (viewer.input for viewer in self.viewers[::-1] if viewer.input.size)
+        return self.actor or next(sized, None)
 
     def show(self, recording: Recording, camera: Camera | None, start: Camera | None) -> None:
         number = self.shown.number + 1 if self.shown else 1
@@ -67,15 +74,19 @@ class Session:
     def leave(self, viewer: Viewer) -> None:
         self.viewers.remove(viewer)
         viewer.close()
+        if self.actor is viewer.input:
+            self.actor = None
         self.update_pointer_lock()
-        for name in viewer.keys:
+        for name in viewer.input.keys:
             self.update_key(name)
 
     def update_key(self, name: str) -> None:
-        self.input.key(name, any(name in viewer.keys for viewer in self.viewers.copy()))
+        self.input.key(name, any(name in viewer.input.keys for viewer in self.viewers.copy()))
 
     def update_pointer_lock(self) -> None:
-        self.input.pointer_locked = any(viewer.holds_pointer for viewer in self.viewers.copy())
+        self.input.pointer_locked = any(
+            viewer.input.holds_pointer for viewer in self.viewers.copy()
+        )
 
     def log_error(self, text: str, error: Exception | None = None) -> None:
         """Log each text once. It is not raised, since one viewer must not end a long job."""

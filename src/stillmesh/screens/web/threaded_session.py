@@ -51,7 +51,8 @@ class ThreadedSession(Session):
     def receive(self, viewer: Viewer, text: object) -> None:
         viewer.receive(text)
         with self._lock:
-            self._wake(viewer)
+            for other in self.viewers if self.input.requests.controls else [viewer]:
+                self._wake(other)  # one viewer's edit is news to all
             if viewer.wants_next_frame:
                 self._progress.notify_all()
 

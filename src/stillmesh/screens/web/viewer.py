@@ -15,7 +15,9 @@ from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.planner import Planner
 from stillmesh.planning.stats import Stats
 from stillmesh.screens.orbit import Orbit
+from stillmesh.screens.shown import ShownFrame
 from stillmesh.screens.web import counters, wire
+from stillmesh.screens.web.viewer_input import PanelNews, ViewerInput
 from stillmesh.screens.web.viewer_messages import BadMessage, read_message
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 # Two, so that one frame is planned and carried while another is drawn.
 _FRAMES_IN_FLIGHT = 2
+_MOST_ON_THE_WAY = 4  # more than are in flight, for a notebook that cannot hear its page
 _MOST_REPORTS = 4096
 _LONGEST_LOG = 4000
 _LARGEST_SIDE = 8192
@@ -35,7 +38,8 @@ class ViewerGone(Exception):
 class _ContextState:
     """What a viewer holds for one WebGL context of its page, and drops when that is lost."""
 
-    def __init__(self, number: int, capabilities: Capabilities) -> None:
+    def __init__(self, number: int, capabilities: Capabilities, panel: PanelNews) -> None:
+        self.panel = panel
         self.number = number
         self.capabilities = capabilities
         self.planner: Planner | None = None
@@ -64,18 +68,19 @@ class Viewer:
         self._epoch = 0
         self._sent = self._done = 0  # serial numbers of frames
         self._size: tuple[int, int, float] | None = None  # pixels, and pixels to a logical pixel
-        self._orbit = Orbit()
-        self._is_orbiting = False
-        self._orbit_moves = 0
-        self.keys: frozenset[str] = frozenset()
-        self.holds_pointer = False
+        self.input = ViewerInput(session)
+        self._steering = self.input.steering
+        self._on_the_way: dict[int, ShownFrame] = {}  # sent but not yet on screen, by serial
 
     @property
     def is_due(self) -> bool:
         """Whether `serve` has anything to do."""
         context = self._context
         return context is not None and bool(
-            context.reports or self._needs_frame(context) or self._unprepared(context)
+            context.reports
+            or self._needs_frame(context)
+            or self._unprepared(context)
+            or (context.panel.is_due and self._has_room())
         )
 
     @property
@@ -99,7 +104,7 @@ class Viewer:
         """Act on a message from the page. Raises `BadMessage` and nothing else."""
         kind, fields = read_message(text)
         with self._lock:
-            getattr(self, f"_on_{kind}")(**fields)
+            (getattr(self.input, f"on_{kind}", None) or getattr(self, f"_on_{kind}"))(**fields)
 
     def stop_waiting(self) -> None:
         """Count the frames that were sent as drawn, for a page whose answers cannot get through."""
@@ -107,7 +112,8 @@ class Viewer:
 
     def close(self) -> None:
         """Free its planner now, since a dead connection's tracebacks may keep the viewer alive."""
-        self._context = None
+        self._context, self._on_the_way, self._steering.on_screen = None, {}, None
+        self._steering.release()
 
     def serve(self) -> None:
         """Pass on shader reports, and send the newest frame if the page is ready for it."""
@@ -121,7 +127,7 @@ class Viewer:
             serial = 0
             if shown and size and self._needs_frame(context):
                 self._sent = serial = self._sent + 1
-                context.planned = shown.number, size, self._orbit_moves
+                context.planned = shown.number, size, self._steering.moves
         if context.planner and reports:
             context.planner.take_reports(reports.values())
         if shown and size and serial:
@@ -159,7 +165,7 @@ class Viewer:
 
     def _wanted(self) -> object:
         shown = self._session.shown
-        return shown and (shown.number, self._size, self._orbit_moves)
+        return shown and (shown.number, self._size, self._steering.moves)
 
     def _needs_frame(self, context: _ContextState) -> bool:
         return self._has_room() and self._wanted() not in (None, context.planned)
@@ -169,7 +175,7 @@ class Viewer:
     ) -> None:
         note: dict[str, Any] = {"start": context.number, **({"serial": serial} if serial else {})}
         try:
-            stats, packet = self._plan(context, shown, output)
+            stats, packet = self._plan(context, shown, output, serial)
         except ViewerGone:
             raise
         except Exception as error:
@@ -190,7 +196,7 @@ class Viewer:
         self._send(context.encoder.encode(note, packet))
 
     def _plan(
-        self, context: _ContextState, shown: "SharedFrame", output: Output
+        self, context: _ContextState, shown: "SharedFrame", output: Output, serial: int
     ) -> tuple[Stats, bytearray]:
         """Send all of a frame's packets but the last, which goes with its counters."""
         if not (context.planner and context.planner.is_intact):
@@ -209,12 +215,15 @@ class Viewer:
             note = {"start": context.number, "epoch": self._epoch, "progress": progress}
             self._send(context.encoder.encode(note, packet))
 
-        orbit = Orbit() if output.prepare else self._orbit  # only a shown frame is framed
-        orbit.start_from(shown.orbit_start)
-        own = None if shown.camera else orbit.camera(shown.recording, output.size)
-        if not output.prepare:
-            self._is_orbiting = own is not None
-        return planner.plan(shown.recording, shown.camera or own, output, sink).stats, last[0]
+        if output.prepare:  # only a shown frame may start the viewer's orbit
+            camera = shown.camera or Orbit(shown.orbit_start).camera(shown.recording, output.size)
+        else:
+            size = output.size[0] / output.scale, output.size[1] / output.scale
+            seen = self._steering.look_at(shown.recording, shown.camera, shown.orbit_start, size)
+            with self._lock:
+                recent = [*self._on_the_way.items(), (serial, seen)][-_MOST_ON_THE_WAY:]
+                self._on_the_way, camera = dict(recent), seen.camera
+        return planner.plan(shown.recording, camera, output, sink).stats, last[0]
 
     def _news(self, context: _ContextState) -> dict[str, Any]:
         """The part of the page's state that it has not been told yet."""
@@ -223,12 +232,19 @@ class Viewer:
         state = {
             "errors": "\n\n".join(filter(None, [context.planning_error, *failures])),
             "lock": self._session.input.requests.pointer_lock,
+            "orbits": self._steering.is_orbiting,
+            "place": self._steering.place,
         }
         told, context.state = context.state, state
-        return {name: value for name, value in state.items() if told.get(name) != value}
+        news = {name: value for name, value in state.items() if told.get(name) != value}
+        with self._lock:
+            newest = next(reversed(self._on_the_way.values()), self._steering.on_screen)
+        return news | context.panel.take(newest)
 
     def _on_hello(self, version: int, start: int, **capabilities: Any) -> None:
-        self._context, self._done = _ContextState(start, Capabilities(**capabilities)), self._sent
+        panel = PanelNews(self._session, self.input)
+        self._context = _ContextState(start, Capabilities(**capabilities), panel)
+        self._done = self._sent
 
     def _on_lost(self) -> None:
         self._context = None
@@ -242,9 +258,14 @@ class Viewer:
 
     def _on_size(self, width: int, height: int, scale: float) -> None:
         self._size = width, height, scale
-        self._share_size()
+        self.input.resize((max(1, round(width / scale)), max(1, round(height / scale))))
+
+    def _on_shown(self, serial: int) -> None:
+        self._steering.on_screen = self._on_the_way.get(serial) or self._steering.on_screen
+        self._on_the_way = {n: frame for n, frame in self._on_the_way.items() if n > serial}
 
     def _on_done(self, serial: int, gpu_ms: float) -> None:
+        self._on_shown(serial)
         self._done = max(self._done, min(serial, self._sent))
         if self._context:
             self._context.gpu_ms = None if gpu_ms < 0 else float(gpu_ms)
@@ -255,39 +276,3 @@ class Viewer:
                 raise BadMessage("This page reported on more shaders than it was sent.")
             if error or group not in context.reports:
                 context.reports[group] = ShaderReport(group, error[:_LONGEST_LOG] or None)
-
-    def _on_key(self, name: str, down: bool) -> None:
-        self.keys = self.keys | {name} if down else self.keys - {name}
-        self._share_size()
-        self._session.update_key(name)
-
-    def _on_move(self, x: float, y: float, dx: float, dy: float) -> None:
-        self._share_size()
-        self._session.input.move((float(x), float(y)), (dx, dy))
-
-    def _on_lock(self, held: bool) -> None:
-        self.holds_pointer = held
-        self._session.update_pointer_lock()
-
-    def _on_wheel(self, notches: float) -> None:
-        self._session.input.scroll(notches)
-
-    def _on_turn(self, dx: float, dy: float) -> None:
-        self._steer(lambda height: self._orbit.turn(dx, dy, height))
-
-    def _on_pan(self, dx: float, dy: float) -> None:
-        self._steer(lambda height: self._orbit.pan(dx, dy, height))
-
-    def _on_zoom(self, notches: float) -> None:
-        self._steer(lambda _: self._orbit.zoom(notches))
-
-    def _steer(self, move: Callable[[float], None]) -> None:
-        if self._is_orbiting and self._size:
-            move(self._size[1] / self._size[2])
-            self._orbit_moves += 1
-
-    def _share_size(self) -> None:
-        """Ticks have the size of the viewer that acted last, so that its pointer lies within it."""
-        if self._size:
-            width, height, scale = self._size
-            self._session.size = max(1, round(width / scale)), max(1, round(height / scale))

@@ -9,8 +9,10 @@ from stillmesh.screens.input import KEY_NAMES
 
 LONGEST_MESSAGE = 64 << 10
 
-# A field is a type, a set of strings, or the least and most of an integer or of any number.
+# A field is a type, a set of strings, the least and most of an integer or of any number, or a list
+# of such rules. A control's value may be anything here, since only the control can judge it.
 _COUNT, _PIXELS, _LENGTH, _NOTCHES = (0, 2**53), (1, 1 << 16), (-1e6, 1e6), (-1e4, 1e4)
+_POINT = [(-1e30, 1e30)] * 3
 _FIELDS: dict[str, dict[str, Any]] = {
     "hello": {
         "version": _COUNT,
@@ -21,6 +23,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
     },
     "size": {"width": _PIXELS, "height": _PIXELS, "scale": (0.05, 20.0)},
     "done": {"serial": _COUNT, "gpu_ms": (-1.0, 1e14)},
+    "shown": {"serial": _COUNT},
     "report": {"epoch": _COUNT, "group": _COUNT, "error": str},
     "lost": {},
     "failed": {"message": str},
@@ -31,6 +34,12 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "turn": {"dx": _LENGTH, "dy": _LENGTH},
     "pan": {"dx": _LENGTH, "dy": _LENGTH},
     "zoom": {"notches": _NOTCHES},
+    "fit": {},
+    "restore": {"position": _POINT, "target": _POINT, "height": (0.0, 1e30)},
+    "click": {"x": _LENGTH, "y": _LENGTH, "double": bool},
+    "edit": {"control": _COUNT, "value": Any, "serial": _COUNT},
+    "grab": {"control": _COUNT, "handle": str, "x": _LENGTH, "y": _LENGTH},
+    "drag": {"x": _LENGTH, "y": _LENGTH},
 }
 
 
@@ -56,6 +65,10 @@ def read_message(text: object) -> tuple[str, dict[str, Any]]:
 
 
 def _fits(value: Any, rule: Any) -> bool:
+    if rule is Any:
+        return True
+    if isinstance(rule, list):
+        return type(value) is list and len(value) == len(rule) and all(map(_fits, value, rule))
     if isinstance(rule, tuple):
         return type(value) in (int, type(rule[0])) and bool(rule[0] <= value <= rule[1])
     return type(value) is rule if isinstance(rule, type) else type(value) is str and value in rule

@@ -33,7 +33,12 @@ class WebScreen(Screen):
         self._session.prepare(recording, camera, self.orbit_start)
 
     def _gather_input(self) -> None:
-        self._size = self._session.size or self._size
+        if leader := self._session.leader:
+            self._size = leader.size or self._size
+
+    def _viewer_camera(self) -> Camera | None:
+        leader = self._session.leader
+        return leader.steering.camera if leader else None
 
     def _pace(self) -> None:
         self._session.pace()

@@ -13,6 +13,10 @@ const NAMED_KEYS = {
 };
 const BUTTON_NAMES = ["mouse_left", "mouse_right", "mouse_middle"]; // by bit of `event.buttons`
 const UNITS_PER_NOTCH = [100, 3, 1]; // by `event.deltaMode`: pixels, lines, pages
+// How far a pointer may stray, in logical pixels, within a click and between those of a double one.
+const CLICK_SLOP = { mouse: 4, finger: 10 };
+const DOUBLE_SLOP = { mouse: 6, finger: 30 };
+const DOUBLE_CLICK_MS = 400;
 export const ZOOM_PER_NOTCH = 0.88;
 
 /** @typedef {(type: string, fields: Record<string, any>) => void} Report */
@@ -24,8 +28,8 @@ function keyName(code) {
 }
 
 /**
- * Reports "key", "move", "wheel" and "lock" for the program, and "turn", "pan" and "zoom" for its
- * orbit.
+ * Reports "key", "move", "click", "wheel" and "lock" for the program, and "turn", "pan" and "zoom"
+ * for its orbit. A zoom is about the last "move".
  */
 export class InputWatcher {
   #element;
@@ -38,6 +42,10 @@ export class InputWatcher {
   /** @type {Map<number, number[]>} where each finger, or the mouse, last was */
   #pointers = new Map();
   #position = [0, 0];
+  /** @type {number[] | null} where the left button went down, while that may yet be a click */
+  #pressedAt = null;
+  /** @type {{at: number[], time: number} | null} a click that another would make double */
+  #lastClick = null;
 
   /**
    * @param {HTMLElement} element @param {Report} report
@@ -51,9 +59,11 @@ export class InputWatcher {
     element.addEventListener("blur", () => this.#releaseAll());
     element.addEventListener("pointerdown", (event) => this.#press(event));
     element.addEventListener("pointermove", (event) => this.#point(event));
-    element.addEventListener("pointerup", (event) => this.#point(event));
+    element.addEventListener("pointerup", (event) => this.#lift(event));
     element.addEventListener("pointercancel", (event) => this.#leave(event));
     element.addEventListener("pointerleave", (event) => this.#leave(event));
+    // Or Chromium would take a quick drag for a fling, and swallow the next tap to stop it.
+    element.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
     element.addEventListener("contextmenu", (event) => {
       event.preventDefault();
       event.stopPropagation();
@@ -64,6 +74,8 @@ export class InputWatcher {
     const wheel = (/** @type {WheelEvent} */ event) => {
       if (embedded && !element.matches(":focus")) return;
       event.preventDefault();
+      // A wheel's position is rounded to whole pixels, so the pointer's own is better if known.
+      if (!this.#pointers.size) this.#moveTo(this.#locate(event), 0, 0);
       const notches = -event.deltaY / UNITS_PER_NOTCH[event.deltaMode];
       report("wheel", { notches });
       // A pinch on a trackpad comes as a slow wheel with Ctrl held.
@@ -129,8 +141,10 @@ export class InputWatcher {
   #press(event) {
     const element = this.#element;
     element.focus({ preventScroll: true });
+    this.#pressedAt = null;
     this.#point(event);
     if (this.#isLocked()) return;
+    if (event.isPrimary && event.buttons === 1) this.#pressedAt = this.#locate(event);
     if (this.#wantsLock && event.pointerType === "mouse") {
       // It is refused for a moment after Escape; the next click asks again.
       element.requestPointerLock()?.catch(() => {});
@@ -142,7 +156,39 @@ export class InputWatcher {
   /** @param {PointerEvent} event */
   #leave(event) {
     this.#pointers.delete(event.pointerId);
-    if (event.type === "pointercancel") this.#buttons(0);
+    if (event.type !== "pointercancel") return;
+    this.#pressedAt = null;
+    this.#buttons(0);
+  }
+
+  /** @param {PointerEvent} event */
+  #lift(event) {
+    const at = this.#pressedAt;
+    this.#pressedAt = null;
+    const device = deviceOf(event);
+    if (at && !this.#isLocked() && apart(at, this.#locate(event)) <= CLICK_SLOP[device]) {
+      const last = this.#lastClick;
+      const isSoon = last !== null && event.timeStamp - last.time < DOUBLE_CLICK_MS;
+      const double = isSoon && apart(at, last.at) <= DOUBLE_SLOP[device];
+      this.#lastClick = double ? null : { at, time: event.timeStamp };
+      this.#report("click", { x: at[0], y: at[1], double });
+      this.#buttons(event.buttons);
+    } else {
+      this.#point(event);
+    }
+  }
+
+  /** @param {MouseEvent} event */
+  #locate({ clientX, clientY }) {
+    const corner = this.#element.getBoundingClientRect();
+    return [clientX - corner.left, clientY - corner.top];
+  }
+
+  /** @param {number[]} now @param {number} dx @param {number} dy */
+  #moveTo(now, dx, dy) {
+    if (!dx && !dy && !apart(now, this.#position)) return;
+    this.#position = now;
+    this.#report("move", { x: now[0], y: now[1], dx, dy });
   }
 
   /** @param {number} bits */
@@ -152,8 +198,7 @@ export class InputWatcher {
 
   /** @param {PointerEvent} event */
   #point(event) {
-    const corner = this.#element.getBoundingClientRect();
-    const now = [event.clientX - corner.left, event.clientY - corner.top];
+    const now = this.#locate(event);
     const before = this.#pointers.get(event.pointerId) ?? now;
     const locked = this.#isLocked();
     const dx = locked ? event.movementX : now[0] - before[0];
@@ -161,22 +206,45 @@ export class InputWatcher {
     this.#pointers.set(event.pointerId, now);
     const other = [...this.#pointers].find(([id]) => id !== event.pointerId)?.[1];
     if (event.pointerType === "touch" && other) {
-      if (dx || dy) this.#pinch(before, now, other);
+      if (dx || dy) this.#pinch(before, now, other, event.isPrimary);
     } else if ((dx || dy) && event.buttons && this.#down.size) {
-      this.#report(event.buttons === 1 && !event.shiftKey ? "turn" : "pan", { dx, dy });
+      this.#drag(event, now, dx, dy);
     }
     if (!event.isPrimary) return;
-    if (dx || dy || now[0] !== this.#position[0] || now[1] !== this.#position[1]) {
-      this.#position = now;
-      this.#report("move", { x: now[0], y: now[1], dx, dy });
-    }
+    this.#moveTo(now, dx, dy);
     this.#buttons(event.buttons);
   }
 
-  /** @param {number[]} before @param {number[]} now @param {number[]} other */
-  #pinch(before, now, other) {
-    const [from, to] = [before, now].map(([x, y]) => Math.hypot(x - other[0], y - other[1]) + 1);
-    this.#report("zoom", { notches: Math.log(from / to) / Math.log(ZOOM_PER_NOTCH) });
-    this.#report("pan", { dx: (now[0] - before[0]) / 2, dy: (now[1] - before[1]) / 2 });
+  /**
+   * The camera holds still for as long as this may be a click, and then catches up.
+   * @param {PointerEvent} event @param {number[]} now @param {number} dx @param {number} dy
+   */
+  #drag(event, now, dx, dy) {
+    if (this.#pressedAt) {
+      if (apart(now, this.#pressedAt) <= CLICK_SLOP[deviceOf(event)]) return;
+      [dx, dy] = [now[0] - this.#pressedAt[0], now[1] - this.#pressedAt[1]];
+      this.#pressedAt = null;
+    }
+    this.#report(event.buttons === 1 && !event.shiftKey ? "turn" : "pan", { dx, dy });
   }
+
+  /**
+   * Zoom about the first finger and pan with it, which keeps the picture under both.
+   * @param {number[]} before @param {number[]} now @param {number[]} other @param {boolean} isFirst
+   */
+  #pinch(before, now, other, isFirst) {
+    const [from, to] = [before, now].map((finger) => apart(finger, other) + 1);
+    this.#report("zoom", { notches: Math.log(from / to) / Math.log(ZOOM_PER_NOTCH) });
+    if (isFirst) this.#report("pan", { dx: now[0] - before[0], dy: now[1] - before[1] });
+  }
+}
+
+/** @param {number[]} a @param {number[]} b */
+function apart(a, b) {
+  return Math.hypot(a[0] - b[0], a[1] - b[1]);
+}
+
+/** @param {PointerEvent} event */
+function deviceOf(event) {
+  return event.pointerType === "mouse" ? "mouse" : "finger";
 }

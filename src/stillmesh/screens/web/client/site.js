@@ -9,7 +9,7 @@ const FAILURE_STYLE = `position:absolute;left:0;right:0;bottom:0;max-height:80%;
 
 /** @type {(message: string) => void} */
 let hear = () => {};
-const viewer = new Viewer(document.body, (message) => hear(message));
+const viewer = new Viewer(document.body, (message) => hear(message), { name: location.pathname });
 
 /** What Python imports as `_stillmesh_site`. */
 const bridge = {

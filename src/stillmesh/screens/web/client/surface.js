@@ -1,5 +1,10 @@
 // A canvas with a WebGL2 context that may come and go, and the words shown over it.
 
+import { addStyle, element } from "./style.js";
+
+const NARROW = 600; // logical pixels, below which controls go beneath the picture's middle
+const BAR = `position:absolute;left:0;right:0;bottom:0;padding:8px 12px;background:#171a21;color:#eef1f6;
+  font:14px/1.4 system-ui,sans-serif;text-align:center;overflow-wrap:anywhere`;
 const PANEL = `position:absolute;box-sizing:border-box;max-width:calc(100% - 24px);margin:0;
   padding:8px 12px;border-radius:6px;background:#000c;color:#fff;white-space:pre-wrap;
   overflow-wrap:anywhere;`;
@@ -8,7 +13,7 @@ const PANELS = {
     font:15px/1.5 system-ui,sans-serif;text-align:center;pointer-events:none`,
   alert: `${PANEL}left:12px;bottom:56px;max-height:50%;overflow:auto;background:#5a1118ee;
     font:13px/1.5 ui-monospace,monospace`,
-  note: `${PANEL}right:12px;top:12px;font:12px/1.5 ui-monospace,monospace;pointer-events:none`,
+  note: `${PANEL}position:static;flex:none;font:12px/1.5 ui-monospace,monospace`,
 };
 
 /**
@@ -25,6 +30,10 @@ export class Surface {
   /** Holds the canvas, and takes the input. */
   stage = document.createElement("div");
   canvas = document.createElement("canvas");
+  /** A column over the picture's right edge, for counters, controls and buttons. */
+  side = element("div", { className: "sm-side" });
+  #bar = element("div", { role: "status" });
+  #style;
   #owner;
   #listening = new AbortController();
   #observer;
@@ -41,11 +50,17 @@ export class Surface {
       "position:absolute;inset:0;outline:0;touch-action:none;user-select:none";
     this.stage.tabIndex = 0;
     this.stage.append(this.canvas);
-    parent.append(this.stage);
+    this.#style = addStyle(parent);
+    this.#bar.style.cssText = BAR;
+    parent.append(this.stage, this.side);
     this.#observer = new ResizeObserver(([entry]) => this.#measure(entry));
     // Safari cannot count device pixels. Elsewhere they also tell of a move to another monitor.
     const exact = "devicePixelContentBoxSize" in ResizeObserverEntry.prototype;
     this.#observer.observe(this.stage, { box: exact ? "device-pixel-content-box" : "content-box" });
+  }
+
+  get isNarrow() {
+    return this.stage.clientWidth < NARROW;
   }
 
   /** Get a context. A canvas never has a second, so this starts with a new one. */
@@ -96,7 +111,8 @@ export class Surface {
   remove() {
     this.release();
     this.#observer.disconnect();
-    for (const element of [this.stage, ...this.#panels.values()]) element.remove();
+    const parts = [this.stage, this.side, this.#bar, this.#style, ...this.#panels.values()];
+    for (const part of parts) part.remove();
   }
 
   /**
@@ -127,7 +143,7 @@ export class Surface {
       return;
     }
     if (!panel) {
-      panel = this.parent.appendChild(document.createElement("div"));
+      panel = (role === "note" ? this.side : this.parent).appendChild(element("div"));
       panel.setAttribute("role", role);
       panel.style.cssText = PANELS[role];
       this.#panels.set(role, panel);
@@ -135,10 +151,30 @@ export class Surface {
     if (panel.textContent !== text) panel.textContent = text;
   }
 
+  /**
+   * Show a line beneath the last picture, which shrinks to make room. "" removes it.
+   * @param {string} text
+   */
+  sayBelow(text) {
+    this.#bar.textContent = text;
+    if (text) this.parent.append(this.#bar);
+    else this.#bar.remove();
+    this.#makeRoom();
+  }
+
+  #makeRoom() {
+    const taken = this.#bar.offsetHeight;
+    this.canvas.style.height = `calc(100% - ${taken}px)`;
+    this.canvas.style.objectFit = taken ? "contain" : "";
+    this.side.style.marginBottom = `${taken}px`;
+  }
+
   /** @param {ResizeObserverEntry} entry */
   #measure(entry) {
     const logical = [entry.contentRect.width, entry.contentRect.height];
     if (Math.min(...logical) < 1) return;
+    this.side.classList.toggle("sm-narrow", this.isNarrow);
+    this.#makeRoom();
     const scale = window.devicePixelRatio;
     const rounded = logical.map((side) => Math.max(1, Math.round(side * scale)));
     const box = entry.devicePixelContentBoxSize?.[0];

@@ -3,7 +3,11 @@
 import { Host, capabilitiesOf, isResourceCommand, isSoftware } from "../../../hosts/webgl/host.js";
 import { VERSION } from "../../../hosts/webgl/layout.js";
 import { readPacket } from "../../../hosts/webgl/reader.js";
+import { GizmoHandles } from "./controls/handles.js";
+import { ControlPanel } from "./controls/panel.js";
+import { FitButton } from "./fit_button.js";
 import { InputWatcher } from "./input.js";
+import { Remembered } from "./memory.js";
 import { Surface } from "./surface.js";
 import { PacketDecoder, splitMessage } from "./wire.js";
 
@@ -17,6 +21,12 @@ const MOST_DRAWING = 3;
 export class Viewer {
   #send;
   #input;
+  #panel;
+  #handles;
+  #fitButton;
+  /** Where the user has put the camera. It is the page's, so that it outlasts the connection. */
+  #place;
+  #ending = new AbortController();
   #connected = false;
   /** Counts the times that this viewer has started from nothing. Older messages are dropped. */
   #start = 0;
@@ -36,9 +46,10 @@ export class Viewer {
    * Call `surface.open()` and `connect()`, in either order, then `receive` with each message.
    * @param {HTMLElement} parent positioned, and filled by the canvas
    * @param {(message: string) => void} send
-   * @param {boolean} embedded whether it shares its page with other things
+   * @param {{name: string, embedded?: boolean}} options the name under which the tab remembers its
+   *   camera, and whether it shares its page with other things
    */
-  constructor(parent, send, embedded = false) {
+  constructor(parent, send, { name, embedded = false }) {
     this.#send = send;
     this.surface = new Surface(parent, {
       found: () => this.#greet(),
@@ -46,12 +57,27 @@ export class Viewer {
       resized: () => this.#tellSize(),
     });
     const { stage } = this.surface;
-    this.#input = new InputWatcher(stage, (type, fields) => this.#tell(type, fields), embedded);
+    /** @type {import("./input.js").Report} */
+    const report = (type, fields) => {
+      this.#fitButton.notice(type, fields);
+      this.#tell(type, fields);
+    };
+    this.#place = new Remembered(`camera ${name}`);
+    this.#input = new InputWatcher(stage, report, embedded);
+    this.#fitButton = new FitButton(this.surface, () => this.#tell("fit"));
+    this.#panel = new ControlPanel(this.surface, report, this.#ending.signal);
+    this.#handles = new GizmoHandles(stage, report);
     if (!embedded) stage.focus();
   }
 
   connect() {
     this.#connected = true;
+    this.surface.sayBelow("");
+    this.#panel.reset();
+    if (this.#place.value) {
+      const [position, target, height] = this.#place.value;
+      this.#tell("restore", { position, target, height });
+    }
     this.#tellSize();
     this.#greet();
   }
@@ -63,11 +89,18 @@ export class Viewer {
   disconnect(reason) {
     this.#connected = false;
     this.#input.lockPointer(false);
-    this.#enqueue(() => this.surface.say("status", reason));
+    this.#enqueue(() => {
+      this.#panel.disable();
+      this.#handles.show([]);
+      this.#fitButton.show(false);
+      this.surface.say("status", "");
+      this.surface.sayBelow(reason);
+    });
   }
 
   remove() {
     this.#connected = false;
+    this.#ending.abort();
     this.#input.stop();
     this.surface.remove();
   }
@@ -152,10 +185,16 @@ export class Viewer {
     } else if (note.serial) {
       this.#answerOnceDrawn(note.serial);
     }
-    surface.say("status", note.progress ? progressText(note.progress) : "");
+    if (body.length || note.serial) {
+      surface.say("status", note.progress ? progressText(note.progress) : "");
+    }
     if ("legend" in note) surface.say("note", note.legend);
     if ("errors" in note) surface.say("alert", note.errors);
     if ("lock" in note) this.#input.lockPointer(note.lock);
+    if ("orbits" in note) this.#fitButton.show(note.orbits);
+    if (note.place) this.#place.set(note.place);
+    if (note.handles) this.#handles.show(note.handles);
+    this.#panel.update(note);
   }
 
   /** @param {any} note @param {Packet} packet */
@@ -170,6 +209,7 @@ export class Viewer {
     if (isShown) this.surface.resizeCanvas(note.size);
     this.#host?.run(packet);
     if (!isShown || this.surface.gl?.isContextLost()) return;
+    this.#tell("shown", { serial: note.serial }); // so that a click is traced through this frame
     this.surface.publish(note.counters);
     this.#answerOnceDrawn(note.serial);
   }

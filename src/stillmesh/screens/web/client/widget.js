@@ -26,7 +26,10 @@ function render({ model, el }) {
   const box = el.appendChild(document.createElement("div"));
   box.style.cssText = `position:relative;width:100%;height:${model.get("height")}px`;
   box.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take keys as commands
-  const viewer = new Viewer(box, (text) => model.send({ view, text }), true);
+  const viewer = new Viewer(box, (text) => model.send({ view, text }), {
+    name: "notebook",
+    embedded: true,
+  });
   const hear = (/** @type {any} */ content, /** @type {DataView[]} */ [data] = []) => {
     if (content.view !== view) return;
     if (content.refusal) viewer.disconnect(content.refusal);

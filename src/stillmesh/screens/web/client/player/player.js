@@ -1,10 +1,14 @@
 // The page of a recording.
 
 import { TransportBar } from "./transport.js";
+import { FitButton } from "../fit_button.js";
 import { InputWatcher } from "../input.js";
+import { Remembered } from "../memory.js";
 import { Replayer, storedFrames } from "./replay.js";
-import { Orbit, patchCamera } from "./orbit.js";
+import { Orbit, joinBoxes, patchCamera } from "./orbit.js";
 import { Surface } from "../surface.js";
+
+const DEPTH_STEPS = 12;
 
 class Player {
   /** @type {import("./replay.js").StoredFrame[]} */
@@ -14,6 +18,13 @@ class Player {
   #replayer = null;
   /** @type {Orbit | null} */
   #orbit = null;
+  #hasMoved = false;
+  /** @type {Remembered | null} where the user has put the camera */
+  #place = null;
+  /** @type {number[] | null} the box around all that may be orbited, in any frame */
+  #content = null;
+  #pointer = [0, 0];
+  #fitButton;
   /** @type {number | null} the frame on the canvas, unless it needs drawing again */
   #drawn = null;
   #isScheduled = false;
@@ -32,6 +43,7 @@ class Player {
       resized: () => this.#redraw(),
     });
     new InputWatcher(this.#surface.stage, (type, fields) => this.#act(type, fields), false);
+    this.#fitButton = new FitButton(this.#surface, () => this.#act("fit", {}));
     this.#surface.stage.focus();
     this.#surface.open();
   }
@@ -40,7 +52,10 @@ class Player {
     const elements = document.querySelectorAll('script[type="text/plain"]');
     try {
       for await (const frame of storedFrames(elements)) {
-        this.#transport.setLength(this.#frames.push(frame), frame.note.fps);
+        this.#frames.push(frame);
+        this.#transport.add(frame.note);
+        this.#takeIn(frame.note.orbit);
+        if (this.#frames.length === 2) this.#redraw(); // the bar has appeared
         this.#schedule();
       }
       if (!this.#frames.length) throw new Error("It has no frames.");
@@ -51,19 +66,70 @@ class Player {
     this.#isLoaded = true;
   }
 
-  /** @param {string} type @param {Record<string, any>} fields */
-  #act(type, { name, down, dx, dy, notches }) {
-    const transport = this.#transport;
-    if (type === "key" && down) {
-      if (name === "space") transport.play(!transport.playing);
-      if (name === "left") transport.seek(transport.index - 1);
-      if (name === "right") transport.seek(transport.index + 1);
+  /** Until the user moves it, the camera backs off to frame each new frame too. @param {any} orbit */
+  #takeIn(orbit) {
+    if (!orbit) return;
+    const before = String(this.#content);
+    this.#content = joinBoxes(this.#content ?? orbit.content, orbit.content);
+    if (!this.#orbit || (orbit.isFraming && !this.#hasMoved && before !== String(this.#content))) {
+      const start = this.#frames.find(({ note }) => note.orbit)?.note.orbit;
+      this.#orbit = new Orbit(start, this.#content);
+      this.#place ??= new Remembered(`camera ${location.pathname} ${JSON.stringify(start)}`);
+      Object.assign(this.#orbit, this.#place.value);
+      this.#redraw();
     }
-    if (!this.#orbit || !this.#frames[transport.index].note.orbit) return;
-    if (type === "turn" || type === "pan") this.#orbit[type](dx, dy, this.#box.clientHeight);
-    else if (type === "zoom") this.#orbit.zoom(notches);
+  }
+
+  /** @param {string} type @param {Record<string, any>} fields */
+  #act(type, fields) {
+    const { clientWidth: width, clientHeight: height } = this.#box;
+    const orbit = this.#orbit;
+    if (type === "move") this.#pointer = [fields.x, fields.y];
+    if (!orbit || !this.#content || !this.#frames[this.#transport.index].note.orbit) return;
+    const toward = [(this.#pointer[0] - width / 2) / height, this.#pointer[1] / height - 0.5];
+    const focuses = type === "click" && fields.double;
+    const depth = focuses ? this.#depthUnderPointer(orbit) : null;
+    if (type === "turn" || type === "pan") orbit[type](fields.dx, fields.dy, height);
+    else if (type === "zoom") orbit.zoom(fields.notches, toward);
+    else if (depth !== null) orbit.focus(toward, depth);
+    else if (type === "fit" || focuses) orbit.fit(this.#content, width / height);
     else return;
+    this.#hasMoved = true;
+    this.#place?.set(orbit.place);
+    this.#fitButton.notice(type, fields);
     this.#redraw();
+  }
+
+  /**
+   * WebGL cannot read depth, and the page keeps no geometry to cast a ray at. So this searches for
+   * the near plane that first changes the pixel, and returns null if none does.
+   * @param {Orbit} orbit
+   */
+  #depthUnderPointer(orbit) {
+    const { gl, canvas } = this.#surface;
+    const { index } = this.#transport;
+    if (!gl) return null;
+    const x = Math.floor((this.#pointer[0] / this.#box.clientWidth) * canvas.width);
+    const y = Math.floor((1 - this.#pointer[1] / this.#box.clientHeight) * canvas.height);
+    let [before, behind] = orbit.planes(this.#frames[index].note.orbit);
+    const far = behind + 0.01 * (behind - before);
+    const pixelFrom = (/** @type {number} */ near) => {
+      const pixel = new Uint8Array(4);
+      this.#draw(index, [near, far]);
+      gl.bindFramebuffer(gl.READ_FRAMEBUFFER, null);
+      gl.readPixels(x, y, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
+      return pixel;
+    };
+    const whole = pixelFrom(before);
+    const isWhole = (/** @type {number} */ near) =>
+      pixelFrom(near).every((level, at) => Math.abs(level - whole[at]) <= 1);
+    if (isWhole(behind)) return null;
+    for (let step = 0; step < DEPTH_STEPS; step++) {
+      const middle = orbit.orthographic ? (before + behind) / 2 : Math.sqrt(before * behind);
+      if (isWhole(middle)) before = middle;
+      else behind = middle;
+    }
+    return before;
   }
 
   #redraw() {
@@ -87,8 +153,8 @@ class Player {
     });
   }
 
-  /** @param {number} index */
-  #draw(index) {
+  /** @param {number} index @param {number[]} [planes] near and far, if not the content's */
+  #draw(index, planes) {
     const surface = this.#surface;
     const frame = this.#frames[index];
     if (!frame || !this.#replayer || !surface.size) return;
@@ -99,12 +165,12 @@ class Player {
     if (camera && note.resizable) {
       patchCamera(camera, { viewport: [...size, size[1] / surface.size.logical[1]] });
     }
-    if (camera && note.orbit) {
+    if (camera && note.orbit && this.#orbit) {
       const { lens } = note.orbit;
-      this.#orbit ??= new Orbit(note.orbit);
       const aspect = note.resizable ? size[0] / size[1] : lens[1] / lens[0];
-      patchCamera(camera, this.#orbit.members(note.orbit, aspect));
+      patchCamera(camera, this.#orbit.members(note.orbit, aspect, planes));
     }
+    this.#fitButton.show(Boolean(note.orbit));
     surface.resizeCanvas(size);
     const failure = this.#replayer.show(index, size, camera).find(({ error }) => error);
     if (failure) surface.say("alert", `A shader did not compile.\n${failure.error}`);
@@ -123,6 +189,8 @@ class Player {
     const fills = resizable && orbit;
     style.maxWidth = fills ? "" : `${100 * aspect}vh`;
     style.maxHeight = fills ? "" : `${100 / aspect}vw`;
+    const below = innerHeight - this.#box.getBoundingClientRect().bottom;
+    this.#surface.side.style.paddingBottom = `${Math.max(0, this.#transport.height - below)}px`;
     const [red, green, blue] = background.map((/** @type {number} */ value) => 255 * value);
     document.body.style.background =
       background[3] === 1 ? `rgb(${red},${green},${blue})` : "#1e222b";
