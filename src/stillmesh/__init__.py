@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from stillmesh.screens.web.notebook import Notebook
     from stillmesh.world.meshes.baking import bake_ambient_occlusion
 
-display_in_notebooks(Frame, Model)
+display_in_notebooks(Frame, Geometry, Lod, Mesh, Pose, Scene, Model)
 
 # Imported at first use, so that a program pays only for the screens and formats that it opens.
 _LAZY = {

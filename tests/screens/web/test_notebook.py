@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -16,7 +17,7 @@ from screens.web.stand_in import wait_until
 import stillmesh as sm
 
 SET_UP = """
-import pathlib, time
+import gc, time
 import stillmesh as sm
 
 def card(red):
@@ -25,16 +26,19 @@ def card(red):
     frame.draw(sm.Mesh.box(color=(red / 255, 0, 1)))
     return frame
 """
-VIEW = "view = sm.Notebook(height=150, samples=1)\n"
+VIEW = "view = sm.Notebook(height=200, samples=1)\n"
 # It ends only when the test has seen its frames, so they cannot have waited for the cell to end.
 LOOP = """
-pathlib.Path("stop").unlink(missing_ok=True)
-with view:
-    while not pathlib.Path("stop").exists():
-        view.show(card(int(time.monotonic() * 50) % 200))
-        time.sleep(0.02)
-    view.show(card(255))
+def update(frame, tick):
+    frame.background = (int(time.monotonic() * 50) % 200 / 255, 0, 1)
+    red = tick.ui.slider("red", 0, 255, step=1)
+    if tick.ui.button("stop"):
+        frame.background = (red / 255, 0, 1)
+        tick.quit()
+
+sm.run(update, screen=view)
 """
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 MIDDLE = """(canvas) => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d");
   pen.drawImage(canvas, -(canvas.width >> 1), -(canvas.height >> 1));
@@ -47,21 +51,18 @@ class Lab:
         self.folder, self._address = folder, address
 
     @contextlib.contextmanager
-    def notebook(self, browser, name, cells, subshells=True):
+    def notebook(self, browser, name, cells):
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python"}}
         cells = [nbformat.v4.new_code_cell(source.strip()) for source in [SET_UP, *cells]]
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), self.folder / name)
         settings = self.folder / "settings/@jupyterlab/apputils-extension"
         settings.mkdir(parents=True, exist_ok=True)
-        choice = {"commsOverSubshells": "perCommTarget" if subshells else "disabled"}
-        (settings / "kernels-settings.jupyterlab-settings").write_text(json.dumps(choice))
         quiet = {"fetchNews": "false", "checkForUpdates": False}
         (settings / "notification.jupyterlab-settings").write_text(json.dumps(quiet))
-        page = browser.new_page(viewport={"width": 900, "height": 800})
+        page = browser.new_page(viewport={"width": 1000, "height": 800})
         page.set_default_timeout(2 * chromium.PATIENCE_MS)
         page.goto(f"{self._address['url']}doc/tree/{name}?reset&token={self._address['token']}")
-        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-        page.wait_for_function(f"() => {kernel}?.status === 'idle'")
+        page.wait_for_function(f"() => {KERNEL}?.status === 'idle'")
         yield page
         assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
         page.close()
@@ -144,34 +145,52 @@ def test_twenty_views_each_show_their_picture_when_scrolled_to(browser, lab):
         assert all("/api/" in url for url in elsewhere)  # Jupyter's own, and no other port
 
 
-def follow_loop(page, lab):
-    reds = set()
-    until(page, lambda: reds.add(look_at(page, 0)[0]) or len(reds) > 6)
-    assert page.locator(".jp-OutputArea canvas").count() == 1
-    (lab.folder / "stop").touch()
-    until(page, lambda: look_at(page, 0)[0] == 255)
+def command(page, name):
+    page.evaluate("(name) => void jupyterapp.commands.execute(name)", name)
 
 
-def test_a_view_follows_its_own_running_cell_and_frames_and_models_show_themselves(browser, lab):
-    model = "sm.Model([sm.Mesh.box(material=sm.Material(color='lime', lit=False))])"
-    with lab.notebook(browser, "loop.ipynb", [VIEW + LOOP, "card(77)", model]) as page:
-        run_cell(page, 0)
-        run_cell(page, 1)
-        follow_loop(page, lab)
-        run_cell(page, 2)
-        run_cell(page, 3)
+def test_under_run_all_a_view_plays_and_takes_input_and_drawables_show_themselves(browser, lab):
+    box = "box = sm.Mesh.box(material=sm.Material(color='lime', lit=False))\nbox"
+    scene = "scene = sm.Scene()\nscene.add(box)\nscene"
+    cells = [VIEW + LOOP, "card(77)", box, "sm.Model([box])", "sm.Model([box]).pose()", scene]
+    with lab.notebook(browser, "loop.ipynb", cells) as page:
+        command(page, "notebook:run-all-cells")
+        reds = set()
+        until(page, lambda: reds.add(look_at(page, 0)[0]) or len(reds) > 6)
+        assert page.locator(".jp-OutputArea canvas").count() == 1
+        page.get_by_role("slider", name="red").press("End")
+        page.get_by_role("button", name="stop", exact=True).click()
+        until(page, lambda: look_at(page, 0)[0] == 255)
         assert look_at(page, 1) == [77, 0, 255, 255]
-        assert look_at(page, 2) == [0, 255, 0, 255]
+        for number in range(2, 6):
+            assert look_at(page, number) == [0, 255, 0, 255]
+        page.wait_for_function(f"() => {KERNEL}.status === 'idle'")
 
 
-def test_a_view_follows_a_later_cell_whose_kernel_reads_no_messages(browser, lab):
-    cells = [VIEW + "view.show(card(0))\nview", LOOP]
-    with lab.notebook(browser, "busy.ipynb", cells, subshells=False) as page:
+def test_old_views_are_freed_and_a_picture_outlasts_the_kernel(browser, lab):
+    count = "print('alive:', sum(type(thing) is sm.Notebook for thing in gc.get_objects()))"
+    with lab.notebook(browser, "saved.ipynb", ["card(77)", count]) as page:
         run_cell(page, 0)
-        run_cell(page, 1)
-        look_at(page, 0)
+        for number in range(2, 5):
+            run_cell(page, 1)
+            page.get_by_text(f"[{number}]:").first.wait_for()
+            look_at(page, 0)
         run_cell(page, 2)
-        follow_loop(page, lab)
+        assert page.get_by_text(re.compile(r"^alive: \d")).inner_text().strip() == "alive: 1"
+        poster, line = page.locator(".sm-poster img"), page.get_by_text("Run the cell")
+        poster.wait_for(state="attached")
+        assert not line.is_visible()
+        page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+        page.evaluate(f"{KERNEL}.restart()")
+        page.get_by_text("The kernel has stopped. Run the cell").wait_for()
+        assert look_at(page, 0) == [77, 0, 255, 255]
+        page.reload()
+        line.wait_for()
+        page.get_by_text("model not found").wait_for(state="attached")
+        assert "model not found" not in page.locator(".jp-Notebook").inner_text()
+        assert poster.is_visible() and poster.evaluate(MIDDLE) == pytest.approx(
+            [77, 0, 255, 255], abs=4
+        )
 
 
 def test_an_image_shows_itself_as_a_png(screen):
