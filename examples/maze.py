@@ -161,7 +161,7 @@ class Maze:
             self.play(tick, min(tick.dt, 0.25))
         tick.lock_pointer(self.state in ("ready", "playing"))
         self.draw_world(frame, tick.time)
-        self.draw_hud(frame, *tick.size)
+        self.draw_hud(frame, *tick.size, tick.pointer_locked)
 
     def play(self, tick, dt):
         def held(*names):
@@ -226,7 +226,7 @@ class Maze:
         frame.draw(self.ring, self.portal, upright)
         frame.draw(self.disc, self.portal, upright, material=swirl)
 
-    def draw_hud(self, frame, width, height):
+    def draw_hud(self, frame, width, height, is_locked):
         frame.rect((16, 16), (150, 66), INK, radius=12)
         frame.text("SCORE", (30, 24), size=12, color="#b9b4d6")
         frame.text(str(self.score), (30, 40), size=30, color=GOLD)
@@ -244,17 +244,29 @@ class Maze:
         for at, radius, color in (*marks, (nose, 2, "white"), (self.position, 4, "white")):
             frame.circle(corner + (at[::2] / CELL + 0.5) * 9, radius, color)
 
-        if self.state == "playing":
+        keys = "WASD walks\nEsc frees the mouse\nEnter restarts"
+        frame.rect((width - 156, height - 76), (140, 60), INK + "c0", radius=10)
+        frame.text(keys, (width - 146, height - 46), size=12, color="#b9b4d6", anchor="left")
+
+        if self.state == "playing" and is_locked:
             frame.circle((width / 2, height / 2), 2, "#ffffffa0")
-            return
-        title, hint = {
-            "ready": ("LANTERN MAZE", "Click to look around, walk with WASD, find the crystals"),
-            "escaped": (f"Escaped, {self.score} points", "Press Enter for a new maze"),
-            "lost": ("Night has fallen", "Press Enter for a new maze"),
-        }[self.state]
-        frame.rect((width / 2 - 230, height / 4 - 22), (460, 104), INK + "e8", radius=16)
-        frame.text(title, (width / 2, height / 4 + 14), size=34, color=GOLD, anchor="center")
-        frame.text(hint, (width / 2, height / 4 + 54), size=15, anchor="center")
+        elif self.state == "playing":
+            frame.rect((width / 2 - 100, 94), (200, 32), INK + "c0", radius=16)
+            frame.text("Click to look around", (width / 2, 110), size=15, anchor="center")
+        else:
+            title, hint = {
+                "ready": (
+                    "LANTERN MAZE",
+                    "Click to look around, walk with WASD,\nfind the crystals",
+                ),
+                "escaped": (f"Escaped, {self.score} points", "Press Enter for a new maze"),
+                "lost": ("Night has fallen", "Press Enter for a new maze"),
+            }[self.state]
+            wide, top = min(460, width - 32), max(height / 4 - 22, 94)
+            frame.rect(((width - wide) / 2, top), (wide, 112), INK + "e8", radius=16)
+            size = max(wide, 160) / 14
+            frame.text(title, (width / 2, top + 34), size=size, color=GOLD, anchor="center")
+            frame.text(hint, (width / 2, top + 80), size=14, anchor="center")
 
 
 if __name__ == "__main__":

@@ -292,14 +292,20 @@ class Racer:
         for (x, _, z), paint in zip(cars, PAINTS[::-1], strict=True):
             frame.circle((86 + x, height - 86 + z), 5.5, paint)
 
+        keys = "↑ go     ↓ brake\n← → steer\nEnter restarts"
+        frame.rect((width - 166, height - 134), (150, 60), INK + "c0", radius=12)
+        frame.text(keys, (width - 152, height - 104), size=12, color="#b9b4d6", anchor="left")
+
         if self.state != "racing":
-            title, hint = "SUNSET CIRCUIT", "Hold ↑ to go, steer with ← →, and collect the coins"
+            title, hint = "SUNSET CIRCUIT", "Hold ↑ to go, steer with ← →,\nand collect the coins"
             if self.state == "finished":
                 title = f"{PLACES[self.place]} place, {self.score} points"
-                hint = f"{self.clock:.1f} seconds. Press Enter to race again"
-            frame.rect((width / 2 - 230, height / 4 - 42), (460, 104), INK + "e8", radius=16)
-            frame.text(title, (width / 2, height / 4 - 6), size=34, color=GOLD, anchor="center")
-            frame.text(hint, (width / 2, height / 4 + 34), size=15, anchor="center")
+                hint = f"{self.clock:.1f} seconds\nPress Enter to race again"
+            wide, top = min(460, width - 32), max(height / 4 - 42, 94)
+            frame.rect(((width - wide) / 2, top), (wide, 112), INK + "e8", radius=16)
+            size = max(wide, 160) / 14
+            frame.text(title, (width / 2, top + 34), size=size, color=GOLD, anchor="center")
+            frame.text(hint, (width / 2, top + 80), size=14, anchor="center")
 
 
 def direction(heading):

@@ -5,7 +5,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 folder=${1:-$root/.cache/pyodide}
-version=$(sed -n 's/^PYODIDE_VERSION = "\(.*\)"$/\1/p' "$root/src/stillmesh/cli/site_runtime.py")
+version=$(sed -n 's/^PYODIDE_VERSION = "\(.*\)"$/\1/p' "$root/src/stillmesh/cli/site/runtime.py")
 # The npm package has no wheels, and this is the first NumPy release to publish one for wasm.
 numpy=2.6.0rc1
 python=${PYTHON:-python3}

@@ -1,6 +1,8 @@
 """Draw the picture of each example in docs/images. It imports Ray, and starts no cluster."""
 
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 from unittest import mock
 
@@ -35,6 +37,25 @@ def one_frame_of(name, time):
     with mock.patch("stillmesh.run", run):
         load(name)
     return pictures[0]
+
+
+def arm():
+    """A screenshot, since controls are no part of a frame."""
+    sys.path.append(str(ROOT / "tests"))
+    import chromium
+
+    command = [sys.executable, ROOT / "examples" / "arm.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        try:
+            with chromium.launch() as browser, chromium.open_page(browser, SIZE, scale=2) as page:
+                page.goto(child.stdout.readline().split()[1])
+                for step in range(12):
+                    page.get_by_role("slider", name="elbow").fill(f"{step / 40:g}")
+                page.wait_for_timeout(2000)
+                shot = PIL.Image.fromarray(chromium.decode(page.screenshot())[..., :3])
+                return shot.reduce(2)
+        finally:
+            child.kill()
 
 
 def racer():
@@ -78,6 +99,6 @@ if __name__ == "__main__":
     folder = ROOT / "docs" / "images"
     folder.mkdir(exist_ok=True)
     pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
-    pictures |= {make.__name__: make() for make in (racer, maze, ray_dataset)}
+    pictures |= {make.__name__: make() for make in (arm, racer, maze, ray_dataset)}
     for name, picture in pictures.items():
         picture.save(folder / f"{name}.jpg", quality=80, optimize=True)

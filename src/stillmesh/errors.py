@@ -34,6 +34,11 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         import platform
 
         needs = f"{purpose} needs the {module.partition('.')[0]} package"
+        if platform.system() == "Emscripten":
+            raise Error(
+                f"{needs}, which a built site cannot load. Do this step before building, and put "
+                "its result beside the script, such as an uncompressed .glb file."
+            ) from error
         system, lacking = _NO_WHEEL.get(platform.machine(), ("", ()))
         if extra in lacking:
             raise Error(

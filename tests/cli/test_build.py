@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import zipfile
+from pathlib import Path
 
 import pytest
+from sites import PYODIDE
 
-from stillmesh.cli import site_assets
 from stillmesh.cli.main import main
+from stillmesh.cli.site import assets, runtime
 
 RUNTIME = ["pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide.mjs", "python_stdlib.zip"]
 
@@ -121,7 +124,7 @@ def test_a_build_that_fails_half_way_leaves_the_earlier_one(project, monkeypatch
 
 
 def test_a_script_in_a_crowded_folder_is_refused(project, monkeypatch, capsys):
-    monkeypatch.setattr(site_assets, "MOST_FILES", 2)
+    monkeypatch.setattr(assets, "MOST_FILES", 2)
     write(project, "a.txt", "b.txt")
     assert main(["build", "game.py"]) == 1
     assert "a folder of their own" in capsys.readouterr().err
@@ -145,6 +148,31 @@ def test_only_the_packages_that_the_program_needs_are_copied(project, distributi
     assert copied == {*RUNTIME, "pyodide-lock.json", "numpy.whl", "scipy.whl", "open-blas.whl"}
     assert not any(name.startswith("runtime") for name in taken(project / "site"))
     assert "runtime has no pillow" in capsys.readouterr().out
+
+
+def test_a_syntax_error_in_the_program_stops_the_build(project, capsys):
+    write(project, "game.py", text="import helper")
+    write(project, "helper.py", text="x = 1\nreturn x")
+    assert main(["build", "game.py"]) == 1
+    assert "helper.py, line 2 has a syntax error" in capsys.readouterr().err
+    assert not (project / "site").exists()
+
+
+def test_an_import_that_the_runtime_lacks_is_a_warning(project, distribution, capsys):
+    optional = "try:\n    import numba\nexcept ImportError:\n    pass"
+    write(project, "game.py", text=f"import os, stillmesh, yaml, torch, tkinter\n{optional}")
+    for options, names in ([], "torch tkinter"), (["--pyodide", "runtime"], "yaml torch tkinter"):
+        assert main(["build", "game.py", *options]) == 0
+        assert (
+            re.findall(r"warning: game.py imports (\w+)", capsys.readouterr().err) == names.split()
+        )
+
+
+def test_the_list_of_the_default_runtimes_modules_is_that_of_its_release():
+    packages = json.loads((PYODIDE / "pyodide-lock.json").read_bytes())["packages"].values()
+    names = {name.partition(".")[0] for package in packages for name in package["imports"]}
+    listed = Path(runtime.__file__).with_name("pyodide_imports.txt").read_text()
+    assert listed.split() == sorted(names)
 
 
 def test_a_damaged_distribution_is_named(project, distribution, capsys):

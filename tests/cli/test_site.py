@@ -8,7 +8,7 @@ from sites import PYODIDE, STARTUP_MS, build_offline, serve, wait_for_start
 
 import stillmesh as sm
 from stillmesh.cli.main import main
-from stillmesh.cli.site_runtime import OFFICIAL_URL
+from stillmesh.cli.site.runtime import OFFICIAL_URL
 
 SIZE = 160, 120
 
@@ -61,6 +61,21 @@ def blue(frame, tick):
 sm.run(red, frames=2)
 print("between")
 sm.run(blue)
+"""
+WITH_CONTROLS = """
+import stillmesh as sm
+
+box, seen = sm.Mesh.box(), None
+
+def update(frame, tick):
+    global seen
+    seen, number = tick.clicked or seen, tick.ui.slider("id", 1, 9, step=1)
+    frame.draw(box, id=number)
+    tick.ui.note(f"clicked {seen.id}" if seen else f"drawn as {number}")
+    if tick.ui.button("Bake"):
+        sm.bake_ambient_occlusion(box)
+
+sm.run(update)
 """
 # Chromium crashes the tab when its allocation sampler happens to walk a switched stack.
 COUNT_STACK_SWITCHES = """
@@ -125,7 +140,7 @@ def test_a_site_draws_its_assets_as_python_does_and_shows_an_error(page, tmp_pat
     page.keyboard.press("x")
     shown = page.get_by_role("alert").inner_text()
     assert 'helper.py", line 15, in update' in shown
-    assert shown.endswith("ValueError: <img src=x> & co\n")
+    assert shown.startswith("ValueError: <img src=x> & co\n")
     assert page.locator("img").count() == 0
 
 
@@ -148,14 +163,18 @@ def test_the_default_runtime_plays_every_loop_without_switching_stacks(page, tmp
     assert page.evaluate("stackSwitches") == 0
 
 
-def test_a_syntax_error_shows_with_its_line(page, tmp_path):
-    build_offline(write_script(tmp_path / "project", "x = 1\nprint(x +)\n"), tmp_path / "site")
-    with serve(tmp_path / "site") as url:
+def test_controls_and_clicks_work_and_a_missing_package_has_a_cure_for_a_page(browser, tmp_path):
+    build_offline(write_script(tmp_path / "project", WITH_CONTROLS), tmp_path / "site")
+    with serve(tmp_path / "site") as url, chromium.open_page(browser, (700, 200)) as page:
         page.goto(url)
-        shown = page.get_by_role("alert").inner_text(timeout=STARTUP_MS)
-    assert 'game.py", line 2' in shown
-    assert "SyntaxError" in shown
-    assert page.get_by_role("status").count() == 0
+        wait_for_start(page)
+        page.get_by_role("slider", name="id").fill("7")
+        page.get_by_text("drawn as 7").wait_for()
+        page.mouse.click(350, 100)
+        page.get_by_text("clicked 7").wait_for()
+        page.get_by_role("button", name="Bake").click()
+        shown = page.get_by_role("alert").inner_text()
+    assert "which a built site cannot load" in shown.splitlines()[0] and "pip" not in shown
 
 
 def test_a_site_that_cannot_start_says_why(page, tmp_path):

@@ -18,7 +18,7 @@ import stillmesh as sm
 
 def test_every_example_is_tested_and_has_a_picture_in_the_gallery():
     names = sorted(path.stem for path in EXAMPLES.glob("*.py"))
-    assert names == ["hello", "maze", "racer", "ray_dataset", "warehouse"]
+    assert names == ["arm", "hello", "maze", "racer", "ray_dataset", "warehouse"]
     gallery = (ROOT / "docs" / "gallery.md").read_text("utf-8")
     for name in names:
         assert f"(images/{name}.jpg)" in gallery
@@ -40,6 +40,25 @@ def test_the_first_program_turns_a_golden_ring(monkeypatch):
         edge_on, face_on = golden_pixels(0), golden_pixels(2)
     assert face_on > 1.5 * edge_on > 500
     assert len((EXAMPLES / "hello.py").read_text().splitlines()) <= 10
+
+
+def test_the_arm_is_posed_by_sliders_and_names_the_link_that_is_clicked():
+    assert len((EXAMPLES / "arm.py").read_text().splitlines()) < 40
+    command = [sys.executable, EXAMPLES / "arm.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        try:
+            with chromium.launch() as browser, chromium.open_page(browser, (800, 500)) as page:
+                page.goto(child.stdout.readline().split()[1])
+                page.get_by_text("0.373 to 0.373").wait_for()
+                page.get_by_role("slider", name="elbow").press("End")
+                page.get_by_label("target z").fill("3")
+                page.get_by_text(re.compile(r" to 2\.\d\d$")).wait_for()
+                pixels = chromium.picture(page).astype(int)
+                rows, columns = np.nonzero(pixels[..., 0] > pixels[..., 2] + 80)  # the motors
+                page.mouse.click(int(columns[-300]), int(rows[-300]))
+                page.get_by_text("upper_arm").wait_for()
+        finally:
+            child.kill()
 
 
 def test_the_warehouse_sensors_measure_moving_robots(monkeypatch):

@@ -4,12 +4,13 @@ import argparse
 import json
 import shlex
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from stillmesh.cli.site_assets import APP, SETTINGS, Assets, megabytes
-from stillmesh.cli.site_runtime import OFFICIAL_URL, LocalRuntime, needed_modules
+from stillmesh.cli.site.assets import APP, SETTINGS, Assets, megabytes
+from stillmesh.cli.site.runtime import OFFICIAL_URL, LocalRuntime, lacking, needs_of
 from stillmesh.screens.web.bundle import page
 
 _PACKAGE = Path(__file__).parents[1]
@@ -44,7 +45,8 @@ def run(arguments: argparse.Namespace) -> None:
     pyodide = arguments.pyodide and arguments.pyodide.resolve()
     _check_output(output, script)
     assets = Assets(script, [output, pyodide])
-    modules = needed_modules(script, assets.sizes)
+    needs = needs_of(script, assets.sizes)
+    modules = needs.modules
     runtime = LocalRuntime(pyodide, modules) if pyodide else None
 
     # Built aside and moved in, so that a failure leaves the earlier build as it was.
@@ -64,6 +66,12 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"  {line}")
     for name in runtime.missing if runtime else ():
         print(f"  {arguments.pyodide} has no {name}, so what needs it will fail on the page")
+    for name, path in lacking(needs, runtime).items():
+        warnings.warn(
+            f"{path.relative_to(script.parent)} imports {name}, which the site's runtime lacks, so "
+            "the page will fail there. If it is pure Python, copy it beside the script.",
+            stacklevel=1,
+        )
     source = "runs offline" if runtime else "loads Python from Pyodide's CDN"
     print(f"Built {arguments.output} ({megabytes(size)}), which {source}. To try it:")
     print(f"  python -m http.server --bind 127.0.0.1 -d {shlex.quote(str(arguments.output))}")

@@ -34,6 +34,11 @@ def add_screen(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=_port, default=0, help="serve the browser on this port, not on any free one"
     )
+    parser.add_argument(
+        "--host",
+        help="serve the browser on this interface, such as 0.0.0.0 for a phone on the same network "
+        "(default: this machine alone)",
+    )
 
 
 def add_timing(parser: ArgumentParser, duration_help: str) -> None:

@@ -20,7 +20,7 @@ def kind_of(path: Path, allowed: tuple[str, ...]) -> str:
 
 
 def record(
-    recorder: "sm.VideoRecorder | sm.HtmlRecorder",
+    recorder: "sm.VideoRecorder",
     frame_at: Callable[[float], sm.Frame],
     duration: float,
     fps: float,

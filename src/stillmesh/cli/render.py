@@ -85,14 +85,13 @@ def _destinations(files: list[Path], output: str) -> list[Path]:
 
 def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscreen | None") -> None:
     video = path.suffix.lower() in VIDEOS
-    studio = Studio(source, arguments, play=not screen or (video and arguments.clip is not None))
+    plays = not screen or (video and arguments.clip is not None)
+    every_clip = not screen and arguments.clip is None
+    studio = Studio(source, arguments, play=plays, every_clip=every_clip)
     path.parent.mkdir(parents=True, exist_ok=True)
     fps = arguments.fps
     if screen is None:
-        page = sm.HtmlRecorder(path, fps=fps, size=arguments.size, title=source.name)
-        page.orbit_start = studio.camera
-        duration = arguments.duration or studio.duration
-        record(page, lambda time: studio.frame(studio.start + time), duration, fps)
+        _record_page(path, source.name, studio, arguments)
     elif video:
         turning = arguments.clip is None
         duration = arguments.duration or (_TURN_SECONDS if turning else studio.duration)
@@ -109,3 +108,20 @@ def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscree
     else:
         studio.close_in(screen, [(studio.start, 0)])
         screen.render(studio.frame(studio.start), studio.camera).save(path)
+
+
+def _record_page(path: Path, title: str, studio: Studio, arguments: Namespace) -> None:
+    """The clip that was asked for, or else all of them, each under its name."""
+    from stillmesh.screens.recorders.html import start_clip
+
+    fps, names = arguments.fps, studio.clip_names
+    clips = range(len(names)) if names and arguments.clip is None else [studio.clip]
+    with sm.HtmlRecorder(path, fps=fps, size=arguments.size, title=title) as page:
+        page.orbit_start = studio.camera
+        for clip in clips:
+            studio.clip = clip
+            if clip is not None:
+                start_clip(page, names[clip])
+            count = max(round((arguments.duration or studio.duration) * fps), 1)
+            for index in progress(range(count), "frames"):
+                page.show(studio.frame(studio.start + index / fps))

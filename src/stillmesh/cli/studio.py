@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import stillmesh as sm
+from stillmesh.cli.console import printable
 
 # Right, up and front, as rows.
 _AXES = {
@@ -39,8 +40,10 @@ _CLIP_SAMPLES = 12
 class Studio:
     """A loaded file with its clip, camera and lighting, as the command's options ask."""
 
-    def __init__(self, path: Path, options: Namespace, *, play: bool = False) -> None:
-        """With `play`, the camera takes in the whole of the clip, not one moment of it."""
+    def __init__(
+        self, path: Path, options: Namespace, *, play: bool = False, every_clip: bool = False
+    ) -> None:
+        """With `play`, the camera takes in the whole of the clip, or of `every_clip`."""
         self.model = sm.load(path, root=options.root)
         if options.lighting == "file" and not self.model.lights:
             raise ValueError(f"{path} has no lights. Leave out --lighting file.")
@@ -54,7 +57,11 @@ class Studio:
         self.times = [self.start]
         if play and self.clip is not None:
             self.times += np.linspace(0, self.duration, _CLIP_SAMPLES, endpoint=False).tolist()
-        boxes = np.concatenate([self._posed(time).bounds for time in self.times])
+        poses = [self._posed(time) for time in self.times]
+        for number, clip in enumerate(self.model.animations if every_clip else ()):
+            times = np.linspace(0, clip.duration, _CLIP_SAMPLES, endpoint=False)
+            poses += [self.model.pose(number, time) for time in times.tolist()]
+        boxes = np.concatenate([pose.bounds for pose in poses])
         self._bounds = np.array([boxes.min(axis=0), boxes.max(axis=0)], float)
         self._center = self._bounds.mean(axis=0)
         self.camera = self._first_camera()
@@ -64,15 +71,30 @@ class Studio:
     def duration(self) -> float:
         return 0.0 if self.clip is None else self.model.animations[self.clip].duration
 
+    @property
+    def clip_names(self) -> list[str]:
+        clips = enumerate(self.model.animations)
+        return [printable(clip.name or f"Clip {number}")[:80] for number, clip in clips]
+
+    @property
+    def framed_bounds(self) -> np.ndarray | None:
+        """The box that `camera` was fitted to, or None if the options placed it."""
+        is_fitted = isinstance(self._options.camera, str | None) and not self._options.target
+        return self._bounds if is_fitted else None
+
+    def stage(self) -> sm.Frame:
+        """An empty frame with the lighting and background, and no camera."""
+        return sm.Frame(lighting=self._lighting(), background=self._options.background)
+
     def frame(self, time: float, degrees: float = 0) -> sm.Frame:
         """The model at a time in its clip, turned about its centre. The frame has no camera."""
-        frame = sm.Frame(lighting=self._lighting(), background=self._options.background)
+        frame = self.stage()
         frame.draw(self._posed(time), matrix=self._turn(degrees))
         return frame
 
     def close_in(self, screen: sm.Offscreen, moments: Iterable[tuple[float, float]]) -> None:
         """Fit the picture to the outline of these frames, which a bounding box overstates."""
-        if not isinstance(self._options.camera, str | None) or self._options.target:
+        if self.framed_bounds is None:
             return
         frames = [self.frame(*moment) for moment in moments]
         longest = max(self._options.size)

@@ -66,7 +66,7 @@ def open_screen(
     title: str,
     *,
     browser: bool = False,
-    host: str = "127.0.0.1",
+    host: str | None = None,
     port: int = 0,
     size: tuple[int, int] = WINDOW_SIZE,
 ) -> "Window | Browser":
@@ -87,7 +87,7 @@ def open_screen(
             print(f"Showing this in a browser instead of a window. {error}", file=sys.stderr)
     from stillmesh.screens.web.browser import Browser
 
-    web = Browser(host=host, port=port, title=title)
+    web = Browser(host=host or "127.0.0.1", port=port, title=title)
     favour_speed(web)
     print(f"Open {web.url} in a browser. Ctrl-C stops.", flush=True)
     return web

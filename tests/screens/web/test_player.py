@@ -198,7 +198,7 @@ def test_every_frame_is_framed_and_the_bar_leaves_the_keys_working(browser, path
         assert 200 < red_box_of(page)[0][0] < 350
         page.get_by_text("5 / 5").click()
         page.keyboard.press("ArrowLeft")
-        page.get_by_text("4 / 5 · 0.30 s").wait_for()
+        page.get_by_text("4 / 5").wait_for()
         for control in page.get_by_role("slider"), page.get_by_role("button", name="Play"):
             assert min(control.bounding_box()[side] for side in ("width", "height")) >= 44
         page.get_by_role("slider").click()

@@ -111,10 +111,15 @@ def _execute(path: Path, namespace: dict[str, Any]) -> None:
 
 def _describe(error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError):
+        # Pyodide's own advice is to call micropip, which a script that cannot wait cannot do.
+        error.__notes__ = []
         needs_server = (error.name or "").startswith("websockets")
         error.add_note(_ONLY_THE_PAGE if needs_server else _ONLY_PYODIDE)
     elif isinstance(error, DeviceError):
         error.add_note(_ONLY_THE_PAGE)
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [entry for entry in report.stack if entry.filename != __file__]
-    return "".join(report.format())
+    # The message comes first, since a long traceback would push it off a small screen.
+    lines = list(report.format())
+    message = list(report.format_exception_only())
+    return "".join(lines if lines == message else [*message, "\n", *lines])

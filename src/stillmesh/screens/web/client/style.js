@@ -54,14 +54,18 @@ const STYLE = `
 .sm-handles :is(.sm-edge,.sm-line).sm-solid{fill:currentColor}
 .sm-handles .sm-reach.sm-solid{pointer-events:all}
 .sm-handles g:hover .sm-line,.sm-handles .sm-held .sm-line{color:#ffe066}
-.sm-transport{position:absolute;left:8px;right:8px;bottom:8px;display:flex;flex-wrap:wrap;
+.sm-transport{position:absolute;left:8px;right:8px;bottom:8px;display:flex;
   align-items:center;gap:0 10px;padding-right:12px;white-space:nowrap}
 .sm-transport button{width:48px;height:44px;padding:0 17px;border:0;background:none;cursor:pointer}
 .sm-transport button div{width:14px;height:14px;background:#fff}
 .sm-transport input{flex:1 1 90px;min-width:0;height:44px;margin:0;accent-color:#fff}
 .sm-transport span{font-size:13px;font-variant-numeric:tabular-nums}
 .sm-transport select{height:44px;max-width:200px;border:0;background:#171a21;color:inherit}
-@media (max-width:480px){.sm-transport select{order:-1;flex:1 0 90%;max-width:95%;margin-left:12px}}
+@media (max-width:480px){
+  .sm-transport{gap:6px;padding-right:8px}
+  .sm-transport select{max-width:84px;text-overflow:ellipsis}
+  .sm-transport span span{display:none}
+}
 @media (pointer:coarse){
   .sm-card{font-size:15px}
   .sm-fit button,.sm-row :is(button,select,[type=text],[type=number],[type=color]){min-height:44px}

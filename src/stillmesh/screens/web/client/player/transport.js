@@ -18,7 +18,9 @@ export class TransportBar {
   #icon = element("div");
   #button = element("button", {}, this.#icon);
   #slider = element("input", { type: "range", min: "0", max: "0", ariaLabel: "Frame" });
-  #clock = element("span");
+  #count = element("b");
+  #seconds = element("span");
+  #clock = element("span", {}, this.#count, this.#seconds);
   #names = element("select", { ariaLabel: "Clip", hidden: true });
   #parts = [this.#button, this.#slider, this.#clock, this.#names];
   #bar = element("div", { className: "sm-card sm-transport" }, ...this.#parts);
@@ -110,6 +112,7 @@ export class TransportBar {
     this.#icon.style.clipPath = this.playing ? PAUSE_ICON : PLAY_ICON;
     this.#slider.max = String(count - 1);
     this.#slider.valueAsNumber = frame;
-    this.#clock.textContent = `${number} / ${count} · ${(frame / this.#fps).toFixed(2)} s`;
+    this.#count.textContent = `${number} / ${count}`;
+    this.#seconds.textContent = ` · ${(frame / this.#fps).toFixed(2)} s`;
   }
 }

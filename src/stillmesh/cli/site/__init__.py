@@ -1,0 +1,1 @@
+"""What goes into a built site: the files beside the script, and a Python runtime."""
