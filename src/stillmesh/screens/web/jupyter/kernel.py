@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 
 Listener = Callable[[Any], None]
+_MOST_UNANSWERED = 200
 
 
 def running_shell() -> Any:
@@ -35,6 +36,7 @@ class ShellTap:
         self._listeners: dict[str, weakref.WeakMethod[Listener]] = {}  # by comm id
         self._lock = threading.Lock()
         self._cell = kernel.get_parent("shell")  # the request that is running, if any
+        self._unanswered: list[dict[str, Any]] = []  # the headers of messages that were taken
         self._thread = threading.get_ident()
         shell.events.register("pre_execute", self._start_cell)
         shell.events.register("post_execute", self._end_cell)
@@ -65,6 +67,7 @@ class ShellTap:
         if self._kernel.get_parent("shell").get("msg_type") == "execute_request":
             with self._lock:
                 self._cell = None
+                self._answer()
 
     def _receive(self, frames: list[Any]) -> Any:
         session = self._kernel.session
@@ -79,11 +82,10 @@ class ShellTap:
         try:
             listener(message["content"]["data"].get("content"))
         finally:
-            # A page keeps each message until it is told "idle", and then takes the kernel for idle.
             with self._lock:
-                self._announce("idle", message)
-                if self._cell:
-                    self._announce("busy", self._cell)
+                self._unanswered.append(message["header"])
+                if not self._cell or len(self._unanswered) >= _MOST_UNANSWERED:
+                    self._answer()
         return None
 
     def _listener_of(self, header: dict[str, Any], packed: Any) -> Listener | None:
@@ -92,6 +94,17 @@ class ShellTap:
         content = self._kernel.session.unpack(packed.bytes)
         method = self._listeners.get(content["comm_id"])
         return method() if method and content["data"]["method"] == "custom" else None
+
+    def _answer(self) -> None:
+        """A page keeps each message until it is told "idle" for it, and then shows the kernel idle.
+
+        So while a cell runs, answers go seldom and together, and are followed by "busy".
+        """
+        for header in self._unanswered:
+            self._announce("idle", header)
+        self._unanswered.clear()
+        if self._cell:
+            self._announce("busy", self._cell)
 
     def _announce(self, state: str, parent: dict[str, Any]) -> None:
         kernel = self._kernel
