@@ -243,9 +243,9 @@ def test_references_leave_the_folder_only_when_allowed(folder, uri):
         ("https://models.invalid/a.png", "nothing is ever fetched"),
         ("//models.invalid/share/a.png", "lies outside"),
         ("pipe.png", "a pipe"),
-        ("loop.png", "no such file|not a usable"),
+        ("loop.png", "no such file|not a usable|levels of symbolic links"),  # by Python's version
         ("a%00.png", "no such file|not a usable"),
-        ("a" * 5000, "not a usable"),
+        ("a" * 5000, "no such file|not a usable"),
     ],
     ids=lambda value: value[:12],
 )

@@ -169,6 +169,6 @@ def parse_numbers(spelled: bytes, count: int, dtype: Any) -> Array | None:
     try:
         # NumPy before 2.3 stops at a bad character without raising. It then misses the last 0.
         values = np.fromstring(spelled + b" 0", dtype, sep=" ")
-    except ValueError:
+    except (ValueError, DeprecationWarning):  # the second where the program makes warnings errors
         return None
     return values[:-1] if len(values) == count + 1 else None
