@@ -19,19 +19,13 @@ PROBES = "probes"
 PACKAGES = {"stillmesh", "numpy", "pyopengl", "panda3d", "raylib", "vtk", "pygfx"}
 
 
-def size(text):
-    if not (found := re.fullmatch(r"([1-9]\d*)x([1-9]\d*)", text)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write one like 1920x1080")
-    return int(found[1]), int(found[2])
-
-
 def parse():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     known, names = [*scenes.SCENES, PROBES], ", ".join(entry.name for entry in roster.ROSTER)
     add = parser.add_argument
     add("--scenes", help=f"some of {', '.join(known)}, joined by commas")
     add("--only", help=f"some of {names}; or a peer (raylib); or ours, expert or natural")
-    add("--size", type=size, default=view.SIZE, help="WIDTHxHEIGHT (default 640x360)")
+    add("--size", type=view.parse_size, default=view.SIZE, help="WIDTHxHEIGHT (default 640x360)")
     add("--rounds", type=int, default=5, help="turns for each contestant (default 5)")
     add("--limit", type=float, default=15, help="seconds for a natural variant's first frame")
     add("--model", type=Path, help="a skinned glTF model, without which foxes is left out")

@@ -8,14 +8,15 @@ import numpy as np
 
 import stillmesh as sm
 from benchmarks import scenes, shapes
-from benchmarks.contestants.with_stillmesh import Recorder
+from benchmarks.contestants.with_stillmesh import Recorder, mesh_of
 
 BUDGET_MS = 1000 / 60
+SHAPES = 2_000
 
 
 def frame_ms(world, size):
-    """The median of up to 30 frames, each recorded, drawn and read back."""
-    recorder, times = Recorder(world), []
+    """The median of up to 30 frames of a world of meshes, each recorded, drawn and read back."""
+    recorder, times = Recorder(world, drawable=lambda mesh: mesh), []
     with sm.Offscreen(*size) as screen:
         screen.render(recorder.frame(0))
         while len(times) < 30 and sum(times) < 2000:
@@ -25,22 +26,30 @@ def frame_ms(world, size):
     return median(times)
 
 
-def search(size):
-    """Double the number of rocks until a frame is too slow, then narrow it down to a tenth."""
-    random, rocks, trials = np.random.default_rng(1), [], []
-    holds, fails = 0, None
+def search(size, seconds=np.inf):
+    """Double the number of rocks until a frame is too slow, then narrow it down to a tenth.
+
+    It stops early at a limit, or after `seconds`; `ended_at` says which.
+    """
+    random, deadline = np.random.default_rng(1), time.monotonic() + seconds
+    rocks, meshes, trials = shapes.rocks(SHAPES, random), [], []
+    vertices, holds, fails, ended_at = len(rocks[0].positions), 0, None, "the speed of the driver"
     while fails is None or fails - holds > max(1, holds // 10):
+        if time.monotonic() > deadline:
+            ended_at = "its time limit, so more may hold"
+            break
         count = max(16, 2 * holds) if fails is None else (holds + fails) // 2
-        rocks += shapes.rocks(max(0, count - len(rocks)), random)
-        trial = {"vertices": count * len(rocks[0].positions)}
+        # Shapes repeat, which saves making them. Each mesh still has vertices of its own.
+        meshes += [mesh_of(rocks[number % SHAPES]) for number in range(len(meshes), count)]
+        trials.append(trial := {"vertices": count * vertices})
         try:
-            trial["frame_ms"] = frame_ms(scenes.field_of(rocks[:count], 2.6, random), size)
+            trial["frame_ms"] = frame_ms(scenes.field_of(meshes[:count], 2.6, random), size)
         except sm.LimitError as error:
-            trial["limit"] = str(error)
+            trial["limit"], ended_at = str(error), "a limit, so more may hold"
+            break
         print(trial, file=sys.stderr)
-        trials.append(trial)
-        if trial.get("frame_ms", np.inf) <= BUDGET_MS:
+        if trial["frame_ms"] <= BUDGET_MS:
             holds = count
         else:
             fails = count
-    return {"vertices": holds * len(rocks[0].positions), "trials": trials}
+    return {"vertices": holds * vertices, "ended_at": ended_at, "trials": trials}

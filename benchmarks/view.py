@@ -1,5 +1,7 @@
 """What every contestant is told about the camera, the light and the HUD."""
 
+import argparse
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,13 @@ HUD_SIZE = (200, 64)  # a black panel in the top left corner
 HUD_TEXT_SIZE = 14
 HUD_LINE_HEIGHT = 18
 HUD_MARGIN = 6
+
+
+def parse_size(text):
+    """A command line's WIDTHxHEIGHT."""
+    if not (found := re.fullmatch(r"([1-9]\d*)x([1-9]\d*)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write one like 1920x1080")
+    return int(found[1]), int(found[2])
 
 
 def hud_lines(index):

@@ -1,18 +1,19 @@
-"""Hand-written OpenGL 3.3 on PyOpenGL and EGL. Its picture is the reference for all the others."""
+"""Hand-written OpenGL 3.3 on PyOpenGL. Its picture is the reference for all the others."""
 
 import ctypes
+from contextlib import ExitStack
 
 import numpy as np
-from OpenGL import EGL, GL
+from OpenGL import GL
 from OpenGL.GL import shaders
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import view
 from benchmarks.contestants import Contestant, glsl
 from benchmarks.tiling import Crowd, merged_tiles
+from stillmesh.screens.native.devices import open_context
 
 VERSION = "#version 330 core\n"
-PLATFORM_SURFACELESS = 0x31DD
 VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("color", "u1", 4)])
 
 HUD_VERTEX = """
@@ -29,20 +30,6 @@ in vec2 uv;
 out vec4 pixel;
 void main() { pixel = vec4(texture(panel, uv).rrr, 1); }
 """
-
-
-def integers(*values):
-    return (EGL.EGLint * (len(values) + 1))(*values, EGL.EGL_NONE)
-
-
-def open_context():
-    display = EGL.eglGetPlatformDisplay(PLATFORM_SURFACELESS, None, None)
-    EGL.eglInitialize(display, None, None)
-    EGL.eglBindAPI(EGL.EGL_OPENGL_API)
-    version = integers(EGL.EGL_CONTEXT_MAJOR_VERSION, 3, EGL.EGL_CONTEXT_MINOR_VERSION, 3)
-    context = EGL.eglCreateContext(display, EGL.EGLConfig(), EGL.EGL_NO_CONTEXT, version)
-    EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
-    return display, context
 
 
 def bind_target(size):
@@ -100,7 +87,10 @@ class Hud:
 class HandWritten(Contestant):
     def __init__(self, world, size):
         self.world, self.size = world, size
-        self.display, self.context = open_context()
+        # stillmesh only opens the context, so that both are timed on the same device.
+        context, self.cleanup = open_context(None), ExitStack()
+        self.cleanup.callback(context.destroy)
+        self.cleanup.enter_context(context.current())
         self.renderer = GL.glGetString(GL.GL_RENDERER).decode()
         bind_target(size)
         GL.glEnable(GL.GL_DEPTH_TEST)
@@ -173,5 +163,4 @@ class HandWritten(Contestant):
         return self.pixels[::-1, :, :3].copy()
 
     def close(self):
-        EGL.eglMakeCurrent(self.display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, EGL.EGL_NO_CONTEXT)
-        EGL.eglDestroyContext(self.display, self.context)
+        self.cleanup.close()

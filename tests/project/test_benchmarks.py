@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import scenes, targets
+import stillmesh as sm
+from benchmarks import capacity, scenes, targets
 from benchmarks.contestants.opengl import HandWritten
 from benchmarks.contestants.with_stillmesh import Immediate, Plain
 from benchmarks.pictures import difference, is_same
@@ -133,3 +134,18 @@ def test_an_unknown_scene_is_named_with_those_that_exist():
     run = benchmarks("--scenes=town")
     assert run.returncode == 2
     assert "no scene 'town'; choose from small, static" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("limit", "rocks", "ended_at"), [(None, 96, "the speed of the driver"), (50, 32, "a limit")]
+)
+def test_the_search_for_capacity_ends_at_the_speed_or_a_limit(monkeypatch, limit, rocks, ended_at):
+    def frame_ms(world, size):
+        if limit and len(world.shapes) > limit:
+            raise sm.LimitError("Too many.")
+        return capacity.BUDGET_MS * len(world.shapes) / 100
+
+    monkeypatch.setattr(capacity, "SHAPES", 4)
+    monkeypatch.setattr(capacity, "frame_ms", frame_ms)
+    found = capacity.search(SIZE)
+    assert found["vertices"] == 580 * rocks and found["ended_at"].startswith(ended_at)
