@@ -1,0 +1,172 @@
+"""The catalogue through OpenGL, on other drivers, window systems and Pythons."""
+
+import base64
+import json
+import os
+import re
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import catalogue
+import numpy as np
+from xvfb import Display, wait_for, weston, without_display, xvfb
+
+from platforms import ROOT, pythons
+from platforms.comparing import compare, expected, samples_of
+from platforms.outcome import Outcome
+
+PATIENCE = 180  # seconds for one scene
+DESKTOP = 640, 480
+SOURCES = {"PYTHONPATH": os.pathsep.join([str(ROOT / "src"), str(ROOT / "tests")])}
+# The tests that lean most on Python's own messages and on the libraries around the renderer.
+TESTS = ["tests/formats", "tests/cli/test_cli.py", "tests/screens/recorders/test_video.py"]
+
+
+class Child:
+    """The parent's end of `child.py`."""
+
+    def __init__(self, process: subprocess.Popen) -> None:
+        self._process = process
+        self.about = self._answer()["about"]
+
+    def show(self, scene: str, samples: int) -> bytes:
+        """Have a scene drawn. Returns its pixels, or nothing from a window."""
+        print(scene, samples, file=self._process.stdin, flush=True)
+        answer = self._answer()
+        assert "error" not in answer, answer["error"]
+        return base64.b64decode(answer["pixels"])
+
+    def picture(self, scene: str) -> np.ndarray:
+        """A scene as (H, W, 4) pixels."""
+        pixels = self.show(scene, samples_of(scene))
+        return np.frombuffer(pixels, np.uint8).reshape(*catalogue.SIZE[::-1], 4)
+
+    def _answer(self) -> dict[str, str]:
+        if not select.select([self._process.stdout], [], [], PATIENCE)[0]:
+            raise TimeoutError(f"There was no answer in {PATIENCE} s.")
+        if not (line := self._process.stdout.readline()):
+            raise ChildProcessError(f"The program ended with status {self._process.wait()}.")
+        return json.loads(line)
+
+
+@contextmanager
+def child(python: list, mode: str, environment: dict[str, str], folder: Path) -> Iterator[Child]:
+    """Run `child.py` in one of its modes, with its errors going to a log in `folder`."""
+    command = [*python, "-P", ROOT / "platforms/child.py", mode]
+    # Under Wine, Python does not start if its errors go straight to a file.
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with (
+        (folder / f"{mode}.log").open("w") as log,
+        subprocess.Popen(command, env=environment, text=True, **pipes) as process,
+        subprocess.Popen(["cat"], stdin=process.stderr, stdout=log) as copier,
+    ):
+        try:
+            yield Child(process)
+        finally:
+            process.kill()
+            copier.kill()  # Wine's server keeps the pipe open
+
+
+def offscreen(python: list, environment: dict[str, str], folder: Path, driver: str) -> Outcome:
+    """The catalogue from an `Offscreen`, whose description must match the pattern `driver`."""
+    with child(python, "offscreen", environment, folder) as program:
+        wrong = [] if re.search(driver, program.about) else [f"It did not run on {driver}."]
+        return Outcome(program.about, wrong).then(compare(program.picture, folder))
+
+
+def in_a_window(display: Display, environment: dict[str, str], folder: Path) -> Outcome:
+    """The catalogue's opaque scenes, from screenshots of a window on the display."""
+    width, height = catalogue.SIZE
+    display.xdotool("mousemove", 0, 0)  # so that no pointer is in the picture
+    with child([sys.executable], "window", {**environment, **SOURCES}, folder) as program:
+
+        def find_window() -> tuple[int, ...] | None:
+            rows, columns = (np.array(display.screenshot()) == (0, 255, 0)).all(axis=2).nonzero()
+            if len(rows) == width * height:
+                return columns[0], rows[0], columns[0] + width, rows[0] + height
+            return None
+
+        def photograph(scene: str) -> np.ndarray:
+            program.show("lime", samples_of(scene))
+            box = wait_for(find_window, "the window", 10)
+            program.show(scene, samples_of(scene))
+            deadline = time.monotonic() + 3  # the display shows a frame in its own time
+            while True:
+                seen = np.array(display.screenshot().crop(box).convert("RGBA"))
+                if np.array_equal(seen, expected(scene)) or time.monotonic() > deadline:
+                    return seen
+
+        opaque = [scene for scene in catalogue.SCENES if expected(scene)[..., 3].min() == 255]
+        return compare(photograph, folder, opaque)
+
+
+def some_tests(home: Path, environment: dict[str, str], folder: Path) -> Outcome:
+    """Run `TESTS` with the Python in `home`."""
+    command = [home / "bin/python", "-m", "pytest", "-q", "-p", "no:cacheprovider", *TESTS]
+    command += ["-W", "error::DeprecationWarning:stillmesh"]
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    (folder / "tests.log").write_text(done.stdout + done.stderr)
+    failed = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", done.stdout) or ["See tests.log."]
+    totals = done.stdout.strip().rpartition("\n")[2].partition(" in ")[0]
+    return Outcome(f"tests: {totals}", failed if done.returncode else [])
+
+
+def softpipe(folder: Path) -> Outcome:
+    """Mesa's reference rasteriser."""
+    environment = {**without_display(), **SOURCES, "GALLIUM_DRIVER": "softpipe"}
+    return offscreen([sys.executable], environment, folder, "softpipe")
+
+
+def zink(folder: Path) -> Outcome:
+    """OpenGL on Vulkan, under the profile for GPUs."""
+    variables = {"GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1", "STILLMESH_PROFILE": "gpu"}
+    environment = {**without_display(), **SOURCES, **variables}
+    return offscreen([sys.executable], environment, folder, "zink")
+
+
+def x11(folder: Path) -> Outcome:
+    """A window on an X server."""
+    with xvfb(DESKTOP) as display:
+        return Outcome("A window on Xvfb", []).then(in_a_window(display, display.env, folder))
+
+
+def wayland(folder: Path) -> Outcome:
+    """A window under Weston."""
+    with xvfb(DESKTOP) as display, weston(display) as environment:
+        return Outcome("A window on Weston", []).then(in_a_window(display, environment, folder))
+
+
+def wine(folder: Path) -> Outcome:
+    """Python for Windows and its wheels, through WGL. Threads also open screens all at once."""
+    python = ["wine", pythons.windows() / "python.exe"]
+    paths = ";".join(f"Z:{ROOT / name}" for name in ("src", "tests"))
+    with xvfb() as display:
+        environment = {**display.env, **pythons.WINE, "PYTHONPATH": paths}
+        try:
+            outcome = offscreen(python, environment, folder, "Windows")
+            with child(python, "threads", environment, folder) as program:
+                failures = compare(program.picture, folder, ["shapes"]).failures
+            return outcome.then(Outcome("screens opened by many threads at once", failures))
+        finally:
+            subprocess.run(["wineserver", "--kill"], env=environment)  # of our prefix alone
+
+
+def newest(folder: Path) -> Outcome:
+    """A recent Python and Mesa, with the newest of each dependency."""
+    home = pythons.newest()
+    # Sharing a shader cache with an older Mesa ends in a bus error.
+    environment = {**without_display(), **SOURCES, "MESA_SHADER_CACHE_DIR": str(home / "cache")}
+    outcome = offscreen([home / "bin/python"], environment, folder, r"Python 3\.14")
+    return outcome.then(some_tests(home, environment, folder))
+
+
+def oldest(folder: Path) -> Outcome:
+    """The lowest version that the project allows of each dependency."""
+    home, environment = pythons.oldest(), {**without_display(), **SOURCES}
+    outcome = offscreen([home / "bin/python"], environment, folder, r"NumPy 2\.0")
+    return outcome.then(some_tests(home, environment, folder))
