@@ -116,6 +116,17 @@ def some_tests(home: Path, environment: dict[str, str], folder: Path) -> Outcome
     return Outcome(f"tests: {totals}", failed if done.returncode else [])
 
 
+def doctor(python: list, environment: dict[str, str], folder: Path) -> Outcome:
+    """Run `stillmesh doctor`, which opens a window and a server, and imports each extra."""
+    command = [*python, "-m", "stillmesh", "doctor"]
+    done = subprocess.run(
+        command, env=environment, input="", capture_output=True, text=True, timeout=PATIENCE
+    )
+    (folder / "doctor.log").write_text(done.stdout + done.stderr)
+    failures = re.findall(r"(?m)^no .*", done.stdout)
+    return Outcome("doctor", failures or (["See doctor.log."] if done.returncode else []))
+
+
 def softpipe(folder: Path) -> Outcome:
     """Mesa's reference rasteriser."""
     environment = {**without_display(), **SOURCES, "GALLIUM_DRIVER": "softpipe"}
@@ -151,7 +162,8 @@ def wine(folder: Path) -> Outcome:
             outcome = offscreen(python, environment, folder, "Windows")
             with child(python, "threads", environment, folder) as program:
                 failures = compare(program.picture, folder, ["shapes"]).failures
-            return outcome.then(Outcome("screens opened by many threads at once", failures))
+            outcome = outcome.then(Outcome("screens opened by many threads at once", failures))
+            return outcome.then(doctor(python, environment, folder))
         finally:
             subprocess.run(["wineserver", "--kill"], env=environment)  # of our prefix alone
 

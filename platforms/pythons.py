@@ -53,6 +53,7 @@ def windows() -> Path:
         target = "--python-version=3.12", "--python-platform=x86_64-pc-windows-msvc"
         site = f"--target={home}/Lib/site-packages"
         _uv("pip", "install", site, *target, "--no-build", "-r", PROJECT, "--extra=all")
+        _uv("pip", "install", site, "--no-deps", ROOT)
         _run("winecfg", "-v", "win10", **WINE)
         _run("wineserver", "--wait", **WINE)
         shutil.copy(home / "ucrtbase.dll", home / "prefix/drive_c/windows/system32")
