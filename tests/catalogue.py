@@ -245,8 +245,8 @@ def far_coordinates():
 def logarithmic_depth():
     frame = sm.Frame(sm.Camera((0, 2, 0), (0, 2, -1), near=0.05), lighting=sm.UNLIT)
     frame.draw(sm.Mesh.plane(2e6, color="olive"))
-    frame.draw(card(sm.Material(color="lime")), (0, 12, -50), scale=12)
-    frame.draw(card(sm.Material(color="red")), (0, 12, -50.01), scale=20)
+    frame.draw(card(sm.Material(color="lime")), (0, 16, -50), scale=12)
+    frame.draw(card(sm.Material(color="red")), (0, 16, -50.01), scale=20)
     return frame
 
 
