@@ -54,7 +54,7 @@ class Image:
         pixels = _over_black(self.color) if kind in _WITHOUT_ALPHA else self.color
         PIL.Image.fromarray(pixels).save(encoded, kind, **_OPTIONS.get(kind, {}))
         try:
-            _write_atomically(Path(os.path.realpath(path)), encoded.getbuffer())
+            _write_atomically(Path(os.path.realpath(path)), encoded.getvalue())
         except OSError as error:  # it would name the temporary file, or none
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
@@ -69,7 +69,7 @@ class Image:
         return f"<Image {self.color.shape[1]}x{self.color.shape[0]}>"
 
 
-def _write_atomically(path: Path, data: memoryview) -> None:
+def _write_atomically(path: Path, data: bytes) -> None:
     """Write to a temporary file and rename it, so that a failure leaves the old file intact."""
     exists = path.exists()
     renamable = path.is_file() and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
