@@ -80,7 +80,7 @@ def _conda(home: Path, *arguments: str, **variables: str) -> None:
 
 
 def _uv(*arguments: object) -> None:
-    _run(sys.executable, "-m", "uv", "--quiet", *arguments)
+    _run(sys.executable, "-m", "uv", "--quiet", "--no-python-downloads", *arguments)
 
 
 def _run(*command: object, **variables: str) -> None:

@@ -23,6 +23,7 @@ def check(folder: Path) -> Outcome:
         command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", ROOT / "pyproject.toml"]
         command += ["--extra=all", "--only-binary=:all:", f"--output-file={folder / system}.txt"]
         command += [f"--python-platform={system}", f"--python-version={PYTHON}"]
+        command += ["--no-python-downloads"]  # resolving needs no interpreter of that version
         done = subprocess.run(command, capture_output=True, text=True)
         return f"{system}: {' '.join(done.stderr.split())}" if done.returncode else None
 
