@@ -373,3 +373,22 @@ def morphs():
     gltf.animation("Squash", (node, "weights", [0, 1], [1, 0, 0, 1]))
     model = gltf.load()
     return in_a_row(sm.Frame(CAMERA), [model.pose(0, time) for time in (0, 0.5, 0.99)])
+
+
+@scene
+def material_table():
+    frame, ball = on_the_ground(SHADOWS), sm.Mesh.sphere(0.5)
+    for n, color in enumerate(COLORS):
+        finish = sm.Material(color=color, metallic=n / 5, roughness=0.7 - n / 10)
+        frame.draw(ball, (1.2 * n - 3, 0.5, 0), material=finish)
+    return frame
+
+
+@scene
+def mixed_blended_meshes():
+    frame, random = on_the_ground(sm.Lighting()), np.random.default_rng(0)
+    for mesh in (sm.Mesh.box(0.4, color="gold"), sm.Mesh.cone(0.3, 0.6, segments=8, color="teal")):
+        frame.draw_many(
+            mesh, random.uniform(-3, 3, (80, 3)) * (1, 0.2, 1) + (0, 1, 0), colors="#fff8"
+        )
+    return frame

@@ -14,7 +14,10 @@ import pytest
 from PIL import Image
 
 import stillmesh as sm
+from stillmesh.planning.encoding import variants
+from stillmesh.planning.residency import programs
 from stillmesh.world.camera import axes_of
+from stillmesh.world.materials.pixels import Pixels
 from stillmesh.world.materials.texture import Sampling
 
 CORPUS = Path(os.environ.get("STILLMESH_CORPUS", ""))
@@ -34,7 +37,15 @@ def sensor():
 
 @pytest.fixture(autouse=True)
 def trilinear(monkeypatch):
-    """The references were drawn without anisotropic filtering, and are blurred where it is not."""
+    """Filter as the references were: without anisotropy, and with straight alpha, which lets the
+    black of invisible texels darken the rims of feathers."""
+    monkeypatch.setattr(Pixels, "translucent", False)
+    features = variants.surface_features
+
+    def straight(*arguments):
+        return {name: n for name, n in features(*arguments).items() if name != "PREMULTIPLIED"}
+
+    monkeypatch.setattr(programs, "surface_features", straight)
     monkeypatch.setattr(Sampling, "most_taps", 1)
 
 

@@ -110,8 +110,8 @@ def test_samples_are_rounded_up_to_4_and_down_to_the_gpus_most(samples):
 
 
 def test_more_large_glyphs_than_a_texture_holds(screen, camera):
-    link = screen._renderer.planner.residency.link
-    link.capabilities = link.capabilities._replace(max_size=1024)
+    channel = screen._renderer.planner.residency.channel
+    channel.capabilities = channel.capabilities._replace(max_size=1024)
     frame = flat_frame(camera)
     frame.text("ABCDEFGHIJKLMNOP", (0, 0), size=512)
     with pytest.raises(sm.LimitError, match="glyphs need more than 1024x1024"):
@@ -144,7 +144,7 @@ def test_the_17th_copy_of_a_notebook_view_retires_the_first(monkeypatch):
     monkeypatch.setattr(view._widget, "send", told.append)
     for number in range(17):
         assert not told
-        view._on_message(None, {"view": str(number), "text": '{"type": "lost"}'}, None)
+        view._hear({"view": str(number), "texts": ['{"type": "lost"}']})
     assert [(news["view"], "16 copies" in news["refusal"]) for news in told] == [("0", True)]
 
 

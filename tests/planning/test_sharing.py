@@ -6,7 +6,7 @@ from pictures import assert_same, render_fresh
 
 import stillmesh as sm
 from stillmesh.packet.layout import VertexFormat
-from stillmesh.planning.residency.vertices import pack, shared_indices
+from stillmesh.planning.residency.geometry.vertices import pack, shared_indices
 
 VIEW = sm.Camera((2, 3, 7), (0, 0, 0))
 

@@ -66,6 +66,37 @@ def distinct(values: Array) -> Array:
     return ordered[run_starts(ordered)] if len(ordered) else ordered
 
 
+def spanning_runs(rising: Array, gap: int) -> tuple[tuple[Array, Array], Array]:
+    """The starts and counts of runs that hold some numbers, and all that the runs hold.
+
+    Numbers at most `gap` apart share a run.
+    """
+    if not len(rising):
+        return (rising, rising), rising
+    breaks = np.flatnonzero(rising[1:] - rising[:-1] > gap)
+    starts = rising[np.concatenate([[0], breaks + 1])]
+    counts = rising[np.concatenate([breaks, [-1]])] + 1 - starts
+    return (starts, counts), ranges(starts, counts)
+
+
+def same_array(a: Array, b: Array) -> bool:
+    """Whether two arrays have the same shape, type and bytes."""
+    if a.shape != b.shape or a.dtype != b.dtype:
+        return False
+    if a.size <= 4096:
+        return a.tobytes() == b.tobytes()
+    # Arrays that differ at all mostly differ at the start, and then the rest is never read.
+    return bool((a[..., :64] == b[..., :64]).all() and (a == b).all())
+
+
+def scrambled(numbers: Array) -> Array:
+    """Hashes of int64 numbers. Distinct numbers stay distinct, and 0 stays 0."""
+    mixed = numbers * 0x2545F4914F6CDD1D
+    mixed ^= (mixed >> 32) & 0xFFFFFFFF
+    mixed *= 0x5851F42D4C957F2D
+    return mixed
+
+
 def grown(array: Array, length: int, fill: float = 0) -> Array:
     """A copy of `array` whose last axis is padded to `length`."""
     larger = np.full((*array.shape[:-1], length), fill, array.dtype)

@@ -6,10 +6,12 @@ coordinate contiguous makes NumPy several times faster than (N, 3) does.
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, run_starts
 
 # Larger products make BLAS start threads, which then spin on cores the rasteriser needs.
 _COLUMNS_PER_PRODUCT = 6000
+_SPREAD = np.array([int(f"{byte:b}", 8) for byte in range(256)], np.int64)  # bits, three apart
+_CROWDED_CELL = 512
 _CORNER_ROWS = np.array([[x, y, z] for x in (0, 3) for y in (1, 4) for z in (2, 5)])
 
 
@@ -23,6 +25,14 @@ def determinants(linear: Array) -> Array:
     """The (N,) determinants of (3, 3, N) matrices, in float64."""
     (a, b, c), (d, e, f), (g, h, i) = linear.astype(np.float64, copy=False)
     result: Array = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+    return result
+
+
+def stretches(linear: Array) -> Array:
+    """Bounds on how much (3, 3, N) matrices lengthen a vector; exact unless they shear."""
+    wide = linear.astype(np.float64, copy=False)
+    gram = np.abs(np.einsum("kin,kjn->ijn", wide, wide))
+    result: Array = np.sqrt(gram.sum(axis=0).max(axis=0))
     return result
 
 
@@ -78,9 +88,24 @@ def morton_codes(points: Array) -> Array:
     low = points.min(axis=1, keepdims=True)
     span = float((points.max(axis=1, keepdims=True) - low).max()) or 1.0
     cells = ((points - low) * (65535 / span)).astype(np.uint16)
-    byte = np.arange(256, dtype=np.int64)
-    spread = np.sum([(byte >> bit & 1) << 3 * bit for bit in range(8)], axis=0)
     codes = np.zeros(points.shape[1], np.int64)
     for axis in range(3):
-        codes |= (spread[cells[axis] & 255] | spread[cells[axis] >> 8] << 24) << axis
+        codes |= (_SPREAD[cells[axis] & 255] | _SPREAD[cells[axis] >> 8] << 24) << axis
     return codes
+
+
+def spatial_ranks(points: Array) -> Array:
+    """The indices of (3, N) points, in an order that keeps neighbours together.
+
+    One far outlier makes the cells of `morton_codes` huge, so crowded cells are sorted again.
+    """
+    codes = morton_codes(points)
+    order = np.argsort(codes)
+    starts = run_starts(codes[order])
+    if len(starts) > 1:
+        counts = np.diff(starts, append=len(order))
+        crowded = counts > _CROWDED_CELL
+        for start, count in zip(starts[crowded].tolist(), counts[crowded].tolist(), strict=True):
+            members = order[start : start + count]
+            members[:] = members[spatial_ranks(points.take(members, axis=1))]
+    return order

@@ -10,6 +10,7 @@ import numpy as np
 from stillmesh.core.arrays import Array, Vector
 
 KEEP: Any = ...  # the default of an argument that leaves things as they are, where None would not
+_PLAIN_NUMBERS = {float, int}
 
 
 def as_numbers(value: Any, name: str) -> Array:
@@ -34,6 +35,9 @@ def require_finite(array: Array, name: str) -> None:
 
 
 def as_tuple(value: Any, name: str, length: int) -> tuple[float, ...]:
+    is_plain = type(value) is tuple and {*map(type, value)} <= _PLAIN_NUMBERS
+    if is_plain and len(value) == length and math.isfinite(sum(value)):
+        return tuple(map(float, value))  # spared NumPy, which is several times slower
     array = as_numbers(value, name)
     if array.shape != (length,):
         raise ValueError(f"{name} is {value!r:.60}, expected {length} numbers.")
@@ -98,13 +102,17 @@ def as_list(value: Any, name: str) -> list[Any]:
     return list(value)
 
 
+def as_flag(value: Any, name: str) -> bool:
+    """True or False. Text is refused, since "no" would be true."""
+    if not isinstance(value, int | np.integer | np.bool_):
+        raise TypeError(f"{name} is {value!r:.60}, expected True or False.")
+    return bool(value)
+
+
 def store_flags(instance: object, *names: str) -> None:
-    """Check fields of a frozen dataclass that are True or False. The text "no" would be true."""
+    """Check fields of a frozen dataclass that are True or False."""
     for name in names:
-        value = getattr(instance, name)
-        if not isinstance(value, int | np.integer | np.bool_):
-            raise TypeError(f"{name} is {value!r:.60}, expected True or False.")
-        object.__setattr__(instance, name, bool(value))
+        object.__setattr__(instance, name, as_flag(getattr(instance, name), name))
 
 
 def require_choice(value: Any, name: str, choices: Collection[Any]) -> None:

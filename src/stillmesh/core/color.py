@@ -140,6 +140,17 @@ def to_tints(colors: Array) -> Array:
     return to_bytes(colors).view(np.uint32)[..., 0]
 
 
+def as_tint(color: Any, name: str = "color") -> int:
+    """One colour as a uint32, red in the low byte."""
+    return _tint_of(parse_color(color, name))
+
+
+@lru_cache(maxsize=1024)
+def _tint_of(color: Rgba) -> int:
+    levels = (int(np.float32(value) * 255 + 0.5) for value in color)
+    return int.from_bytes(bytes(levels), "little")
+
+
 def to_linear(srgb: Any) -> Array:
     values = np.asarray(srgb, np.float64)
     return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)

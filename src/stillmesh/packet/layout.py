@@ -35,6 +35,8 @@ COMMANDS: dict[str, str] = {
     "delete": "id:u",
     # Target 0 is the screen. The viewport counts from the bottom left, and bounds the clear.
     "begin": "target:u x:i y:i width:u height:u clear:u red:f green:f blue:f alpha:f",
+    # Moves the viewport. Drawing stays within the area that `begin` gave.
+    "viewport": "x:i y:i width:u height:u",
     # Uses the first program whose group has not failed. 0 is no program.
     "use": "first:u second:u third:u",
     "state": "blend:u cull:u clockwise:u depth_test:u depth_write:u",
@@ -152,7 +154,7 @@ VERTEX_STRIDES = (28, 44, 68)
 
 # A sampler uniform's unit is its position here, and its GLSL name has `sm_` in front.
 TEXTURE_UNITS = (
-    *("records", "list", "poses", "morphs"),
+    *("records", "list", "order", "materials", "corners", "poses", "morphs"),
     *("texture", "metallic_roughness_texture", "normal_texture"),
     *("occlusion_texture", "emissive_texture"),
     *("custom0", "custom1", "custom2", "custom3"),

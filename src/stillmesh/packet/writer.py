@@ -76,6 +76,9 @@ class PacketWriter:
     def draw(self, name: str, *fields: Any) -> None:
         self._drawing.append((name, fields))
 
+    def draw_all(self, commands: list[tuple[str, tuple[Any, ...]]]) -> None:
+        self._drawing += commands
+
     def flush(self, *, ends_frame: bool) -> None:
         self._resources.extend(self._drawing)
         self._drawing.clear()

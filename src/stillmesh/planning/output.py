@@ -1,20 +1,23 @@
 """What a screen asks its planner for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from stillmesh.core.arrays import Array
 
 
 class Delivery(Enum):
+    """How packets reach their host."""
+
     DIRECT = 0  # to a host at hand, where bytes cost little
     WIRE = 1  # over a connection: lists are kept short and steady
     REPLAY = 2  # stored, and any frame may be played without the passes of those before
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Output:
+class Output(NamedTuple):
+    """The pictures that a frame is to give, and where its packets go."""
+
     size: tuple[int, int]  # in pixels
     scale: float = 1.0  # pixels to a logical pixel
     samples: int = 1

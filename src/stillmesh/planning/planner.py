@@ -2,29 +2,36 @@
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities, ShaderReport
 from stillmesh.packet.writer import PacketWriter, Sink
+from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
+from stillmesh.planning.culling.visibility import Visibility
 from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.limits import Limits
+from stillmesh.planning.limits import Limits, require_within
 from stillmesh.planning.output import Output
-from stillmesh.planning.passes.context import PassContext
+from stillmesh.planning.passes.context import PassContext, find_visibility
 from stillmesh.planning.passes.order import draw_passes
+from stillmesh.planning.preparing import add_samples, find_samples
 from stillmesh.planning.residency.store import Residency
+from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.planning.stats import Stats
 from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.overlay import Box
+from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
 
 
 @dataclass(slots=True)
 class Planned:
+    """What a screen needs to know of a frame whose packets are made."""
+
     stats: Stats
     picture: int  # the target that holds the colour image
     sensors: int  # the one with ids, depth and normals; 0 if not asked for
@@ -42,12 +49,14 @@ class Planner:
     def __init__(self, capabilities: Capabilities, limits: Limits, epoch: int) -> None:
         self.is_intact = True
         self.residency = Residency(capabilities, limits)
-        self._epoch = epoch
+        self._limits, self._epoch = limits, epoch
+        self._sources = SourceCache()
+        self._visibility: list[Visibility] = []  # of the last frame, by pass
 
     @property
     def pending_bytes(self) -> int:
         """How much geometry and texture the frame that is being planned uploads."""
-        return self.residency.pending_bytes()
+        return self.residency.pending_bytes
 
     @property
     def shader_errors(self) -> list[str]:
@@ -72,11 +81,12 @@ class Planner:
         # Drivers round other counts up in silence, and occlusion must read every sample there is.
         wanted = 1 if output.samples == 1 else max(4, 1 << (output.samples - 1).bit_length())
         samples = min(wanted, channel.capabilities.max_samples)
-        output = replace(output, samples=samples, read=output.read and timed(output.read))
+        output = output._replace(samples=samples, read=output.read and timed(output.read))
         try:
             planned = self._plan(recording, camera, output)
         finally:
             self.residency.let_go()
+            self._sources.let_go()
             del channel.writer
         stats.resident_meshes = len(self.residency.geometry.slot_of)
         stats.resident_bytes = self.residency.resident_bytes
@@ -96,32 +106,49 @@ class Planner:
             if recorded.viewport:
                 width, height = (round(side * output.scale) for side in recorded.viewport[2:])
                 check_size((width, height), channel.capabilities)
-        contents = [recorded.calls.content for recorded, _ in seen]
-        overlays = recording.overlays if output.overlays else ()
-        images = [o.image.pixels for o in overlays if isinstance(o, Box) and o.image]
         self.is_intact = False
         try:
-            all_gpu_instances = residency.admit(contents, images)
+            contexts, samples = self._admit(recording, seen, output)
         except LimitError:
             self.is_intact = True
             raise
-        residency.upload()
-        channel.stats.rejected = sum(content.rejected for content in contents)
-        channel.stats.rejected += sum(
-            gpu_instances.source.rejected for held in all_gpu_instances for gpu_instances in held
-        )
-
-        encoder = Encoder(residency)
-        contexts = [
-            PassContext(output, recording.culling, number, *seen[number], held)
-            for number, held in enumerate(all_gpu_instances)
-        ]
+        residency.upload(self._sources.take_finished())
+        for context, own in zip(contexts, samples, strict=False):
+            if context.role == context.number:
+                add_samples(context, own, residency)
+        channel.stats.rejected = sum(context.rejected for context in contexts)
+        encoder = Encoder(residency, output.delivery)
         planned = Planned(channel.stats, *draw_passes(encoder, output, recording, contexts))
         if contexts:
-            planned.view, planned.content = contexts[0].view, contexts[0].content
+            planned.view, planned.content = (
+                contexts[0].visibility.view,
+                contexts[0].visibility.content,
+            )
         encoder.flush(ends_frame=True)
+        self._visibility = [] if output.prepare else [context.visibility for context in contexts]
         self.is_intact = True
         return planned
+
+    def _admit(
+        self, recording: Recording, seen: list[tuple[RecordedPass, Camera]], output: Output
+    ) -> tuple[list[PassContext], list[list[Selection]]]:
+        """Find what each pass sees, and check that it fits. Nothing is sent."""
+        sources, channel = self._sources, self.residency.channel
+        sources.start_frame()
+        channel.frame = sources.frame
+        contexts = [
+            PassContext(output, recording, number, *pair, sources, channel.capabilities.max_size)
+            for number, pair in enumerate(seen)
+        ]
+        instances = sum(p.source.count for context in contexts for p in context.placements)
+        require_within(self._limits, "instances", instances)
+        samples = find_samples(contexts, sources) if output.prepare else []
+        find_visibility(contexts, sources, [] if output.prepare else self._visibility)
+        overlays = recording.overlays if output.overlays else ()
+        images = {o.image.pixels for o in overlays if isinstance(o, Box) and o.image}
+        needs = [context.needs() for context in contexts]
+        self.residency.admit(sources.in_use, needs, sorted(images, key=lambda each: each.id))
+        return contexts, samples
 
 
 def check_size(size: tuple[int, int], capabilities: Capabilities) -> None:

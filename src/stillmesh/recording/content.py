@@ -2,22 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.errors import LimitError
-from stillmesh.world.instances.pages import FrozenItems
+from stillmesh.recording.strokes import STROKE_PARTS, StrokeCall, Strokes, gather_strokes
+from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.part import Item, LodChain, Part
-from stillmesh.world.instances.rows import Rows, compose, expand
-from stillmesh.world.instances.snapshots import Group, SceneSnapshot, Snapshot, resolve
+from stillmesh.world.instances.rows import Rows, expand
+from stillmesh.world.instances.snapshots import (
+    LARGE_ABOVE,
+    Assembly,
+    Deferred,
+    Group,
+    Snapshot,
+    require_drawable_count,
+    resolve,
+)
+from stillmesh.world.materials.pixels import EditHistory, PixelCell
+from stillmesh.world.scene.snapshot import SceneSnapshot
 
 # From this many rows, an array is a table of its own and so is never copied.
 _OWN_TABLE_FROM = 4096
-# Drawn more often than this, a scene or a large model is cheaper as plain instances.
-_MOST_RESIDENT_DRAWS = 8
-_MOST_ROWS = 1 << 28
+# With more draws of scenes and large models than this, they are culled together, as rows.
+_MOST_SCENE_DRAWS = 8
+# A model with fewer parts than this gains too little from being culled as a whole.
+_NESTED_FROM = 8
 _NOTHING = Rows(np.zeros((3, 0)))
 
 
@@ -34,138 +46,187 @@ class Immediate(NamedTuple):
     part: Part
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class DrawTable:
     """Rows in the order they were recorded. `rows.item` indexes `items`."""
 
     items: FrozenItems
     rows: Rows
     calls: Array | int  # the call that each row came from, counted within the pass
+    moment: int  # in the pass's `EditHistory`, at which its textures are read
     immediate: Array | None = None  # a mask by item
+    strokes: Strokes | None = None  # the vertices of each row, if they are lines and points
 
 
 class SceneDraw(NamedTuple):
+    """One draw of a scene whose placements stay on the GPU."""
+
     snapshot: SceneSnapshot
     root: Rows  # the one row that places, tints and names the whole scene
     call: int
+    moment: int
 
 
 class Content:
     """Everything that one pass draws."""
 
-    def __init__(self, kinds: Sequence[Any], rows: Rows, rejected: int) -> None:
+    def __init__(
+        self,
+        kinds: Sequence[Any],
+        rows: Rows,
+        strokes: Sequence[StrokeCall],
+        rejected: int,
+        history: EditHistory,
+    ) -> None:
         """`rows` has one row for each call, and its `item` indexes `kinds`."""
         self.tables: list[DrawTable] = []
         self.scenes: list[SceneDraw] = []
         self.rejected = rejected
+        self.history = history
+        calls, item = np.arange(len(rows)), rows.column("item")
+        for start, end in pairwise([0, *_texture_changes(kinds, history), len(kinds)]):
+            if end - start == len(kinds):
+                self._gather(kinds, rows, calls, end - 1)
+            else:
+                own = np.flatnonzero((item >= start) & (item < end))
+                some = rows.take(own)
+                some.item = item[own] - start
+                self._gather(kinds[start:end], some, own, end - 1)
+        if strokes:
+            gathered, placed, stroke_calls, left_out = gather_strokes(strokes)
+            self.rejected += left_out
+            if len(placed):
+                streamed = np.ones(len(STROKE_PARTS.pages[0]), bool)
+                self.tables.append(
+                    DrawTable(STROKE_PARTS, placed, stroke_calls, 0, streamed, gathered)
+                )
+
+    def _gather(self, kinds: Sequence[Any], rows: Rows, calls: Array, moment: int) -> None:
         if not len(rows):
             return
-        if rejected:  # so that what was only ever refused is not uploaded
-            used, rows.item = np.unique(rows.column("item"), return_inverse=True)
-            kinds = [kinds[number] for number in used.tolist()]
-        if all(type(kind) is Part for kind in kinds):
-            self.tables.append(DrawTable(FrozenItems.of(kinds), rows, np.arange(len(rows))))
+        if not self.rejected and {*map(type, kinds)} <= {Part, LodChain}:
+            self.tables.append(DrawTable(FrozenItems.of(kinds), rows, calls, moment))
             return
-        resolved = resolve([kind.what if isinstance(kind, Bulk) else kind for kind in kinds])
-        uses = np.bincount(rows.column("item"), minlength=len(kinds)).tolist()
+        if len(rows) == 1 == len(kinds) and type(kinds[0]) is SceneSnapshot:  # a frame's floor
+            self.scenes.append(SceneDraw(kinds[0], rows, calls.item(0), moment))
+            return
+        if len(kinds) == 1 and kinds[0] is None:  # only lines and points
+            return
+        item = rows.column("item")
+        uses = np.bincount(item, minlength=len(kinds)).tolist()
+        given = [kind.what if type(kind) is Bulk else kind for kind in kinds]
+        copies = [len(k.rows) if type(k) is Bulk else n for k, n in zip(kinds, uses, strict=True)]
+        resolved = resolve(given)
+        as_scenes, as_rows = _ways_to_draw(given, resolved, copies)
         items: list[Item] = []
         layouts: list[Rows | None] = []
         offsets, streamed = [], []
         for number, (kind, what) in enumerate(zip(kinds, resolved, strict=True)):
             offsets.append(len(items))
-            layout = None
-            if isinstance(what, Immediate):
+            layout = kind.rows if type(kind) is Bulk else None
+            if what is None or not uses[number]:  # strokes, or what was only ever refused
+                layout = _NOTHING
+            elif type(what) is Immediate:
                 streamed.append(len(items))
                 items.append(what.part)
-            elif isinstance(kind, Bulk):
-                layout = self._add_bulk(what, kind.rows, rows, number, items)
-            elif isinstance(what, Part | LodChain):
-                items.append(what)
-            elif _is_scene(what, uses[number]):
-                calls = np.flatnonzero(rows.column("item") == number)
-                self._add_scene(
-                    _scene_of(what), rows if len(calls) == len(rows) else rows.take(calls), calls
-                )
+            elif number in as_scenes:
+                own = np.flatnonzero(item == number)
+                roots = layout or (rows if len(own) == len(rows) else rows.take(own))
+                self._add_scene(what, roots, calls[own], moment)
                 layout = _NOTHING
             else:
-                items += what.items
-                layout = what.rows
+                parts = [what]
+                if type(what) is not Part and isinstance(what, Group) and number not in as_rows:
+                    require_drawable_count(copies[number] * len(what.rows))
+                    parts = list(what.items)
+                    layout = what.rows if layout is None else _instances_of(what, layout)
+                if layout and type(kind) is Bulk and layout.translation.size >= 3 * _OWN_TABLE_FROM:
+                    call = calls.item(np.argmax(item == number))
+                    self.tables.append(DrawTable(FrozenItems.of(parts), layout, call, moment))
+                    layout = _NOTHING
+                else:
+                    items += parts
             layouts.append(layout)
-        if not items:
-            return
-        _check_size(sum(uses[n] * len(layout) for n, layout in enumerate(layouts) if layout))
-        placed, calls = expand(rows, layouts, np.array(offsets, np.int32))
-        if len(placed):
-            immediate = np.isin(np.arange(len(items)), streamed) if streamed else None
-            self.tables.insert(0, DrawTable(FrozenItems.of(items), placed, calls, immediate))
-
-    def _add_bulk(self, what: Any, bulk: Rows, rows: Rows, kind: int, items: list[Item]) -> Rows:
-        """The layout that stands for one `draw_many` in the shared table."""
-
-        def call() -> int:
-            return int(np.argmax(rows.column("item") == kind))
-
-        if _is_scene(what, len(bulk)):
-            self._add_scene(_scene_of(what), bulk, np.full(len(bulk), call()))
-            return _NOTHING
-        parts = what.items if isinstance(what, Group) else [what]
-        if isinstance(what, Group):
-            bulk = _instances_of(what, bulk)[0]
-        if len(bulk) < _OWN_TABLE_FROM:
-            items += parts
-            return bulk
-        self.tables.append(DrawTable(FrozenItems.of(parts), bulk, call()))
-        return _NOTHING
-
-    def _add_scene(self, snapshot: SceneSnapshot, roots: Rows, calls: Array) -> None:
-        if len(roots) <= _MOST_RESIDENT_DRAWS:
-            for index, call in enumerate(calls.tolist()):
-                root = roots if len(roots) == 1 else roots.take(np.array([index]))
-                self.scenes.append(SceneDraw(snapshot, root, call))
-        else:
-            group, rejected = snapshot.flattened()
-            self.rejected += rejected * len(roots)
-            placed, parents = _instances_of(group, roots)
+        if items:
+            placed, parents = expand(rows, layouts, np.array(offsets, np.int32))
             if len(placed):
-                self.tables.append(DrawTable(FrozenItems.of(group.items), placed, calls[parents]))
-        for child, rows, rejected in snapshot.children:
-            self.rejected += rejected * len(roots)
-            _check_size(len(roots) * len(rows))
-            outer, inner = np.divmod(np.arange(len(roots) * len(rows)), max(len(rows), 1))
-            self._add_scene(child, compose(roots.take(outer), rows.take(inner)), calls[outer])
+                self.tables.insert(0, _table(items, placed, calls[parents], moment, streamed))
+
+    def _add_scene(self, what: Any, roots: Rows, calls: Array, moment: int) -> None:
+        snapshot: Any = what.resident if isinstance(what, Group) else what
+        for index in range(len(roots)):
+            root = roots if len(roots) == 1 else roots.take(np.array([index]))
+            self.scenes.append(SceneDraw(snapshot, root, calls.item(index % len(calls)), moment))
 
 
 def instances_in(kind: Any) -> int:
     """What one call multiplies out to, found without making it. A pose counts as one."""
-    if isinstance(kind, Bulk):
+    if type(kind) is Bulk:
         return len(kind.rows) * instances_in(kind.what)
-    if isinstance(kind, SceneSnapshot):
-        nested = (len(rows) * instances_in(child) for child, rows, _ in kind.children)
-        return kind.rows.shown + sum(nested)
-    return len(kind.rows) if isinstance(kind, Group) else 1
+    return kind.instances if isinstance(kind, Assembly) else 1
 
 
-def _is_scene(what: Any, uses: int) -> bool:
-    if isinstance(what, Group):
-        return what.resident is not None and uses <= _MOST_RESIDENT_DRAWS
-    return isinstance(what, SceneSnapshot)
+def _ways_to_draw(
+    given: list[Any], resolved: list[Any], copies: list[int]
+) -> tuple[set[int], set[int]]:
+    """The kinds to draw as scenes, and those to nest as single rows. Other models are laid out."""
+    scenes, models = set(), set()
+    for number, what in enumerate(resolved):
+        if type(what) is Part or not isinstance(what, Assembly):
+            continue
+        require_drawable_count(copies[number] * what.instances)
+        if not isinstance(what, Group) or what.resident:
+            scenes.add(number)
+        elif len(what.rows) >= _NESTED_FROM:
+            is_new_pose = copies[number] == 1 and isinstance(given[number], Deferred)
+            if not is_new_pose:
+                models.add(number)
+    if sum(copies[number] * resolved[number].instances for number in models) <= LARGE_ABOVE:
+        models.clear()
+    if sum(copies[number] for number in scenes) <= _MOST_SCENE_DRAWS:
+        return scenes, models
+    return set(), scenes | models
 
 
-def _scene_of(what: Any) -> SceneSnapshot:
-    snapshot = what.resident if isinstance(what, Group) else what
-    assert isinstance(snapshot, SceneSnapshot)
-    return snapshot
+def _table(
+    items: list[Item], rows: Rows, calls: Array, moment: int, streamed: list[int]
+) -> DrawTable:
+    if streamed:
+        immediate = np.isin(np.arange(len(items)), streamed)
+        return DrawTable(FrozenItems.of(items), rows, calls, moment, immediate)
+    # Poses of one model, and calls of `draw_many`, mostly repeat the same parts.
+    distinct = list(dict.fromkeys(items))
+    if len(distinct) < len(items):
+        numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+        rows.item = np.array(list(map(numbers.__getitem__, items)))[rows.column("item")]
+    return DrawTable(FrozenItems.of(distinct), rows, calls, moment)
 
 
-def _instances_of(group: Group, rows: Rows) -> tuple[Rows, Array]:
-    _check_size(len(rows) * len(group.rows))
+def _instances_of(group: Group, rows: Rows) -> Rows:
     plain = Rows(rows.translation, rows.linear, rows.tint, rows.id)
-    return expand(plain, [group.rows], np.zeros(1, np.int32))
+    return expand(plain, [group.rows], np.zeros(1, np.int32))[0]
 
 
-def _check_size(rows: int) -> None:
-    if rows > _MOST_ROWS:
-        raise LimitError(
-            f"The frame's models multiply out to {rows:,} instances, and no screen takes more "
-            f"than {_MOST_ROWS:,}. Draw fewer copies."
-        )
+def _texture_changes(kinds: Sequence[Any], history: EditHistory) -> list[int]:
+    """The kinds before which a texture was edited that an earlier kind may show."""
+    edits = history.edits_within(len(kinds))
+    changes: list[int] = []
+    if not edits:
+        return changes
+    shown: set[PixelCell | None] = set()
+    for number, kind in enumerate(kinds[: max(edits) + 1]):
+        if number in edits and (None in shown or shown & edits[number]):
+            changes.append(number)
+            shown = set()
+        shown |= _cells_of(kind[0] if isinstance(kind, Bulk | Immediate) else kind)
+    return changes
+
+
+def _cells_of(what: Any) -> set[PixelCell | None]:
+    """The cells of the textures that something shows; None stands for any."""
+    if what is None:
+        return set()
+    if not isinstance(what, Part | LodChain):
+        return {None}
+    materials = [part.material for part in what.levels]
+    return {t.cell for each in materials for t in (*each.maps.values(), *each.samplers.values())}

@@ -11,8 +11,7 @@ class Culling:
 
     Attributes:
         frustum: Skip what is outside the view.
-        occlusion: Skip what is hidden behind other things, in frames that draw a scene or a large
-            model on a native screen, where that pays.
+        occlusion: Skip what is hidden behind other things, on a native screen, where that pays.
         max_distance: Skip objects whose bounds are all farther than this from the camera.
     """
 

@@ -11,16 +11,18 @@ from numpy.typing import ArrayLike
 from stillmesh.core.checks import as_size, as_tuple, require_choice, require_type
 from stillmesh.core.color import ColorLike, Rgba, parse_color
 from stillmesh.core.tracking import snapshot_of
-from stillmesh.recording import overlay, strokes
+from stillmesh.recording import overlay
 from stillmesh.recording.content import Bulk, Immediate
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import PassRecorder
 from stillmesh.recording.picking import Hit, pick
 from stillmesh.recording.sealed import Recording, Transparency
+from stillmesh.recording.strokes import POINTS, SEGMENTS, STRIP
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.part import Part
-from stillmesh.world.instances.placements import read_columns, to_rows
+from stillmesh.world.instances.placements import plain_positions, read_columns, to_rows
 from stillmesh.world.instances.row_recorder import ORIGIN, pack_row
+from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Drawable, freeze
 from stillmesh.world.lighting import Lighting
 from stillmesh.world.materials.material import Material
@@ -133,13 +135,21 @@ class Frame:
         Returns:
             False, with nothing drawn, if the transform is not finite, singular or not affine.
         """
+        # `_frozen` is read directly, since a function call would add a third to the cost.
         try:
-            if material is None:
-                kind = self._numbers[what._frozen]
+            frozen = what._frozen
+            kind = self._numbers.get(
+                frozen if material is None else (frozen, snapshot_of(material).key)
+            )
+        except AttributeError:
+            kind = frozen = None
+        if kind is None:
+            if material is None and type(frozen) is Part:  # a mesh, for the first time in this pass
+                kinds = self._pass.kinds
+                kinds.append(frozen)
+                kind = self._numbers[frozen] = len(kinds) - 1
             else:
-                kind = self._numbers[what._frozen, material._frozen.key]  # type: ignore[union-attr]
-        except (KeyError, AttributeError):
-            kind = self._new_kind(what, material)
+                kind = self._new_kind(what, material)
         if rotation is None and color is None and matrix is None and scale is _ONE:
             # The commonest call, spared a function call and the cost of chained comparisons.
             # Anything odd takes the full path.
@@ -173,6 +183,10 @@ class Frame:
         all as `[[x, y, z]]`.
         """
         frozen = freeze(what, material)
+        only_positions = rotations is scales is matrices is colors is ids is None
+        if only_positions and (plain := plain_positions(positions)) is not None:
+            self._pass.record_unplaced(Bulk(frozen, Rows(plain.copy())))
+            return int(plain.shape[1])
         columns = read_columns(positions, rotations, scales, matrices, colors, ids)
         rows, good = to_rows(columns.spread(1 if columns.count is None else columns.count))
         if good is not None:
@@ -218,11 +232,11 @@ class Frame:
             points: (N, 2, 3) or (2N, 3) ends; with `strip`, the (N, 3) points of one joined line.
             color: One for all, for each segment or for each point.
         """
-        self._add_stroke(*strokes.line_part(points, color, width, strip))
+        self._pass.record_stroke(STRIP if strip else SEGMENTS, points, color, width)
 
     def points(self, positions: ArrayLike, color: ColorLike = "white", size: float = 4) -> None:
         """Draw unlit round dots at (N, 3) positions, `size` logical pixels across."""
-        self._add_stroke(*strokes.point_part(positions, color, size))
+        self._pass.record_stroke(POINTS, positions, color, size)
 
     def text(
         self,
@@ -307,24 +321,19 @@ class Frame:
 
     def _aim_at(self, recorder: PassRecorder) -> None:
         self._pass = recorder
-        self._numbers, self._recorder = recorder.numbers, recorder.recorder
+        self._numbers, self._recorder = recorder.history.numbers, recorder.recorder
         self._rows = recorder.recorder.rows
 
     def _new_kind(self, what: Drawable, material: Material | None) -> int:
         frozen = freeze(what, material)
         own = what._frozen
         key = own if material is None else (own, snapshot_of(material).key)
-        kind = self._numbers.get(key)
-        if kind is None:
-            kind = self._pass.add_kind(frozen)
-            if own is not None:  # None only if another thread has just changed it
-                self._numbers[key] = kind
+        if key in self._numbers:
+            return self._numbers[key]
+        kind = self._pass.add_kind(frozen)
+        if own is not None:  # None only if another thread has just changed it
+            self._numbers[key] = kind
         return kind
-
-    def _add_stroke(self, part: Part, rejected: int) -> None:
-        self._pass.rejected += rejected
-        if len(part.geometry.indices):
-            self._pass.record_unplaced(Immediate(part))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_numbers": None}

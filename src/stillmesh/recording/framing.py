@@ -7,26 +7,24 @@ from stillmesh.core.boxes import place_boxes, union
 from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
-from stillmesh.world.instances.item_table import ItemTable
-from stillmesh.world.scene.hierarchy import borrowed_index
+from stillmesh.world.scene.snapshot import exact_box, exact_row_boxes
 
 
 def content_bounds(recording: Recording) -> Array | None:
     """The (2, 3) box around all that the frame's own camera sees, or None if there is nothing."""
-    boxes = []
+    boxes = [np.zeros((6, 0))]
     first = recording.passes[0]
     for content in (p.calls.content for p in recording.passes if p is first or p.camera is None):
         for table in content.tables:
-            items = ItemTable()
-            items.sync(table.items)
-            solid = ~items.is_empty(table.rows.column("item"))
-            if solid.any():
-                boxes.append(items.place(table.rows)[0].compress(solid, axis=1))
-        for snapshot, root, _ in content.scenes:
-            with borrowed_index(snapshot) as index:
-                if index.box is not None:
-                    boxes.append(place_boxes(index.box[:, None], root.linear, root.translation))
-    return union(np.concatenate(boxes, axis=1)).reshape(2, 3) if boxes else None
+            items = [item for page in table.items.pages for item in page]
+            boxes.append(
+                table.strokes.boxes if table.strokes else exact_row_boxes(items, table.rows)
+            )
+        for snapshot, root, *_ in content.scenes:
+            if (box := exact_box(snapshot)) is not None:
+                boxes.append(place_boxes(box[:, None], root.linear, root.translation))
+    joined = np.concatenate(boxes, axis=1)
+    return union(joined).reshape(2, 3) if joined.size else None
 
 
 def framing_camera(recording: Recording, size: tuple[float, float]) -> Camera:

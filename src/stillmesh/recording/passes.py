@@ -1,15 +1,15 @@
 """One pass of a frame: while it is being recorded, and once it is sealed."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 from stillmesh.recording.content import Content, instances_in
+from stillmesh.recording.strokes import StrokeCall, stroke_call
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.part import Part
-from stillmesh.world.instances.row_recorder import ORIGIN, RowRecorder
+from stillmesh.world.instances.row_recorder import ROW_BYTES, RowRecorder, pack_row
 from stillmesh.world.lighting import Lighting
+from stillmesh.world.materials.pixels import EditHistory
 
 Viewport = tuple[float, float, float, float]
 
@@ -17,25 +17,32 @@ Viewport = tuple[float, float, float, float]
 class Calls:
     """The sealed calls of a pass. They are turned into arrays by whoever first needs those."""
 
-    def __init__(self, kinds: list[Any], recorder: RowRecorder, rejected: int) -> None:
-        self.kinds = kinds
-        self.recorder = recorder
-        self.rejected = rejected
+    def __init__(self, open_pass: "PassRecorder") -> None:
+        self.strokes = open_pass.strokes.copy()
+        self.recorder = open_pass.recorder.copy()
+        self.kinds = open_pass.kinds.copy()
+        self.rejected = open_pass.rejected
+        self._history = open_pass.history
+        self._content: Content | None = None
 
-    @cached_property
+    @property
     def fewest_instances(self) -> int:
-        sizes = [1 if type(kind) is Part else instances_in(kind) for kind in self.kinds]
-        if all(size == 1 for size in sizes):
+        if {*map(type, self.kinds)} <= {Part}:
             return len(self.recorder)
+        sizes = list(map(instances_in, self.kinds))
         return sum(map(mul, self.recorder.uses(), sizes))
 
-    @cached_property
+    @property
     def content(self) -> Content:
-        return Content(self.kinds, self.recorder.to_rows(), self.rejected)
+        if self._content is None:
+            rows = self.recorder.to_rows()
+            self._content = Content(self.kinds, rows, self.strokes, self.rejected, self._history)
+        return self._content
 
 
-@dataclass(frozen=True, slots=True)
-class RecordedPass:
+class RecordedPass(NamedTuple):
+    """One pass of a `Recording`."""
+
     camera: Camera | None  # None takes the first pass's
     lighting: Lighting
     viewport: Viewport | None  # x, y, width and height in logical pixels
@@ -43,6 +50,8 @@ class RecordedPass:
 
 
 class PassRecorder:
+    """A pass that is still being drawn into."""
+
     def __init__(
         self, camera: Camera | None, lighting: Lighting | None, viewport: Viewport | None
     ) -> None:
@@ -50,9 +59,12 @@ class PassRecorder:
         self.lighting = lighting
         self.viewport = viewport
         self.recorder = RowRecorder()
-        self.kinds: list[Any] = []
-        self.numbers: dict[Any, int] = {}  # from a snapshot, perhaps with a look, to its kind
+        self.kinds: list[Any] = []  # the distinct things drawn; None stands for lines and points
+        # `history.numbers` leads from a snapshot, perhaps with a material, to its kind.
+        self.history = EditHistory(self.kinds, {})
+        self.strokes: list[StrokeCall] = []
         self.rejected = 0
+        self._stroke_row = b""
         self._calls: Calls | None = None
 
     def add_kind(self, kind: Any) -> int:
@@ -60,13 +72,21 @@ class PassRecorder:
         return len(self.kinds) - 1
 
     def record_unplaced(self, kind: Any) -> None:
-        self.recorder.record(self.add_kind(kind), ORIGIN, None, 1, None, None, 0)
+        self.recorder.rows += pack_row(self.add_kind(kind), 0, 0, 0, 0)
+
+    def record_stroke(self, shape: int, points: Any, color: Any, width: float) -> None:
+        rows = self.recorder.rows
+        stroke = stroke_call(len(rows) // ROW_BYTES, shape, points, color, width)
+        if not self._stroke_row:
+            self._stroke_row = pack_row(self.add_kind(None), 0, 0, 0, 0)
+        rows += self._stroke_row
+        self.strokes.append(stroke)
 
     def seal(self, default_lighting: Lighting) -> RecordedPass:
         calls, counts = self._calls, (len(self.recorder), self.rejected)
         if not calls or (len(calls.recorder), calls.rejected) != counts:
-            calls = self._calls = Calls(self.kinds.copy(), self.recorder.copy(), self.rejected)
+            calls = self._calls = Calls(self)
         return RecordedPass(self.camera, self.lighting or default_lighting, self.viewport, calls)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "numbers": {}, "_calls": None}  # both hold this process's ids
+        return {**vars(self), "_calls": None}  # which holds this process's ids

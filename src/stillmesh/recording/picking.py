@@ -1,6 +1,7 @@
 """What lies under a pixel, by a ray cast on the CPU."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +9,22 @@ import numpy as np
 from stillmesh.algorithms.raycast import box_spans
 from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import distances_to
-from stillmesh.recording.content import Content, DrawTable, SceneDraw
+from stillmesh.recording.content import Content
 from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.sealed import Recording
-from stillmesh.recording.surface_hits import surface_hits
+from stillmesh.recording.surface_hits import PixelsOf, surface_hits
 from stillmesh.world.camera import Camera, axes_of
+from stillmesh.world.instances.facts import LARGE, NESTED
+from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.item_table import ItemTable
-from stillmesh.world.instances.pages import FrozenItems, from_records
 from stillmesh.world.instances.rows import Rows, compose
-from stillmesh.world.scene.hierarchy import borrowed_index
+from stillmesh.world.instances.snapshots import Assembly, Group
+from stillmesh.world.materials.snapshot import MaterialSnapshot
+from stillmesh.world.scene.snapshot import SceneSnapshot, borrowed_index
 
 # Rows are tried nearest first, in batches that grow, since the first few nearly always settle it.
 _FIRST_BATCH, _LARGEST_BATCH = 4, 1024
+_NONE = np.zeros(0, np.intp)
 
 
 class Hit(NamedTuple):
@@ -37,6 +42,8 @@ class Hit(NamedTuple):
 
 
 class _Ray(NamedTuple):
+    """A line of sight, between two distances along it."""
+
     origin: Array  # (3, 1)
     direction: Array  # (3, 1)
     start: float
@@ -71,6 +78,8 @@ class _Candidates(NamedTuple):
     boxes: Array
     leaves: Array  # `item * width + level`
     width: int
+    nested: Array  # the `NESTED` and `LARGE` traits of each row
+    material: MaterialSnapshot | None  # stands for those of the items
 
 
 class _Found(NamedTuple):
@@ -95,11 +104,14 @@ def pick(
             continue
         ray = _ray_through(seen_by, within, area)
         eye, found = np.array(seen_by.position), []
-        for candidates in _candidates(recorded.calls.content, ray, eye):
+        content = recorded.calls.content
+        for candidates, moment in _candidates(content, ray, eye):
             entries = ray.entries(candidates.boxes)
             if (reach := recording.culling.max_distance) is not None:
                 entries[distances_to(candidates.boxes, eye) > reach] = np.inf
-            found += _nearest(candidates, entries, ray)
+            found += _nearest(
+                candidates, entries, ray, partial(content.history.pixels, kind=moment)
+            )
             if found:
                 ray = ray._replace(stop=min(found).distance)
         if found:
@@ -121,45 +133,72 @@ def _ray_through(camera: Camera, pixel: tuple[float, float], size: tuple[int, in
     return _Ray(origin[:, None], direction[:, None], near / depth_per_step, far / depth_per_step)
 
 
-def _candidates(content: Content, ray: _Ray, eye: Array) -> Iterator[_Candidates]:
+def _candidates(content: Content, ray: _Ray, eye: Array) -> Iterator[tuple[_Candidates, int]]:
+    """What the ray may meet, each with the moment at which its textures are read."""
     for table in content.tables:
-        yield _in_table(table, ray, eye)
+        if not table.strokes:
+            found = _in_table(table.items, table.rows, table.calls, ray, eye)
+            yield from ((each, table.moment) for each in _with_nested(found, ray, eye))
     for draw in content.scenes:
-        yield from _in_scene(draw, ray, eye)
+        found = _in_scene(draw.snapshot, draw.root, draw.call, ray, eye)
+        yield from ((each, draw.moment) for each in _with_nested(found, ray, eye))
 
 
-def _in_table(table: DrawTable, ray: _Ray, eye: Array) -> _Candidates:
+def _with_nested(found: _Candidates, ray: _Ray, eye: Array) -> Iterator[_Candidates]:
+    yield found
+    for row in np.flatnonzero(found.nested).tolist():
+        item = found.items.at(found.leaves.item(row) // found.width)
+        item = item.with_material(found.material) if found.material else item
+        assert isinstance(item, Assembly)
+        root, call = found.rows.take(np.array([row])), found.calls.item(row)
+        if found.nested[row] & LARGE:
+            scene = item.resident if isinstance(item, Group) else item
+            assert isinstance(scene, SceneSnapshot)
+            inner = _in_scene(scene, root, call, ray, eye)
+        else:
+            group = item.flattened()
+            rows = compose(root.take(np.zeros(len(group.rows), np.intp)), group.rows)
+            inner = _in_table(FrozenItems.of(group.items), rows, call, ray, eye)
+        yield from _with_nested(inner, ray, eye)
+
+
+def _in_table(
+    items: FrozenItems, rows: Rows, calls: Array | int, ray: _Ray, eye: Array
+) -> _Candidates:
     facts = ItemTable()
-    facts.sync(table.items)
-    met = np.flatnonzero(ray.entries(facts.place(table.rows)[0]) < np.inf)
-    calls = np.broadcast_to(table.calls, len(table.rows))[met]
-    return _with_levels(table.items, facts, table.rows.take(met), calls, eye)
+    facts.sync(items)
+    met = _NONE if not len(rows) else np.flatnonzero(ray.entries(facts.place(rows)[0]) < np.inf)
+    return _with_levels(items, facts, rows.take(met), np.broadcast_to(calls, len(rows))[met], eye)
 
 
-def _in_scene(draw: SceneDraw, ray: _Ray, eye: Array) -> list[_Candidates]:
-    local = _Ray(*ray.seen_from(draw.root), ray.start, ray.stop)
-    with borrowed_index(draw.snapshot) as index:
-        met = index.search(lambda boxes: local.entries(boxes) < np.inf)
-        if not len(met):
-            return []
-        own = from_records(draw.snapshot.rows.read(met[np.argsort(index.order[met])]))
-        rows = compose(draw.root.take(np.zeros(len(met), np.intp)), own)
-        calls = np.full(len(met), draw.call)
-        return [_with_levels(draw.snapshot.items, index.items, rows, calls, eye)]
+def _in_scene(scene: SceneSnapshot, root: Rows, call: int, ray: _Ray, eye: Array) -> _Candidates:
+    local = _Ray(*ray.seen_from(root), ray.start, ray.stop)
+    with borrowed_index(scene) as index:
+        met = index.slot[index.search(lambda boxes: local.entries(boxes) < np.inf)]
+        own = index.read(met[np.argsort(index.order[met])])
+        rows = compose(root.take(np.zeros(len(met), np.intp)), own)
+        found = _with_levels(scene.items, index.items, rows, np.full(len(met), call), eye)
+    return found._replace(material=scene.material)
 
 
 def _with_levels(
     items: FrozenItems, facts: ItemTable, rows: Rows, calls: Array, eye: Array
 ) -> _Candidates:
-    boxes, item = facts.place(rows)[0], rows.column("item")
+    rows.item = item = rows.column("item")
+    boxes = facts.place(rows)[0]
     distances = np.linalg.norm((boxes[:3] + boxes[3:]) / 2 - eye[:, None], axis=0)
     levels = (facts.thresholds[:, item] <= distances).sum(axis=0) * ~facts.by_error[item]
-    return _Candidates(items, rows, calls, boxes, item * facts.width + levels, facts.width)
+    leaves = item * facts.width + levels
+    nested = facts.traits[leaves] & (NESTED | LARGE)
+    return _Candidates(items, rows, calls, boxes, leaves, facts.width, nested, None)
 
 
-def _nearest(candidates: _Candidates, entries: Array, ray: _Ray) -> list[_Found]:
+def _nearest(
+    candidates: _Candidates, entries: Array, ray: _Ray, pixels_of: PixelsOf
+) -> list[_Found]:
     """Some hits, with the nearest among them if there is any."""
     entries[candidates.rows.column("tint") >> 24 == 0] = np.inf  # faded out altogether
+    entries[candidates.nested > 0] = np.inf
     waiting = np.argsort(entries)[: np.count_nonzero(entries < np.inf)]
     ids, found = candidates.rows.column("id"), []
     size, stop = _FIRST_BATCH, ray.stop
@@ -172,7 +211,9 @@ def _nearest(candidates: _Candidates, entries: Array, ray: _Ray) -> list[_Found]
                 continue
             item, level = divmod(leaf, candidates.width)
             part = candidates.items.at(item).levels[level]
-            which, distances = surface_hits(part, *ray.seen_from(candidates.rows.take(rows)))
+            part = part.with_material(candidates.material) if candidates.material else part
+            lines = ray.seen_from(candidates.rows.take(rows))
+            which, distances = surface_hits(part, *lines, pixels_of)
             ahead = (distances >= ray.start) & (distances <= stop)
             if ahead.any():
                 stop = float(distances[ahead].min())

@@ -1,5 +1,6 @@
 """Where rays meet one part, by the rules that the id image draws it with."""
 
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,14 +9,18 @@ from stillmesh.algorithms.raycast import Crossings, TriangleTree
 from stillmesh.core.arrays import Array
 from stillmesh.core.color import to_bytes
 from stillmesh.world.instances.part import Part
+from stillmesh.world.materials.pixels import PixelCell, Pixels
 from stillmesh.world.materials.texture import TextureSnapshot, Wrap
 from stillmesh.world.meshes.geometry import Geometry, extras_of
 from stillmesh.world.models.deforming import deformed_positions
 
+PixelsOf = Callable[[PixelCell], Pixels]
 _trees: WeakKeyDictionary[Geometry, TriangleTree] = WeakKeyDictionary()
 
 
-def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, Array]:
+def surface_hits(
+    part: Part, origins: Array, directions: Array, pixels_of: PixelsOf
+) -> tuple[Array, Array]:
     """The ray and the distance of each solid crossing, for (3, R) lines in the part's space."""
     geometry, params = part.geometry, part.material.params
     if not geometry.triangle_count or params.blend == "add" or params.casts_shadows == "only":
@@ -32,12 +37,12 @@ def surface_hits(part: Part, origins: Array, directions: Array) -> tuple[Array, 
     # A mirror flips the winding and the rule together, so the side is judged before placing.
     solid = crossings.front | params.double_sided
     if params.blend != "opaque":
-        alpha = _alpha(part, crossings)
+        alpha = _alpha(part, crossings, pixels_of)
         solid &= alpha >= params.alpha_cutoff if params.blend == "mask" else alpha > 0
     return crossings.ray[solid], crossings.distance[solid]
 
 
-def _alpha(part: Part, crossings: Crossings) -> Array:
+def _alpha(part: Part, crossings: Crossings, pixels_of: PixelsOf) -> Array:
     geometry = part.geometry
     corners = geometry.indices[crossings.triangle]
     alpha = np.full(len(corners), part.material.params.color[3])
@@ -50,7 +55,7 @@ def _alpha(part: Part, crossings: Crossings) -> Array:
         at = np.zeros((len(corners), 2))
         if uvs is not None:
             at = np.einsum("nk,nki->ni", crossings.weights, uvs[corners])
-        alpha *= _texture_alpha(texture, at)
+        alpha *= _texture_alpha(TextureSnapshot(pixels_of(texture.cell), texture.sampling), at)
     return alpha
 
 

@@ -5,9 +5,27 @@
 SM_AT_SLOT in uint sm_a_slot;
 uniform usampler2D sm_records;
 uniform usampler2D sm_list;
+uniform usampler2D sm_order; // a scene's rows by their place in space; all ones where there is none
 // [0]: added to the slot, copies in the buffer, instances, start in the list or the records.
-// [1]: log2 of the records to a list entry, texels to a record, first vertex, vertices.
+// [1]: log2 of the places to a list entry, under the bits below; texels to a record; first vertex;
+// vertices.
 uniform ivec4 sm_draw[2];
+
+// The bits of `Reads` in planning/encoding/variants.py.
+#define SM_MIRRORED 1
+#define SM_FADED 2
+#define SM_LIST 4
+#define SM_CLUSTERS 8
+#define SM_LINEAR 16
+#define SM_TINT 32
+#define SM_ID 64
+#define SM_FAR 128
+#define SM_ROOT 256
+#ifdef SM_READS
+#define SM_HAS(bits) ((SM_READS & (bits)) != 0)
+#else
+#define SM_HAS(bits) ((sm_draw[1].x >> 8 & (bits)) != 0)
+#endif
 
 struct sm_Instance {
     mat3 linear;
@@ -15,56 +33,68 @@ struct sm_Instance {
     vec4 tint;
     uint id;
     int item;
+    int corner; // of a pulled piece: its first
     bool shown;
 };
+
+int sm_list_word(int index) {
+    return int(texelFetch(sm_list, sm_texel(sm_draw[0].w + index), 0).r);
+}
 
 sm_Instance sm_read_instance() {
     // One formula serves instancing, several copies to an instance, and merged meshes.
     int wanted = gl_InstanceID * sm_draw[0].y + int(sm_a_slot) + sm_draw[0].x;
-    int number = min(wanted, sm_draw[0].z - 1);
-#ifdef SM_LIST
-    int entry = int(texelFetch(sm_list, sm_texel(sm_draw[0].w + (number >> sm_draw[1].x)), 0).r);
-    int at = (entry + (number & ((1 << sm_draw[1].x) - 1))) * sm_draw[1].y;
+    int number = min(wanted, sm_draw[0].z - 1), row = sm_draw[0].w + number;
+    sm_Instance instance;
+#ifdef SM_PULLED
+    row = sm_list_word(2 * number);
+    instance.corner = sm_list_word(2 * number + 1);
 #else
-    int at = (sm_draw[0].w + number) * sm_draw[1].y;
+    int shift = SM_HAS(SM_CLUSTERS) ? sm_draw[1].x & 255 : 0;
+    if (SM_HAS(SM_LIST)) row = sm_list_word(number >> shift);
+    if (SM_HAS(SM_CLUSTERS)) {
+        row = int(texelFetch(sm_order, sm_texel(row + (number & ((1 << shift) - 1))), 0).r);
+    }
+    instance.corner = 0;
 #endif
+    int at = max(row, 0) * sm_draw[1].y;
     uvec4 head = texelFetch(sm_records, sm_texel(at), 0);
 
-    sm_Instance instance;
-    instance.shown = wanted == number && head.w != 0u;
+    instance.shown = wanted == number && row >= 0 && head.w != 0u;
     instance.tint = vec4((uvec4(head.w) >> uvec4(0u, 8u, 16u, 24u)) & 255u) / 255.0;
     instance.linear = mat3(1.0);
     instance.id = 0u;
     instance.item = 0;
-#ifdef SM_LINEAR
-    uvec4 first = texelFetch(sm_records, sm_texel(at + 1), 0);
-    instance.linear = mat3(
-        uintBitsToFloat(first.xyz),
-        uintBitsToFloat(texelFetch(sm_records, sm_texel(at + 2), 0).xyz),
-        uintBitsToFloat(texelFetch(sm_records, sm_texel(at + 3), 0).xyz));
-    instance.item = int(first.w);
-#endif
-#ifdef SM_ROOT
-    instance.translation = uintBitsToFloat(head.xyz) - sm_root_origin.xyz;
+    if (SM_HAS(SM_LINEAR)) {
+        uvec4 first = texelFetch(sm_records, sm_texel(at + 1), 0);
+        instance.linear = mat3(
+            uintBitsToFloat(first.xyz),
+            uintBitsToFloat(texelFetch(sm_records, sm_texel(at + 2), 0).xyz),
+            uintBitsToFloat(texelFetch(sm_records, sm_texel(at + 3), 0).xyz));
+        instance.item = int(first.w);
+    }
+    vec3 origin = SM_HAS(SM_ROOT) ? sm_root_origin.xyz : sm_origin.xyz;
+    instance.translation = uintBitsToFloat(head.xyz) - origin;
+#if defined(SM_WANTS_ID) || defined(SM_VERTEX_HOOK)
+    if (SM_HAS(SM_ID)) {
 #else
-    instance.translation = uintBitsToFloat(head.xyz) - sm_origin.xyz;
+    if (SM_HAS(SM_FAR)) {
 #endif
-#ifdef SM_ID_TEXEL
-    uvec4 tail = texelFetch(sm_records, sm_texel(at + sm_draw[1].y - 1), 0);
-    instance.id = tail.w;
-#ifdef SM_FAR
-    // The select keeps a compiler from reordering the sum, which would lose the small part.
-    instance.translation = (instance.shown ? instance.translation : vec3(0.0))
-        + uintBitsToFloat(tail.xyz);
-#endif
-#endif
-#ifdef SM_ROOT
-    mat3 root = mat3(sm_root_columns[0].xyz, sm_root_columns[1].xyz, sm_root_columns[2].xyz);
-    instance.linear = root * instance.linear;
-    instance.translation = root * instance.translation + sm_root_columns[3].xyz;
-    uint root_id = uint(sm_root_id.x) | uint(sm_root_id.y) << 16;
-    instance.id = root_id == 0u ? instance.id : root_id;
-#endif
+        uvec4 tail = texelFetch(sm_records, sm_texel(at + sm_draw[1].y - 1), 0);
+        instance.id = tail.w;
+        // The select keeps a compiler from reordering the sum, which would lose the small part.
+        if (SM_HAS(SM_FAR)) {
+            instance.translation = (instance.shown ? instance.translation : vec3(0.0))
+                + uintBitsToFloat(tail.xyz);
+        }
+    }
+    if (SM_HAS(SM_ROOT)) {
+        mat3 root = mat3(sm_root_columns[0].xyz, sm_root_columns[1].xyz, sm_root_columns[2].xyz);
+        instance.linear = root * instance.linear;
+        instance.translation = root * instance.translation + sm_root_columns[3].xyz;
+        uint root_id = uint(sm_root_id.x) | uint(sm_root_id.y) << 16;
+        instance.id = root_id == 0u ? instance.id : root_id;
+    }
     return instance;
 }
 

@@ -59,7 +59,7 @@ vec3 sm_surroundings(Surface s, vec3 view) {
 #ifdef SM_LOCAL_LIGHTS
 // A light is three texels: position and 1 / range squared; colour and cone offset; cone axis.
 uniform usampler2D sm_lights;
-// Where each cell's list starts, then one more start, then the lists.
+// For each cell, where its list starts, above ten bits for its length; then the lists.
 uniform usampler2D sm_light_grid;
 
 int sm_grid_word(int index) {
@@ -75,8 +75,8 @@ vec3 sm_local_light(Surface s, vec3 view, vec3 position) {
     vec3 size = sm_grid_size.xyz;
     vec3 cell = clamp(floor(point * sm_grid_corner.w), vec3(0.0), size - 1.0);
     int number = int(cell.x + size.x * (cell.y + size.y * cell.z));
-    int end = sm_grid_word(number + 1);
-    for (int entry = sm_grid_word(number); entry < end; entry++) {
+    int head = sm_grid_word(number), end = (head >> 10) + (head & 1023);
+    for (int entry = head >> 10; entry < end; entry++) {
         int at = 3 * sm_grid_word(entry);
         vec4 place = sm_light_texel(at), color = sm_light_texel(at + 1);
         vec3 offset = place.xyz - point, l = sm_unit(offset);

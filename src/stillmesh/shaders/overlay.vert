@@ -1,4 +1,4 @@
-// 2D quads in pixels from the top left. The slot is 0 for a shape, 1 for a glyph, 2 for an image.
+// 2D quads in pixels from the top left. The slot is 0 for a shape, 1 for a glyph, and then images.
 #include "common.glsl"
 
 SM_AT_POSITION in vec3 sm_a_position; // z is a shape's corner radius

@@ -38,11 +38,21 @@ SM_HOOK_SOURCE
 #ifdef SM_UVS
 #include "sampling.glsl"
 
-vec2 sm_uv(int map) {
+vec2 sm_map_uv(int map, vec4 uvs) {
     vec4 u = sm_uv_rows[2 * map], v = sm_uv_rows[2 * map + 1];
-    vec3 uv = vec3(u.w > 0.5 ? sm_v_uvs.zw : sm_v_uvs.xy, 1.0);
+    vec3 uv = vec3(u.w > 0.5 ? uvs.zw : uvs.xy, 1.0);
     return vec2(dot(u.xyz, uv), dot(v.xyz, uv));
 }
+
+// The one is for derivatives, and the other is where to read.
+#define sm_uv(map) sm_map_uv(map, sm_v_uvs)
+#ifdef SM_CENTROID
+#define sm_inner_uv(map) sm_map_uv(map, sm_v_inner_uvs / sm_v_inner_one)
+#define sm_read(image, map) textureGrad(image, sm_inner_uv(map), dFdx(sm_uv(map)), dFdy(sm_uv(map)))
+#else
+#define sm_inner_uv(map) sm_uv(map)
+#define sm_read(image, map) texture(image, sm_uv(map))
+#endif
 #endif
 
 #ifdef SM_WANTS_NORMAL
@@ -68,7 +78,7 @@ vec3 sm_bump(vec3 normal) {
     tangent = sm_unit(tangent - normal * dot(normal, tangent));
     vec3 up = cross(normal, tangent);
     up *= dot(up, down) > 0.0 ? -1.0 : 1.0; // v runs down the image, and green points up it
-    vec3 texel = texture(sm_normal_texture, uv).xyz * 2.0 - 1.0;
+    vec3 texel = sm_read(sm_normal_texture, 2).xyz * 2.0 - 1.0;
     texel.xy *= gl_FrontFacing ? sm_surface.z : -sm_surface.z;
     return sm_unit(mat3(tangent, up, normal) * texel);
 }
@@ -100,13 +110,17 @@ void main() {
     s.color = sm_v_color;
 #endif
 #ifdef SM_TEXTURE
-    s.color *= sm_sample(sm_texture, sm_uv(0), sm_uv_rows[1].w);
+    vec4 base = sm_sample(sm_texture, sm_uv(0), sm_inner_uv(0), sm_uv_rows[1].w);
+#ifdef SM_PREMULTIPLIED
+    base.rgb = min(base.rgb / max(base.a, 1e-6), 1.0);
+#endif
+    s.color *= base;
 #endif
 #ifdef SM_WANTS_NORMAL
     s.normal = smooth_normal = sm_smooth_normal();
 #endif
 #ifdef SM_METALLIC_ROUGHNESS_TEXTURE
-    vec4 finish = texture(sm_metallic_roughness_texture, sm_uv(1));
+    vec4 finish = sm_read(sm_metallic_roughness_texture, 1);
     s.metallic *= finish.b;
     s.roughness *= finish.g;
 #endif
@@ -114,13 +128,13 @@ void main() {
     s.normal = sm_bump(s.normal);
 #endif
 #ifdef SM_OCCLUSION_TEXTURE
-    occlusion = mix(1.0, texture(sm_occlusion_texture, sm_uv(3)).r, sm_surface.w);
+    occlusion = mix(1.0, sm_read(sm_occlusion_texture, 3).r, sm_surface.w);
 #endif
 #ifdef SM_LIT
     s.emissive = sm_emissive.rgb;
 #endif
 #ifdef SM_EMISSIVE_TEXTURE
-    s.emissive *= sm_sample(sm_emissive_texture, sm_uv(4), sm_uv_rows[9].w).rgb;
+    s.emissive *= sm_sample(sm_emissive_texture, sm_uv(4), sm_inner_uv(4), sm_uv_rows[9].w).rgb;
 #endif
 #ifdef SM_FRAGMENT_HOOK
     s.position = relative + sm_eye.xyz + sm_origin.xyz;
@@ -135,17 +149,17 @@ void main() {
 #endif
 
 #ifdef SM_POINTS
-    if (sm_stroke.x * sm_viewport.z > 2.5 && length(gl_PointCoord - 0.5) > 0.5) discard;
+    if (sm_v_stroke.x > 2.5 && length(gl_PointCoord - 0.5) > 0.5) discard;
 #endif
 #ifdef SM_MASK
     if (s.color.a < sm_emissive.w) discard;
 #endif
     float alpha = 1.0;
-#ifdef SM_BLENDED
+#ifdef SM_FADE
     alpha = sm_v_fade;
-#ifdef SM_SURFACE_ALPHA
-    alpha *= clamp(s.color.a, 0.0, 1.0);
 #endif
+#ifdef SM_BLENDED
+    alpha *= clamp(s.color.a, 0.0, 1.0);
 #ifdef SM_SENSOR
     if (alpha <= 0.0) discard;
 #elif !defined(SM_COLOR_PASS)
@@ -156,6 +170,9 @@ void main() {
     // Past some 100,000 to 1 from near to far, only a logarithm keeps surfaces apart.
     float depth = log2(1.0 / (gl_FragCoord.w * sm_depth.x)) * sm_depth.z;
     if (depth > 1.0) discard;
+#ifdef SM_STROKE
+    depth += log2(1.0 - sm_v_stroke.y) * sm_depth.z;
+#endif
     gl_FragDepth = depth;
 #endif
 
@@ -185,7 +202,7 @@ void main() {
     color = mix(min(color, 1.0), sm_fog_color.rgb, fog);
 #endif
 #endif
-#ifdef SM_BLENDED
+#ifdef SM_FADE
     color = min(color, 1.0) * alpha;
 #endif
     sm_out_color = vec4(color, alpha);

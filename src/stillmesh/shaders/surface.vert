@@ -8,11 +8,18 @@
 
 SM_AT_POSITION in vec3 sm_a_position;
 SM_AT_COLOR in vec4 sm_a_color;
-#ifdef SM_NORMALS
-SM_AT_NORMAL in vec4 sm_a_normal;
+#if defined(SM_NORMALS) || defined(SM_STROKE)
+SM_AT_NORMAL in vec4 sm_a_normal; // for streamed lines and points: their width
 #endif
-#if defined(SM_HAS_UVS) || defined(SM_LINES)
+#if (defined(SM_HAS_UVS) && !defined(SM_PULLED)) || defined(SM_LINES)
 SM_AT_UVS in vec4 sm_a_uvs; // for lines: the other end, and which side this corner is on
+#endif
+
+#ifdef SM_PULLED
+uniform usampler2D sm_corners; // three texels each: position and colour; normal; uvs
+#endif
+#ifdef SM_MATERIAL_TABLE
+uniform usampler2D sm_materials; // for each item, the first four members of the Material block
 #endif
 
 // Depth, id and colour passes must cover the very same pixels.
@@ -38,8 +45,24 @@ vec4 sm_project(vec3 relative) {
     return clip;
 }
 
+#ifdef SM_STROKE
+// A line or point is flat on the screen, so it would sink into a surface that it lies on. This
+// lifts it towards the eye by as far as a slanted surface rises under it.
+float sm_lift(inout vec4 clip, float pixels) {
+    float magnified = length(vec3(sm_clip[0].y, sm_clip[1].y, sm_clip[2].y)) * sm_viewport.y * 0.5;
+    float lift = (pixels + 2.0) / magnified; // a length, or in perspective a share of the depth
+    float offset = -2.0 * lift / (sm_depth.y - sm_depth.x);
+    if (sm_eye.w < 0.5) {
+        lift = min(lift, 0.05);
+        offset = sm_clip[3].z * lift / (1.0 - lift);
+    }
+    if (clip.z >= -clip.w) clip.z = max(clip.z + offset, -0.999999 * clip.w);
+    return lift;
+}
+#endif
+
 #ifdef SM_LINES
-// Moves one corner of a segment's quad sideways on screen.
+// Moves one corner of a segment's quad sideways on screen, by half of `side` pixels.
 vec4 sm_widen(vec4 clip, vec4 other, float side, inout vec3 relative, vec3 other_relative) {
     float own_room = clip.z + clip.w, other_room = other.z + other.w;
     if (own_room < 0.0 && other_room < 0.0) return clip;
@@ -52,7 +75,7 @@ vec4 sm_widen(vec4 clip, vec4 other, float side, inout vec3 relative, vec3 other
         other = mix(clip, other, cut);
     }
     vec3 along = sm_unit(vec3((other.xy / other.w - clip.xy / clip.w) * sm_viewport.xy, 0.0));
-    clip.xy += vec2(-along.y, along.x) * side * sm_stroke.x * sm_viewport.z / sm_viewport.xy * clip.w;
+    clip.xy += vec2(-along.y, along.x) * side / sm_viewport.xy * clip.w;
     return clip;
 }
 #endif
@@ -60,14 +83,26 @@ vec4 sm_widen(vec4 clip, vec4 other, float side, inout vec3 relative, vec3 other
 void main() {
     sm_Instance instance = sm_read_instance();
     Vertex v = Vertex(
-        sm_a_position, vec3(0.0), vec2(0.0), vec4(sm_to_linear(sm_a_color.rgb), sm_a_color.a),
+        sm_a_position, vec3(0.0), vec2(0.0), sm_a_color,
         vec4(0.0), instance.translation + sm_origin.xyz, instance.id);
+    vec4 uvs = vec4(0.0);
+#ifdef SM_PULLED
+    int corner = 3 * (instance.corner + gl_VertexID - int(sm_a_slot) * sm_draw[1].w);
+    uvec4 head = texelFetch(sm_corners, sm_texel(corner), 0);
+    v.position = uintBitsToFloat(head.xyz);
+    v.color = vec4((uvec4(head.w) >> uvec4(0u, 8u, 16u, 24u)) & 255u) / 255.0;
+    v.normal = uintBitsToFloat(texelFetch(sm_corners, sm_texel(corner + 1), 0).xyz);
+    uvs = uintBitsToFloat(texelFetch(sm_corners, sm_texel(corner + 2), 0));
+#else
 #ifdef SM_NORMALS
     v.normal = sm_a_normal.xyz;
 #endif
 #ifdef SM_HAS_UVS
-    v.uv = sm_a_uvs.xy;
+    uvs = sm_a_uvs;
 #endif
+#endif
+    v.uv = uvs.xy;
+    v.color.rgb = sm_to_linear(v.color.rgb);
 #if defined(SM_SKIN) || defined(SM_MORPH)
     sm_deform(instance.item, v.position, v.normal);
 #endif
@@ -76,42 +111,52 @@ void main() {
     vertex(v);
 #endif
 
-#if defined(SM_LINEAR) || defined(SM_ROOT)
-    vec3 relative = (instance.linear * v.position + instance.translation) - sm_eye.xyz;
-    vec3 normal = sm_unit(sm_turn_normal(instance.linear, v.normal));
-#ifdef SM_MIRRORED
-    normal = -normal;
-#endif
-#else
-    vec3 relative = (v.position + instance.translation) - sm_eye.xyz;
-    vec3 normal = sm_unit(v.normal);
-#endif
+    vec3 turned = v.position, normal = v.normal;
+    if (SM_HAS(SM_LINEAR | SM_ROOT)) {
+        turned = instance.linear * turned;
+        normal = sm_turn_normal(instance.linear, SM_HAS(SM_MIRRORED) ? -normal : normal);
+    }
+    vec3 relative = (turned + instance.translation) - sm_eye.xyz;
+    normal = sm_unit(normal);
     vec4 clip = sm_project(relative);
+#ifdef SM_STROKE
+    float width = sm_stroke.x < 0.0 ? round(sm_a_normal.x * 32767.0) + sm_a_normal.y : sm_stroke.x;
+    width *= sm_viewport.z;
 #ifdef SM_LINES
     vec3 far_end = sm_a_uvs.xyz + v.position - sm_a_position;
     far_end = (instance.linear * far_end + instance.translation) - sm_eye.xyz;
-    clip = sm_widen(clip, sm_project(far_end), sm_a_uvs.w, relative, far_end);
+    clip = sm_widen(clip, sm_project(far_end), sm_a_uvs.w * width, relative, far_end);
+#else
+    gl_PointSize = max(width, 1.0);
 #endif
-#ifdef SM_POINTS
-    gl_PointSize = max(sm_stroke.x * sm_viewport.z, 1.0);
+    sm_v_stroke = vec2(width, sm_lift(clip, width));
+#endif
+
+    vec4 tint = vec4(1.0, 1.0, 1.0, instance.tint.a);
+    if (SM_HAS(SM_TINT)) tint.rgb = sm_to_linear(instance.tint.rgb);
+    if (SM_HAS(SM_ROOT)) tint *= sm_root_tint;
+#if defined(SM_SENSOR)
+    if (SM_HAS(SM_FADED) && tint.a <= 0.0) instance.shown = false;
+#elif !defined(SM_COLOR_PASS)
+    if (SM_HAS(SM_FADED) && tint.a < 0.5) instance.shown = false;
 #endif
     gl_Position = instance.shown ? clip : vec4(2.0, 2.0, 2.0, 1.0);
 
 #ifdef SM_WANTS_COLOR
-    vec4 tint = instance.tint;
-#ifdef SM_TINTED
-    tint.rgb = sm_to_linear(tint.rgb);
+#ifdef SM_MATERIAL_TABLE
+    int material = 4 * instance.item;
+    vec4 color = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material), 0));
+    sm_emissive = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material + 1), 0));
+    sm_surface = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material + 2), 0));
+    sm_sheen = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material + 3), 0));
 #else
-    tint.rgb = vec3(1.0);
+    vec4 color = sm_color;
 #endif
-#ifdef SM_ROOT
-    tint *= sm_root_tint;
-#endif
-    sm_v_color = v.color * vec4(tint.rgb, 1.0) * sm_color;
+    sm_v_color = v.color * vec4(tint.rgb, 1.0) * color;
 #ifdef SM_LIT_PER_VERTEX
     sm_v_color.a = dot(normal, sm_sun_directions[0].xyz);
 #endif
-#ifdef SM_BLENDED
+#ifdef SM_FADE
     sm_v_fade = tint.a;
 #endif
 #endif
@@ -122,9 +167,13 @@ void main() {
     sm_v_normal = normal;
 #endif
 #ifdef SM_HAS_UVS
-    sm_v_uvs = vec4(v.uv, sm_a_uvs.zw);
+    sm_v_uvs = vec4(v.uv, uvs.zw);
 #elif defined(SM_UVS)
     sm_v_uvs = v.uv.xyxy;
+#endif
+#ifdef SM_CENTROID
+    sm_v_inner_uvs = sm_v_uvs;
+    sm_v_inner_one = instance.shown ? 1.0 : 2.0; // a constant would not be interpolated
 #endif
 #ifdef SM_WANTS_ID
     sm_v_id = instance.id;

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,6 +110,13 @@ class Fog:
 _DEFAULT_SUN = Sun((-0.35, -0.8, -0.55), intensity=0.8)
 
 
+class _Lights(tuple[Any, ...]):
+    """A lighting's `lights`, which may be thousands, with each kind already picked out."""
+
+    suns: "tuple[Sun, ...]" = ()
+    local: "tuple[PointLight | SpotLight, ...]" = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lighting:
     """The light of a pass. A plain surface shows `color * (ambient + intensity * max(n.l, 0))`.
@@ -143,12 +150,14 @@ class Lighting:
         require_choice(self.quality, "quality", ("low", "medium", "high"))
         store_flags(self, "lit")
         lights = as_list(self.lights, "lights")
-        for light in lights:
-            if not isinstance(light, Sun | PointLight | SpotLight):
-                raise TypeError(
-                    f"lights holds {light!r:.60}, expected PointLight, SpotLight or Sun."
-                )
-        suns = [light for light in lights if isinstance(light, Sun)]
+        suns = []
+        if not {*map(type, lights)} <= {PointLight, SpotLight}:  # which is quick for thousands
+            for light in [each for each in lights if type(each) is not PointLight]:
+                if not isinstance(light, Sun | PointLight | SpotLight):
+                    raise TypeError(
+                        f"lights holds {light!r:.60}, expected PointLight, SpotLight or Sun."
+                    )
+                suns += [light] if isinstance(light, Sun) else []
         local = len(lights) - len(suns)
         if suns and self.sun in (None, _DEFAULT_SUN):
             lights.remove(suns[0])
@@ -158,15 +167,24 @@ class Lighting:
                 f"There are {len(suns) + 1} suns and {local} other lights; the limits are "
                 f"{MAX_SUNS} and {MAX_LOCAL_LIGHTS}. Leave out those that matter least."
             )
+        checked = _Lights(lights)
+        checked.suns = tuple(suns)
+        checked.local = tuple([e for e in lights if not isinstance(e, Sun)] if suns else lights)
         is_color = isinstance(self.ambient, str) or np.ndim(self.ambient) > 0
         store(
             self,
-            lights=tuple(lights),
+            lights=checked,
             exposure=as_number(self.exposure, "exposure", 0),
             ambient=parse_color(self.ambient, "ambient")
             if is_color
             else as_number(self.ambient, "ambient", 0),
         )
+
+
+def split_lights(lighting: Lighting) -> tuple[tuple[Sun, ...], tuple[PointLight | SpotLight, ...]]:
+    """All its suns, the main one first; and its other lights."""
+    lights: Any = lighting.lights
+    return (lighting.sun, *lights.suns) if lighting.sun else lights.suns, lights.local
 
 
 UNLIT = Lighting(sun=None, ambient=1.0, lit=False)

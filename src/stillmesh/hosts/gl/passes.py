@@ -72,6 +72,11 @@ class Passes:
             if writes == 0:
                 unchecked.glDepthMask(False)
 
+    def viewport(self, x: int, y: int, width: int, height: int) -> None:
+        if width >= 2**24 or height >= 2**24:
+            refuse("an impossible viewport")
+        unchecked.glViewport(x, y, width, height)
+
     def use(self, *choices: int) -> None:
         for choice in choices:
             if choice:

@@ -35,6 +35,9 @@ export const VERTEX_STRIDES = [28, 44, 68];
 export const TEXTURE_UNITS = [
   "records",
   "list",
+  "order",
+  "materials",
+  "corners",
   "poses",
   "morphs",
   "texture",
@@ -95,6 +98,7 @@ export const COMMANDS = [
   {"name": "target", "kinds": "uuuuu"},
   {"name": "delete", "kinds": "u"},
   {"name": "begin", "kinds": "uiiuuuffff"},
+  {"name": "viewport", "kinds": "iiuu"},
   {"name": "use", "kinds": "uuu"},
   {"name": "state", "kinds": "uuuuu"},
   {"name": "bind_block", "kinds": "uu"},

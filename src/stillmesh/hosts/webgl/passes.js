@@ -78,6 +78,12 @@ export class Passes {
     }
   }
 
+  /** @param {number} x @param {number} y @param {number} width @param {number} height */
+  viewport(x, y, width, height) {
+    demand(Math.max(width, height) < 2 ** 24, "an impossible viewport");
+    this.#gl.viewport(x, y, width, height);
+  }
+
   /** @param {number[]} choices */
   use(...choices) {
     const resources = this.#resources;

@@ -1,5 +1,7 @@
 """Grouping opaque entries into instanced and merged calls, near to far."""
 
+from itertools import repeat
+
 import numpy as np
 
 from stillmesh.core.arrays import Array, ranks_among_equals, run_starts
@@ -8,12 +10,13 @@ from stillmesh.planning.batching.batch import (
     Batch,
     DrawMode,
     Storage,
-    batch_of,
+    batches_of,
     depths_along,
+    styles_of,
 )
-from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
-from stillmesh.world.instances.item_table import UNMERGEABLE
+from stillmesh.world.instances.facts import UNMERGEABLE
 
 
 def regroup(
@@ -26,7 +29,13 @@ def regroup(
         rank = (0 if segments is None else int(segments[0]), 0, 0.0)
         return [
             Batch(
-                source, DrawMode.INSTANCED, selection.rows, leaf, flags, len(selection), rank=rank
+                selection.placement,
+                DrawMode.INSTANCED,
+                selection.rows,
+                leaf,
+                flags,
+                len(selection),
+                rank=rank,
             )
         ]
     if view:
@@ -37,42 +46,38 @@ def regroup(
     else:
         order, depths = np.arange(len(selection)), np.zeros(len(selection), np.uint16)
     leaves = selection.leaf[order]
-    styles, slots = storage.styles[leaves] + selection.flags[order], storage.slots[leaves]
+    styles, slots = styles_of(selection, storage)[order], storage.slots[leaves]
     if segments is not None:
         styles += segments[order] * (styles.max() + 1)
     may_merge = None if selection.shift else source.items.traits[leaves] & UNMERGEABLE == 0
-    batches = []
-    for members, round in _groups(styles, slots, may_merge):
-        entries = order[members]
-        place = int(depths[entries[0]]) + int(members[0]) / len(order)
-        rank = 0 if segments is None else int(segments[entries[0]]), 0, place
-        mode = DrawMode.INSTANCED if round < 0 else DrawMode.MERGED
-        batches.append(batch_of(selection, entries, storage, mode, round, rank))
-    return batches
+    members, starts, rounds = _groups(styles, slots, may_merge)
+    entries = order[members]
+    places = (depths[entries[starts]] + members[starts] / len(order)).tolist()
+    parts = [0] * len(places) if segments is None else segments[entries[starts]].tolist()
+    modes = (DrawMode.INSTANCED if round < 0 else DrawMode.MERGED for round in rounds)
+    ranks = zip(parts, repeat(0), places, strict=False)
+    return batches_of(selection, entries, starts, modes, rounds, ranks)
 
 
-def _groups(styles: Array, slots: Array, may_merge: Array | None) -> list[tuple[Array, int]]:
-    """The members of each call, with its round of merging or -1."""
+def _groups(styles: Array, slots: Array, may_merge: Array | None) -> tuple[Array, Array, list[int]]:
+    """The members of all calls, where each call's start, and its round of merging or -1."""
     if styles.min() == styles.max():  # the two commonest cases need no sorting
         most = np.bincount(slots).max()
         if most == len(slots) or (most == 1 and may_merge is not None and may_merge.all()):
-            return [(np.arange(len(slots)), -1 if most == len(slots) else 0)]
+            return np.arange(len(slots)), np.zeros(1, np.intp), [-1 if most == len(slots) else 0]
     keys = styles * (int(slots.max()) + 1) + slots
     by_key = _stable_order(keys)
     starts = run_starts(keys[by_key])
     rounds = None
     if may_merge is not None:
         rounds = _merge_rounds(styles, slots, by_key, starts, may_merge[by_key[starts]])
-    if rounds is not None:
-        merged_keys = styles * MOST_ROUNDS + rounds
-        keys = np.where(rounds >= 0, merged_keys, keys + merged_keys.max() + 1)
-        by_key = _stable_order(keys)
-        starts = run_starts(keys[by_key])
-    bounds = starts.tolist()
-    return [
-        (by_key[start:end], -1 if rounds is None else int(rounds[by_key[start]]))
-        for start, end in zip(bounds, [*bounds[1:], len(keys)], strict=True)
-    ]
+    if rounds is None:
+        return by_key, starts, [-1] * len(starts)
+    merged_keys = styles * MOST_ROUNDS + rounds
+    keys = np.where(rounds >= 0, merged_keys, keys + merged_keys.max() + 1)
+    by_key = _stable_order(keys)
+    starts = run_starts(keys[by_key])
+    return by_key, starts, rounds[by_key[starts]].tolist()
 
 
 def _stable_order(keys: Array) -> Array:

@@ -6,11 +6,17 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import box_planes, distances_to, inside_planes
-from stillmesh.planning.sources import SceneSource, Source, TableSource
-from stillmesh.world.instances.item_table import FADED, MIRRORED
+from stillmesh.planning.culling.selection import Selection
+from stillmesh.planning.sources.scene import SceneSource
+from stillmesh.planning.sources.source import Placement
+from stillmesh.planning.sources.table import TableSource
+from stillmesh.world.instances.rows import FADED, MIRRORED
 from stillmesh.world.scene.hierarchy import FAN_BITS, PAGE_LEVEL
 
 _OPPOSITE_CORNER = [3, 4, 5, 0, 1, 2]
+# Up to this many rows of a scene are put in the order of adding, so that which of two surfaces at
+# equal depth shows does not depend on how the scene came to be.
+_MOST_SORTED = 4096
 _SAMPLE_STEP, _NEARLY_ALL = 61, 0.99  # a prime step, so that it does not follow a grid's rows
 
 
@@ -25,59 +31,29 @@ class Region:
     longest_list: int
 
 
-@dataclass(slots=True)
-class Selection:
-    """Entries to draw. Each is `2 ** shift` consecutive rows of one leaf."""
-
-    source: Source
-    rows: Array | None  # the first row of each entry; None for every row of a crowd
-    leaf: Array  # for a crowd, this and `flags` have a single element
-    flags: Array
-    boxes: Array | None  # (6, N); None for a crowd
-    shift: int = 0
-    counts: Array | None = None  # how many of an entry's rows are shown, if not one
-    hidden: Array | None = None  # a mask of those that occlusion has found unseen
-
-    def __len__(self) -> int:
-        return self.source.count if self.rows is None else len(self.rows)
-
-    @property
-    def instances(self) -> int:
-        return len(self) if self.counts is None else int(self.counts.sum())
-
-    def take(self, which: Array) -> "Selection":
-        """Some entries, by index. Not for a crowd."""
-        assert self.rows is not None and self.boxes is not None
-        counts = None if self.counts is None else self.counts[which]
-        columns = self.rows[which], self.leaf[which], self.flags[which]
-        boxes, hidden = (
-            self.boxes.take(which, axis=1),
-            None if self.hidden is None else self.hidden[which],
-        )
-        return Selection(self.source, *columns, boxes, self.shift, counts, hidden)
-
-    def where(self, mask: Array) -> "Selection":
-        if mask.all():
-            return self
-        if self.boxes is None:
-            return Selection(self.source, np.zeros(0, np.intp), self.leaf, self.flags, None)
-        return self.take(np.flatnonzero(mask))
-
-
-def select(source: Source, region: Region) -> list[Selection]:
-    """What `region` holds of `source`, with every chain at its finest level."""
-    if source.box is None:
+def select(placement: Placement, region: Region) -> list[Selection]:
+    """What `region` holds of a table or scene, with every chain at its finest level."""
+    source, box = placement.source, placement.box
+    if box is None:
         return []
-    planes = _cutting_planes(region.planes, source.box)
+    planes = _cutting_planes(region.planes, box)
     if isinstance(source, SceneSource):
-        return _select_in_scene(source, planes, region)
+        return _select_in_scene(placement, source, planes, region)
     assert isinstance(source, TableSource)
     if source.crowd and region.max_distance is None:
-        return [_select_in_crowd(source, planes)]
-    leaves = source.rows.column("item") * source.items.width
-    everything = Selection(source, np.arange(source.count), leaves, source.flags, source.boxes)
+        return [_select_in_crowd(placement, source, planes)]
+    leaves = source.placed_items() * source.items.width
+    everything = Selection(placement, np.arange(source.size), leaves, source.flags, source.boxes)
     inside = _inside(source.boxes, planes, region)
     return [everything if inside is None else everything.where(inside)]
+
+
+def narrow(selection: Selection, region: Region) -> Selection:
+    """The entries that `region` holds."""
+    assert selection.boxes is not None
+    planes = None if region.planes is None else box_planes(region.planes)
+    inside = _inside(selection.boxes, planes, region)
+    return selection if inside is None else selection.where(inside)
 
 
 def _cutting_planes(planes: Array | None, box: Array) -> Array | None:
@@ -97,7 +73,7 @@ def _inside(boxes: Array, planes: Array | None, region: Region) -> Array | None:
     return inside
 
 
-def _select_in_crowd(source: TableSource, planes: Array | None) -> Selection:
+def _select_in_crowd(placement: Placement, source: TableSource, planes: Array | None) -> Selection:
     rows = None
     if planes is not None and source.rows.linear is not None:
         rows = _rows_inside(planes, source.boxes)
@@ -110,7 +86,7 @@ def _select_in_crowd(source: TableSource, planes: Array | None) -> Selection:
         offsets += 4 * np.finfo(source.points.dtype).eps * largest
         moved = np.column_stack([normals, offsets]).astype(source.points.dtype)
         rows = _rows_inside(moved, source.points)
-    return Selection(source, rows, np.zeros(1, np.intp), source.flags[:1], None)
+    return Selection(placement, rows, np.zeros(1, np.intp), source.flags[:1], None)
 
 
 def _rows_inside(planes: Array, columns: Array) -> Array | None:
@@ -120,20 +96,30 @@ def _rows_inside(planes: Array, columns: Array) -> Array | None:
     return np.flatnonzero(inside_planes(planes, columns))
 
 
-def _select_in_scene(source: SceneSource, planes: Array | None, region: Region) -> list[Selection]:
+def _select_in_scene(
+    placement: Placement, source: SceneSource, planes: Array | None, region: Region
+) -> list[Selection]:
     index, width = source.index, source.items.width
-    mirrored, faded = source.root_flags & MIRRORED, source.root_flags & FADED
+    mirrored, faded = placement.flags & MIRRORED, placement.flags & FADED
     found: list[Selection] = []
     level, nodes = index.start()
     while True:
         here = index.levels[level]
-        boxes = source.to_world(here.box.take(nodes, axis=1))
+        boxes = placement.to_world(here.box.take(nodes, axis=1))
         inside = _inside(boxes, planes, region)
         if inside is not None:
             nodes, boxes = nodes[inside], boxes.compress(inside, axis=1)
         if level == 0:
-            flags = index.flags[nodes] ^ mirrored | faded
-            return [*found, Selection(source, nodes, index.item[nodes] * width, flags, boxes)]
+            if index.loose:
+                boxes = placement.to_world(index.boxes(nodes))
+                if (inside := _inside(boxes, planes, region)) is not None:
+                    nodes, boxes = nodes[inside], boxes.compress(inside, axis=1)
+            slots = index.slot[nodes].astype(np.intp)
+            if len(slots) <= _MOST_SORTED:
+                order = index.order[slots].argsort()
+                slots, boxes = slots[order], boxes.take(order, axis=1)
+            flags = index.flags[slots] ^ mirrored | faded if placement.flags else index.flags[slots]
+            return [*found, Selection(placement, slots, index.item[slots] * width, flags, boxes)]
         if level <= PAGE_LEVEL and len(nodes) << FAN_BITS > region.longest_list and not faded:
             kinds = here.kind[nodes]
             whole = kinds >= 0
@@ -143,7 +129,7 @@ def _select_in_scene(source: SceneSource, planes: Array | None, region: Region) 
             if int(whole.sum()) << FAN_BITS > region.longest_list:
                 shift, flags = FAN_BITS * level, (kinds & MIRRORED ^ mirrored).astype(np.uint8)
                 columns = nodes << shift, (kinds >> 2) * width, flags, boxes
-                found.append(Selection(source, *columns, shift, here.count[nodes]).where(whole))
+                found.append(Selection(placement, *columns, shift, here.count[nodes]).where(whole))
                 nodes = nodes[~whole]
         if not len(nodes):
             return found

@@ -8,7 +8,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import distances_to
-from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
 
 
@@ -32,7 +32,9 @@ def choose_levels(
     offsets = (boxes[:3] + boxes[3:]) / 2 - view.eye[:, None]
     measure = np.sqrt(np.einsum("ij,ij->j", offsets, offsets))
     if (by_error := items.by_error[item]).any():
-        measure = np.where(by_error, _pixel_lengths(boxes, view) / source.stretch(rows), measure)
+        measure = np.where(
+            by_error, _pixel_lengths(boxes, view) / selection.placement.stretch(rows), measure
+        )
     thresholds = items.thresholds.take(item, axis=1)
     levels = (measure >= thresholds).sum(axis=0)
     remembered = LevelMemory()

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.planning.culling.frustum import Selection
+from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.profile import DriverProfile
-from stillmesh.world.instances.item_table import FADED, OCCLUDES, STROKE
+from stillmesh.world.instances.facts import STROKE
+from stillmesh.world.instances.rows import FADED
+from stillmesh.world.materials.snapshot import OCCLUDES
 
 _FEWEST_TRIANGLES = 50_000
 _MOST_OCCLUDERS = 384
@@ -43,17 +45,17 @@ def tile_size(view: View) -> int:
 
 
 def screen_bounds(selections: list[Selection], view: View, least_gain: float) -> list[ScreenBounds]:
-    """Outlines of the selections that have boxes; none if there is too little to gain."""
+    """The bounds of the selections that have boxes; none if there is too little to gain."""
     boxed = [s for s in selections if s.boxes is not None and len(s)]
     triangles = [
         s.source.items.triangles[s.leaf] * (1 if s.counts is None else s.counts) for s in boxed
     ]
     if view.log_depth or sum(t.sum() for t in triangles) < max(_FEWEST_TRIANGLES, least_gain):
         return []
-    return [_outline(s, view, triangles[n], n) for n, s in enumerate(boxed)]
+    return [_on_screen(s, view, triangles[n], n) for n, s in enumerate(boxed)]
 
 
-def _outline(selection: Selection, view: View, triangles: Array, number: int) -> ScreenBounds:
+def _on_screen(selection: Selection, view: View, triangles: Array, number: int) -> ScreenBounds:
     assert selection.rows is not None and selection.boxes is not None
     matrix = view.clip_matrix()[[0, 1, 3]].astype(np.float32)
     if view.orthographic:
@@ -89,7 +91,10 @@ class OcclusionHistory:
 def choose_occluders(
     found: list[ScreenBounds], view: View, history: OcclusionHistory | None, *, rehearse: bool
 ) -> tuple[list[Selection], int]:
-    """The solid entries that cover most, and their triangles; after a failed rehearsal, none."""
+    """The solid entries that cover most, and their triangles.
+
+    With `rehearse`, none are chosen unless a quick test on boxes says that they would hide much.
+    """
     triangles = _joined([bounds.triangles for bounds in found])
     budget = _OCCLUDER_SHARE * triangles.sum()
     area = _joined([_worth(bounds, history, budget) for bounds in found])

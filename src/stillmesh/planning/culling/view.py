@@ -20,6 +20,8 @@ _SIGNS = np.array([[1.0], [-1.0]])
 
 @dataclass(slots=True)
 class View:
+    """One camera, fitted to a viewport and to the depth of what it sees."""
+
     eye: Array
     axes: Array  # right, up and back, as rows
     lens: Lens
@@ -29,12 +31,14 @@ class View:
     origin: Array  # exact in float32, and near enough for float32 to be exact around the eye
     near: float = 0.0
     far: float = 1.0
+    block: bytes = b""  # its uniform block, once that is made
+    is_far: bool = field(init=False)  # whether `origin` is other than zero
     forward: Array = field(init=False)
     far_corner: Array = field(init=False)  # weights that give a box's greatest depth
 
     def __post_init__(self) -> None:
         forward = [-value for value in self.axes[2].tolist()]
-        self.forward = np.array(forward)
+        self.forward, self.is_far = np.array(forward), any(self.origin.tolist())
         self.far_corner = np.array([min(f, 0) for f in forward] + [max(f, 0) for f in forward])
 
     @staticmethod

@@ -10,10 +10,11 @@ from stillmesh.core.color import Rgba, linear_rgba
 from stillmesh.packet.layout import BLOCKS
 from stillmesh.planning.culling.view import View, origin_near
 from stillmesh.planning.lights.cascades import ShadowFit
-from stillmesh.planning.lights.light_grid import LightGrid
+from stillmesh.planning.lights.light_grid import GridShape
+from stillmesh.planning.residency.records import pack_materials
 from stillmesh.world.instances.rows import Rows
-from stillmesh.world.lighting import Lighting, Sun
-from stillmesh.world.materials.material import MAPS, MaterialSnapshot
+from stillmesh.world.lighting import Lighting, split_lights
+from stillmesh.world.materials.snapshot import MAPS, MaterialSnapshot
 
 
 def pack_block(name: str, **members: Any) -> bytes:
@@ -40,16 +41,11 @@ def camera_block(view: View) -> bytes:
     )
 
 
-def suns_of(lighting: Lighting) -> list[Sun]:
-    suns = [light for light in lighting.lights if isinstance(light, Sun)]
-    return [lighting.sun, *suns] if lighting.sun else suns
-
-
 def lighting_block(
-    lighting: Lighting, view: View, up: Any, shadows: ShadowFit | None, grid: LightGrid | None
+    lighting: Lighting, view: View, up: Any, shadows: ShadowFit | None, grid: GridShape | None
 ) -> bytes:
     members: dict[str, Any] = {"sun_directions": [], "sun_colors": [], "up": _unit(up)}
-    for sun in suns_of(lighting):
+    for sun in split_lights(lighting)[0]:
         members["sun_directions"] += [-value for value in _unit(sun.direction)]
         members["sun_colors"] += [value * sun.intensity for value in linear_rgba(sun.color)]
     ambient: Any = lighting.ambient
@@ -79,25 +75,19 @@ def lighting_block(
 
 
 def material_block(material: MaterialSnapshot, stroke: float) -> bytes:
-    params = material.params
     rows: list[float] = []
     for name in MAPS:
         sampling = material.maps[name].sampling if name in material.maps else None
         transform = sampling.transform if sampling else (0.0,) * 6
         uv_set, taps = (sampling.uv_set, sampling.most_taps) if sampling else (0, 0)
         rows += (*transform[:3], uv_set, *transform[3:], taps)
-    glow = [value * params.emissive_strength for value in linear_rgba(params.emissive)[:3]]
+    color, emissive, surface, sheen = pack_materials([material])[0].tolist()
     return pack_block(
         "Material",
-        color=linear_rgba(params.color),
-        emissive=(*glow, params.alpha_cutoff),
-        surface=(
-            params.metallic,
-            params.roughness,
-            params.normal_strength,
-            params.occlusion_strength,
-        ),
-        sheen=linear_rgba(params.sheen),
+        color=color,
+        emissive=emissive,
+        surface=surface,
+        sheen=sheen,
         stroke=(stroke,),
         uv_rows=rows,
     )

@@ -7,8 +7,8 @@ the last good program still reads the right values while a newer source is faili
 import re
 from collections.abc import Iterator
 
-from stillmesh.world.materials.material import MaterialSnapshot
 from stillmesh.world.materials.shader_files import blank, without_comments
+from stillmesh.world.materials.snapshot import MaterialSnapshot
 
 _STAGES = ("vertex", "fragment")
 _OWN_LINES_FROM = 100_000
@@ -19,7 +19,7 @@ _PLACE = re.compile(r"(?m)^((?:ERROR|WARNING): )?(\d)(?::(\d+)(?:\(\d+\))?|\((\d
 
 
 def interface_of(material: MaterialSnapshot) -> tuple[object, ...]:
-    """All that a program's text takes from a look's uniforms."""
+    """All that a program's text takes from a material's uniforms."""
     return *((name, value.shape) for name, value in material.values.items()), *material.samplers
 
 

@@ -3,12 +3,13 @@
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
-from stillmesh.world.instances.item_table import FADED, MIRRORED
 from stillmesh.world.instances.part import Part
 from stillmesh.world.meshes.geometry import extras_of
 
 
 class PassKind(Enum):
+    """What a pass's programs write."""
+
     COLOR = 0
     DEPTH = 1
     SENSOR = 2
@@ -19,7 +20,9 @@ class Faces(IntEnum):
 
     SMOOTH = 0
     FACETED = 1  # the normal
-    SOLID = 2  # normal and colour, and the geometry is drawn as `residency/sharing.py` says
+    SOLID = (
+        2  # normal and colour, and the geometry is drawn as `residency/geometry/sharing.py` says
+    )
 
 
 class PassFeatures(NamedTuple):
@@ -34,41 +37,42 @@ class PassFeatures(NamedTuple):
     local_lights: bool = False
     fog: bool = False
     tone_mapping: str = "none"
+    # Whether textures are read inside the triangle, for surfaces without and with a cut-off.
+    centroid: bool = False
+    centroid_for_masks: bool = False
 
 
-class RecordLayout(NamedTuple):
-    """What a draw reads of its records."""
+class Reads:
+    """Bits that say what a draw reads of its records, and what it does with them."""
 
-    listed: bool
-    linear: bool
-    tinted: bool
-    has_id_texel: bool
-    far: bool
-    root: bool
+    MIRRORED, FADED, LIST, CLUSTERS, LINEAR, TINT, ID, FAR, ROOT = (1 << bit for bit in range(9))
 
 
-def surface_features(
-    part: Part,
-    features: PassFeatures,
-    layout: RecordLayout,
-    flags: int,
-    faces: int,
-    hooks: tuple[bool, bool],
-) -> dict[str, int]:
+class Variant(NamedTuple):
+    """All that chooses a draw's program, besides its part."""
+
+    features: PassFeatures
+    # Its `Reads`, to be compiled in. With None they are tested as it runs, so that no change of
+    # placement or tint needs another program.
+    reads: int | None
+    faces: int
+    material_table: bool  # whether the numbers of each instance's material are in a table
+    pulled: bool
+
+
+def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
+    features, reads, faces, material_table, pulled = variant
     color = features.kind is PassKind.COLOR
-    faded = bool(flags & FADED)
     lines = extras.topology == "lines"
     lit = color and features.lit and params.lit and not part.stroke
-    blended = faded or params.blend in ("alpha", "add")
+    blended = params.blend in ("alpha", "add")
     maps = set(part.material.maps) if not lines else set()
     if not lit:
         maps &= {"texture"} if color or params.blend != "opaque" or hooks[1] else set()
     sheen = lit and any(params.sheen[:3])
-    physical = lit and (
-        sheen or params.metallic > 0 or params.roughness < 1 or "metallic_roughness_texture" in maps
-    )
+    physical = lit and part.material.physical
     shadowed = features.shadow_taps if lit and params.receives_shadows else 0
     posed = part.deformation
     # On a flat face the sun's angle is the same everywhere, so its corners give the same picture.
@@ -78,33 +82,32 @@ def surface_features(
         and geometry.normals is not None
         and params.blend == "opaque"
         and features.suns <= 1
-        and not (physical or shadowed or features.local_lights or faded or posed or any(hooks))
+        and not (physical or shadowed or features.local_lights or posed or any(hooks))
         and maps <= {"texture", "emissive_texture"}
     )
     uvs = bool(maps) or any(hooks)
-    ids = features.kind is PassKind.SENSOR or any(hooks)
     defined = {
         "COLOR_PASS": color,
         "SENSOR": features.kind is PassKind.SENSOR,
         "LOG_DEPTH": features.log_depth,
-        "LIST": layout.listed,
-        "LINEAR": layout.linear,
-        "TINTED": layout.tinted and (color or hooks[1]),
-        "ID_TEXEL": layout.has_id_texel and (ids or layout.far),
-        "FAR": layout.far,
-        "ROOT": layout.root,
-        "MIRRORED": flags & MIRRORED,
-        "NORMALS": geometry.normals is not None and not part.stroke,
+        "MATERIAL_TABLE": material_table and (color or params.blend != "opaque" or hooks[1]),
+        "PULLED": pulled,
+        "FADE": blended or (color and (reads is None or bool(reads & Reads.FADED))),
+        "NORMALS": pulled or (geometry.normals is not None and not part.stroke),
         "SOLID_FACES": faces == Faces.SOLID and not hooks[0],
         "UVS": uvs,
-        "HAS_UVS": uvs and not lines and not (geometry.uvs is None and extras.second_uvs is None),
+        "HAS_UVS": uvs
+        and not lines
+        and (pulled or not (geometry.uvs is None and extras.second_uvs is None)),
         "LINES": lines,
         "POINTS": extras.topology == "points",
         "SKIN": bool(posed and posed.joints is not None and extras.joints is not None),
         "MORPH": bool(posed and extras.morph_positions is not None),
         "MASK": params.blend == "mask",
         "BLENDED": blended,
-        "SURFACE_ALPHA": params.blend in ("alpha", "add"),
+        "PREMULTIPLIED": "texture" in maps and part.material.premultiplies,
+        "CENTROID": bool(maps)
+        and (features.centroid_for_masks if params.blend == "mask" else features.centroid),
         "ADDITIVE": params.blend == "add",
         "LIT": lit,
         "LIT_PER_VERTEX": per_vertex,
@@ -120,4 +123,10 @@ def surface_features(
         **{name.upper(): True for name in sorted(maps)},
     }
     defines = {name: int(value) for name, value in defined.items() if value}
+    if reads is not None:
+        unread = Reads.TINT * (not (color or hooks[1]))
+        unread |= Reads.ID * (
+            not (features.kind is PassKind.SENSOR or any(hooks) or reads & Reads.FAR)
+        )
+        defines["READS"] = reads & ~unread
     return {**defines, "SUNS": features.suns} if defined["SHADING"] else defines

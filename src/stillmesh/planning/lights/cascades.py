@@ -19,6 +19,8 @@ _LONGEST_REACH = 512  # towards the sun, in widths; more would cost depth precis
 
 
 class Cascade(NamedTuple):
+    """One square shadow map."""
+
     center: tuple[float, float, float]  # along the light's right, up and forward
     width: float
     depth: float
@@ -27,6 +29,8 @@ class Cascade(NamedTuple):
 
 
 class ShadowFit(NamedTuple):
+    """The cascades of one pass, which share an atlas."""
+
     axes: Array  # the light's right, up and forward, as rows
     atlas: int
     cascades: list[Cascade]
@@ -52,7 +56,8 @@ def fit_shadows(
     def cascade(center: Array | None, width: float, number: int, pixels: int) -> Cascade:
         start, end = low[2], high[2]
         if center is None:
-            center = (low + high) / 2
+            # Coarsely placed, so that one thing moving at the rim does not shift the whole map.
+            center = np.rint((low + high) / 2 / (width / 64)) * (width / 64)
         else:
             end = min(end, center[2] + width)
             start = min(max(start, center[2] - _LONGEST_REACH * width), end)

@@ -4,16 +4,18 @@ import numpy as np
 
 from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.lights.light_grid import LightGrid, build_grid
+from stillmesh.planning.lights.light_grid import GridShape, LightGrid
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.textures import UNIT_OF
-from stillmesh.world.lighting import Lighting, Sun
+from stillmesh.world.lighting import Lighting, split_lights
 
 
 class _GpuLights:
+    """A grid, and the host's copy of it."""
+
     def __init__(self, channel: HostChannel) -> None:
-        self.key: object = None
-        self.grid: LightGrid | None = None
+        self.lighting: Lighting | None = None
+        self.grid = LightGrid()
         self.lights = DataTexture(channel, TextureFormat.VECTORS)
         self.cells = DataTexture(channel, TextureFormat.WORDS)
 
@@ -24,17 +26,16 @@ class _GpuLights:
 
 def bind_local_lights(
     encoder: Encoder, lighting: Lighting, most_per_cell: int, pass_number: int
-) -> LightGrid | None:
-    if not (lighting.lit and lighting.lights):
+) -> GridShape | None:
+    _, local = split_lights(lighting)
+    if not (lighting.lit and local):
         return None
     held = encoder.transient.get(("lights", pass_number), _GpuLights)
-    if (key := (lighting.lights, lighting.quality)) != held.key:
-        held.key, held.grid = key, None
-        if local := [light for light in lighting.lights if not isinstance(light, Sun)]:
-            held.grid = build_grid(local, most_per_cell)
-            held.lights.upload(held.grid.lights.view(np.uint32))
-            held.cells.upload(held.grid.words)
-    if held.grid:
-        encoder.bind_texture(UNIT_OF["lights"], held.lights.id)
-        encoder.bind_texture(UNIT_OF["light_grid"], held.cells.id)
-    return held.grid
+    if held.lighting is not lighting:
+        held.lighting = lighting
+        held.grid.update(local, most_per_cell)
+        held.lights.upload(held.grid.texels().view(np.uint32))
+        held.cells.upload(held.grid.words)
+    encoder.bind_texture(UNIT_OF["lights"], held.lights.id)
+    encoder.bind_texture(UNIT_OF["light_grid"], held.cells.id)
+    return held.grid.shape

@@ -17,13 +17,15 @@ FontKey = tuple[str | None, int]
 
 
 class Layout(NamedTuple):
+    """The glyphs of one string."""
+
     quads: Array  # (N, 6): x and y from the top left, width, height, and place in the atlas
     width: int
     height: int
 
 
 class AtlasFull(Exception):
-    pass
+    """There is no room for another glyph."""
 
 
 class GlyphAtlas:

@@ -1,23 +1,24 @@
 """One `begin_pass` of a frame, as every render pass sees it: a view and what lies before it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from stillmesh.core.arrays import Array
-from stillmesh.core.boxes import union
-from stillmesh.planning.culling.frustum import Region, Selection, select
-from stillmesh.planning.culling.levels import choose_levels
-from stillmesh.planning.culling.view import View
+from stillmesh.planning.culling.visibility import Sighting, Sunlight, Viewpoint, Visibility
+from stillmesh.planning.encoding.draw_list import Drawing
+from stillmesh.planning.encoding.variants import PassFeatures
 from stillmesh.planning.output import Delivery, Output
-from stillmesh.planning.residency.gpu_instances import GpuInstances
+from stillmesh.planning.residency.needs import Needs
+from stillmesh.planning.residency.store import PassNeeds
+from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import RecordedPass
+from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
-from stillmesh.world.instances.item_table import SHADOW_ONLY
+from stillmesh.world.materials.pixels import PixelCell, Pixels
 
 
 class Quality(NamedTuple):
+    """What `Lighting.quality` stands for."""
+
     shadow_atlas: int
     shadow_taps: int  # along each axis
     lights_per_cell: int
@@ -35,72 +36,86 @@ _NO_CULLING = Culling(frustum=False, occlusion=False)
 class PassContext:
     """The camera, lighting and sources of one recorded pass. It writes no commands."""
 
+    visibility: Visibility
+    role: int  # the number of the first pass that shares its visibility, and so its lists
+
     def __init__(
         self,
         output: Output,
-        culling: Culling,
+        recording: Recording,
         number: int,
         recorded: RecordedPass,
         camera: Camera,
-        all_gpu_instances: list[GpuInstances],
+        sources: SourceCache,
+        max_size: int,
     ) -> None:
-        self._longest_list = _LONGEST_LIST[output.delivery]
-        self.number, self.camera, self.lighting = number, camera, recorded.lighting
-        self.quality = _QUALITIES[recorded.lighting.quality]
-        self.steerable = output.steerable and number == 0
-        self.culling = _NO_CULLING if self.steerable else culling
+        content, lighting = recorded.calls.content, recorded.lighting
+        self.number, self.camera, self.lighting = number, camera, lighting
+        self.quality = _QUALITIES[lighting.quality]
         self.area = _area(recorded, output)
-        self.view = View.of(camera, self.area[2:], output.scale)
-        self.all_gpu_instances = {
-            h.source: h for h in all_gpu_instances if h.source.box is not None
-        }
-        self.storage = {
-            source: gpu_instances.storage
-            for source, gpu_instances in self.all_gpu_instances.items()
-        }
-        boxes = [source.box for source in self.all_gpu_instances]
-        self.content = union(np.array(boxes).T) if len(boxes) > 1 else next(iter(boxes), None)
-        self.view.fit_depth(camera, self.content, self._boxes_within)
-        for gpu_instances in self.all_gpu_instances.values():
-            gpu_instances.upload_table(far=bool(self.view.origin.any()))
+        self.placements = sources.placements(content)
+        self.rejected = content.rejected + sum(p.source.rejected for p in self.placements)
+        self._history = content.history
+        self._moments = [each.moment for each in (*content.tables, *content.scenes)]  # type: ignore[attr-defined]
+        sun, sunlight = lighting.sun, None
+        if lighting.lit and sun and sun.shadows:
+            atlas = min(self.quality.shadow_atlas, max_size)
+            sunlight = Sunlight(sun.direction, atlas, lighting.fog.end if lighting.fog else None)
+        steerable = output.steerable and number == 0
+        self.viewpoint = Viewpoint(
+            *(camera, self.area[2:], output.scale),
+            _NO_CULLING if steerable else recording.culling,
+            *(steerable, _LONGEST_LIST[output.delivery], sunlight),
+            (output.delivery, output.samples, recording.transparency),
+        )
+        self.contents = tuple(
+            (p.source, p.source.version, p.call, p.root_hash) for p in self.placements
+        )
 
-    def select(self, view: View, *, margin: float = 0.0) -> list[Selection]:
-        """What `view` sees, at the levels of detail that the pass's own camera asks for."""
-        planes = view.planes(margin) if self.culling.frustum else None
-        region = Region(planes, self.view.eye, self.culling.max_distance, self._longest_list)
-        found = []
-        for source, gpu_instances in self.all_gpu_instances.items():
-            for selection in select(source, region):
-                if not self.steerable:
-                    selection, levels = choose_levels(selection, self.view, gpu_instances.levels)
-                    if view is self.view and levels is not None:
-                        gpu_instances.levels = levels
-                found.append(selection)
-        return found
+    def pixels_of(self, cell: PixelCell, draw: int) -> Pixels:
+        return self._history.pixels(cell, self._moments[draw])
 
-    def visible(self) -> tuple[list[Selection], int]:
-        """What the camera may see, and how many instances it certainly does not."""
-        sources = self.all_gpu_instances
-        margin = 1 + max((source.items.widest_stroke for source in sources), default=0)
-        found = self.select(self.view, margin=margin)
-        culled = sum(s.count for s in sources) - sum(s.instances for s in found)
-        return with_traits(found, unwanted=SHADOW_ONLY), culled
+    def needs(self) -> PassNeeds:
+        visibility = self.visibility
+        sightings = [visibility.seen, *visibility.casters.values()]
+        for sighting in sightings:
+            if sighting.needs is None:
+                depth_only = sighting is not visibility.seen
+                sighting.needs = Needs(sighting.selections, depth_only=depth_only)
+        far = any(sighting.view.is_far for sighting in sightings)
+        return PassNeeds(self.placements, [s.needs for s in sightings], self.pixels_of, far)
 
-    def _boxes_within(self, reach: float) -> Array:
-        found = [source.boxes_within(self.view.eye, reach) for source in self.all_gpu_instances]
-        return np.concatenate([np.zeros((6, 0)), *found], axis=1)
+    def drawing(self, features: PassFeatures, sighting: Sighting | None = None) -> Drawing:
+        """How to draw what the camera sees, or else what `sighting` does."""
+        sighting = sighting or self.visibility.seen
+        return Drawing(sighting.view, features, self.pixels_of, sighting.needs.texture_keys)
 
 
-def with_traits(found: list[Selection], wanted: int = 0, unwanted: int = 0) -> list[Selection]:
-    """The entries that have a geometry, all `wanted` traits and no `unwanted` one."""
-    kept = []
-    for selection in found:
-        items = selection.source.items
-        if wanted or items.any_traits & unwanted or items.any_empty:
-            fits = (items.traits & (wanted | unwanted) == wanted) & (items.geometry != 0)
-            selection = selection.where(fits[selection.leaf])
-        kept.append(selection)
-    return kept
+def find_visibility(
+    contexts: list[PassContext], sources: SourceCache, previous: list[Visibility]
+) -> None:
+    """Give each pass its visibility: that of an equal pass in this frame or the last, or a new one.
+
+    `previous` has the last frame's, by pass.
+    """
+    first: dict[Any, PassContext] = {}
+    for context in contexts:
+        twin = first.setdefault((context.viewpoint, context.contents), context)
+        context.role = twin.number
+    last = dict(enumerate(previous))
+    is_settled = False
+    while not is_settled:
+        for context in first.values():
+            old = last.get(context.number)
+            is_same = old and (old.viewpoint, old.contents) == (context.viewpoint, context.contents)
+            if not (old and is_same and old.is_current(sources)):
+                last[context.number] = Visibility(
+                    context.viewpoint, context.placements, context.contents, sources, old
+                )
+        # Copying out what one view sees may renumber what another has already selected.
+        is_settled = all(last[context.number].is_current(sources) for context in first.values())
+    for context in contexts:
+        context.visibility = last[context.role]
 
 
 def _area(recorded: RecordedPass, output: Output) -> tuple[int, int, int, int]:
@@ -108,5 +123,7 @@ def _area(recorded: RecordedPass, output: Output) -> tuple[int, int, int, int]:
     if recorded.viewport is None:
         return 0, 0, *output.size
     x, y, width, height = recorded.viewport
-    left, top, right, bottom = (round(v * output.scale) for v in (x, y, x + width, y + height))
+    scale = output.scale
+    left, top = round(x * scale), round(y * scale)
+    right, bottom = round((x + width) * scale), round((y + height) * scale)
     return left, output.size[1] - bottom, max(1, right - left), max(1, bottom - top)

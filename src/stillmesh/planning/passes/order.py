@@ -3,7 +3,6 @@
 from stillmesh.core.boxes import distances_to
 from stillmesh.planning.batching.batch import Batch, in_pieces
 from stillmesh.planning.batching.order import make_batches
-from stillmesh.planning.culling.frustum import Selection
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.passes.color import clear_picture, draw_color
@@ -20,32 +19,38 @@ def draw_passes(
     encoder: Encoder, output: Output, recording: Recording, contexts: list[PassContext]
 ) -> tuple[int, int]:
     """The targets that hold the picture and the sensors' images."""
-    batched = []
     for context in contexts:  # occluders are read back, so all come before anything else is drawn
-        visible, culled = context.visible()
-        encoder.stats.culled += culled
-        draw_occluders(encoder, output, context, visible)
-        batches = _batch(context, visible, output, recording.transparency == "recorded")
-        batched.append((context, in_pieces(batches, encoder.profile)))
+        visibility = context.visibility
+        if context.role == context.number:
+            draw_occluders(encoder, output, context)
+        if visibility.batches is None:
+            visibility.batches = _batch(encoder, output, context, recording)
+        encoder.stats.culled += visibility.culled + visibility.hidden
     picture = clear_picture(encoder, output, recording.background)
-    for context, batches in batched:
-        shadows = draw_shadows(encoder, output, context)
-        draw_color(encoder, context, batches, shadows, picture)
-    sensors = draw_sensors(encoder, output, batched)
+    for context in contexts:
+        draw_shadows(encoder, output, context)
+        draw_color(encoder, output, context, picture)
+    sensors = draw_sensors(encoder, output, contexts)
     draw_overlay(encoder, output, recording.overlays, picture)
     present(encoder, output, picture)
     return picture, sensors
 
 
 def _batch(
-    context: PassContext, visible: list[Selection], output: Output, keep_blended_order: bool
+    encoder: Encoder, output: Output, context: PassContext, recording: Recording
 ) -> list[Batch]:
     # Remote viewers get a fixed order, as re-sorting would resend the lists. They sort near to far
     # only once the camera is inside the content.
-    view, content = context.view, context.content
+    view, content = context.visibility.view, context.visibility.content
     near_first = output.delivery is Delivery.DIRECT or (
         content is not None and not distances_to(content[:, None], view.eye)[0]
     )
-    return make_batches(
-        visible, context.storage, view, near_first=near_first, keep_blended_order=keep_blended_order
+    batches = make_batches(
+        context.visibility.seen.selections,
+        encoder.residency.storage_of,
+        view,
+        near_first=near_first,
+        keep_blended_order=recording.transparency == "recorded",
+        most_pulled_triangles=encoder.profile.most_pulled_triangles,
     )
+    return in_pieces(batches, encoder.profile)

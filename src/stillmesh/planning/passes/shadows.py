@@ -1,69 +1,84 @@
 """The shadow pass.
 
 Reads: the shadow casters that the sun sees.
-Writes: the cascades of the shadow atlas that are out of date, and binds it for the colour pass.
+Writes: those parts of a shadow atlas that are out of date, and binds it for the colour pass.
 """
 
-from collections.abc import Hashable
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any
 
 from stillmesh.packet.layout import CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.order import make_batches
+from stillmesh.planning.culling.selection import Selection
+from stillmesh.planning.culling.visibility import Sighting
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind
-from stillmesh.planning.lights.cascades import ShadowFit, fit_shadows
+from stillmesh.planning.lights.cascades import Cascade
+from stillmesh.planning.lights.footprints import Footprints
 from stillmesh.planning.output import Delivery, Output
-from stillmesh.planning.passes.context import PassContext, with_traits
-from stillmesh.planning.residency.channel import HostChannel, Target
+from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.residency.textures import UNIT_OF
-from stillmesh.world.instances.item_table import CASTS
 
 _CASTING = PassFeatures(PassKind.DEPTH, two_sided=True)  # a lone plane casts from either side
+_MOST_ATLASES = 4  # further passes take turns with these
 
 
-class _ShadowMap(Target):
-    def __init__(self, channel: HostChannel) -> None:
-        super().__init__(channel)
-        self.contents: dict[int, object] = {}  # what each cascade was last drawn from
+@dataclass(slots=True)
+class _Drawn:
+    """What one cascade of an atlas was last drawn from."""
+
+    setting: Any  # all that is not in the casters' footprints
+    casters: int  # the id of their sighting
+    footprints: Footprints | None
 
 
-def draw_shadows(encoder: Encoder, output: Output, context: PassContext) -> ShadowFit | None:
-    lighting, sun = context.lighting, context.lighting.sun
-    if not (lighting.lit and sun and sun.shadows and context.content is not None):
-        return None
-    atlas = min(context.quality.shadow_atlas, encoder.channel.capabilities.max_size)
-    ends = context.view.far, lighting.fog and lighting.fog.end, context.culling.max_distance
-    reach = None if context.steerable else min((end for end in ends if end), default=0.0)
-    fit = fit_shadows(
-        np.array(sun.direction), context.content, atlas, context.camera, context.view, reach
-    )
-    shadow_map = encoder.transient.get(("shadows", context.number), _ShadowMap)
-    is_new = shadow_map.shape(TargetKind.SHADOW, (atlas, atlas))
-    kept = {} if is_new or output.delivery is Delivery.REPLAY else shadow_map.contents
-    casters = _caster_key(context, encoder.residency.programs.version)
-    shadow_map.contents = {n: (casters, sun.direction, c) for n, c in enumerate(fit.cascades)}
-    for number, cascade in enumerate(fit.cascades):
-        if kept.get(number) != shadow_map.contents[number]:
-            light, role = fit.view(cascade), ("shadow", number)
-            batches = make_batches(with_traits(context.select(light), CASTS), context.storage, None)
-            encoder.begin(shadow_map.id, (*cascade.corner, *light.size), CLEAR_DEPTH)
-            encoder.upload_block("Camera", (role, context.number), blocks.camera_block(light))
-            encoder.draw(
-                batches, context.all_gpu_instances, light, _CASTING, (role, context.number)
-            )
-    encoder.bind_texture(UNIT_OF["shadow_map"], shadow_map.id)
-    return fit
+_NOTHING = _Drawn(None, 0, None)
 
 
-def _caster_key(context: PassContext, programs_version: int) -> Hashable:
-    """Equal for as long as the casters would draw the same shadow map."""
-    casting = [
-        h for source, h in context.all_gpu_instances.items() if source.items.any_traits & CASTS
-    ]
-    key: list[Hashable] = [(h.id, h.source.version, h.has_id_texel) for h in casting]
-    key += programs_version, context.culling
-    if context.culling.max_distance is not None or any(h.source.items.width > 1 for h in casting):
-        key += context.camera, context.view.size  # it decides which of them are drawn, and how
-    return tuple(key)
+def draw_shadows(encoder: Encoder, output: Output, context: PassContext) -> None:
+    fit = context.visibility.shadows
+    if fit is None:
+        return
+    role = "shadows", context.role % _MOST_ATLASES
+    atlas = encoder.targets.get(role, TargetKind.SHADOW, (fit.atlas, fit.atlas))
+    kept = {} if output.delivery is Delivery.REPLAY else atlas.contents or {}
+    atlas.contents = {}
+    for number, (cascade, casters) in enumerate(context.visibility.casters.items()):
+        sunlight, programs = context.viewpoint.sunlight, encoder.residency.programs.version
+        setting = cascade, sunlight, programs, set(casters.needs.texture_keys)
+        old = kept.get(number, _NOTHING)
+        drawn = atlas.contents[number] = _Drawn(setting, casters.id, None)
+        stays = old.setting == setting
+        if stays and old.casters == casters.id:
+            drawn.footprints = old.footprints or Footprints(casters)
+            continue
+        # While a cascade follows a moving camera it is drawn whole, and they would go unused.
+        if stays or (old is _NOTHING and output.delivery is not Delivery.REPLAY):
+            drawn.footprints = Footprints(casters)
+        areas = None
+        if stays and old.footprints and drawn.footprints:
+            areas = drawn.footprints.changed_areas(old.footprints, casters.selections)
+        if areas is None:
+            areas = [((0, 0, cascade.pixels, cascade.pixels), casters.selections)]
+        _draw_areas(encoder, context, atlas.id, cascade, casters, number, areas)
+    encoder.bind_texture(UNIT_OF["shadow_map"], atlas.id)
+
+
+def _draw_areas(
+    encoder: Encoder,
+    context: PassContext,
+    atlas: int,
+    cascade: Cascade,
+    casters: Sighting,
+    number: int,
+    areas: list[tuple[tuple[int, ...], list[Selection]]],
+) -> None:
+    light, (left, bottom) = casters.view, cascade.corner
+    for turn, ((x, y, width, height), selections) in enumerate(areas):
+        encoder.begin(atlas, (left + x, bottom + y, width, height), CLEAR_DEPTH)
+        encoder.viewport((left, bottom, *light.size))
+        role = "shadow", number, context.number
+        encoder.upload_block("Camera", role, blocks.camera_block(light))
+        batches = make_batches(selections, encoder.residency.storage_of, None)
+        encoder.draw(batches, context.drawing(_CASTING, casters), (role, turn))

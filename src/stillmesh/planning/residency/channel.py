@@ -1,24 +1,31 @@
 """The line to one host, which every part of a residency writes to."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from stillmesh.core.arrays import Array, ranges
+from stillmesh.core.arrays import Array, ranges, spanning_runs
 from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities
-from stillmesh.packet.layout import MAIN_CAMERA_ID, TextureFormat
+from stillmesh.packet.layout import MAIN_CAMERA_ID, PIXEL_LAYOUTS, TextureFormat
 from stillmesh.packet.writer import PacketWriter
 from stillmesh.planning.profile import profile_for
 from stillmesh.planning.stats import Stats
 
+_GAP_WORTH_SKIPPING = 640  # bytes that cost no more to send than one more call does
+
 
 class HostChannel:
-    writer: PacketWriter  # of the frame being planned
+    """Hands out resource ids, and holds the writer and the counters of the frame being planned."""
+
+    writer: PacketWriter
     stats: Stats
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
         self.profile = profile_for(capabilities.software)
         self.frame = 0
+        self.version = 0  # rises when commands that were written earlier may no longer be right
         # Data textures are this wide, or a single shorter row.
         self.width_bits = min(13, capabilities.max_size.bit_length() - 1)
         self.most_texels = capabilities.max_size << self.width_bits
@@ -26,12 +33,14 @@ class HostChannel:
         self._free_ids: list[int] = []
 
     def new_id(self) -> int:
+        self.version += 1
         if self._free_ids:
             return self._free_ids.pop()
         self._last_id += 1
         return self._last_id
 
     def delete(self, id: int) -> None:
+        self.version += 1
         self.writer.resource("delete", id)
         self._free_ids.append(id)
 
@@ -87,23 +96,44 @@ class DataTexture:
         self._channel.writer.resource("texture_data", self.id, rects, texels)
         return texels.nbytes
 
+    def write_at(self, entries: Array, stride: int, texels_of: Callable[[Array], Array]) -> int:
+        """Overwrite some entries of `stride` texels each, given in rising order.
+
+        Short gaps are sent too, so `texels_of` may be asked for other entries.
+        """
+        if not len(entries):
+            return 0
+        size = stride * PIXEL_LAYOUTS[self._format].bytes
+        (starts, counts), spanned = spanning_runs(entries, _GAP_WORTH_SKIPPING // size)
+        return self.write_runs(starts * stride, counts * stride, texels_of(spanned))
+
     def upload(self, texels: Array) -> int:
-        """Hold `texels`, sending only the stretch that differs from last time."""
+        """Hold `texels`, sending only those that differ from last time."""
         self.reserve(len(texels))
         old, self._mirror = self._mirror, texels
-        start, end = 0, len(texels)
-        if old is not None and (shared := min(end, len(old))):
-            differs = (old[:shared] != texels[:shared]).ravel()
-            words = len(differs) // shared
-            start = int(differs.argmax()) // words if differs.any() else shared
-            if end == shared and start < end:
-                end -= int(differs[::-1].argmax()) // words
-        return self.write(start, texels[start:end]) if start < end else 0
+        shared = 0 if old is None else min(len(old), len(texels))
+        if old is None or not shared:
+            return self.write(0, texels) if len(texels) else 0
+        # If nearly all of a sample differ, comparing the rest would cost more than it saves.
+        step = shared // 64 | 1
+        if step > 16 and len(_differing(old[:shared:step], texels[:shared:step])) > 48:
+            return self.write(0, texels)
+        changed = _differing(old[:shared], texels[:shared])
+        if len(texels) > shared:
+            changed = np.concatenate([changed, np.arange(shared, len(texels))])
+        if 4 * len(changed) > len(texels):
+            return self.write(changed.item(0), texels[changed.item(0) : changed.item(-1) + 1])
+        return self.write_at(changed, 1, lambda entries: texels.take(entries, axis=0))
 
     def delete(self) -> None:
         if self.id:
             self._channel.delete(self.id)
         self.id, self.capacity, self._mirror = 0, 0, None
+
+
+def _differing(old: Array, new: Array) -> Array:
+    differs = old != new
+    return np.flatnonzero(differs if differs.ndim == 1 else differs.view(np.uint32))
 
 
 class Block:
@@ -120,26 +150,10 @@ class Block:
             self._channel.writer.resource("block", self.id, data)
         return self.id
 
+    def forget(self) -> None:
+        """Send the next contents whatever they are, since the host's may have been changed."""
+        self._data = self._data[:1]
+
     def delete(self) -> None:
         if self._data:
-            self._channel.delete(self.id)
-
-
-class Target:
-    """A render target that is made again when its shape changes."""
-
-    def __init__(self, channel: HostChannel) -> None:
-        self.id = channel.new_id()
-        self._channel = channel
-        self._shape: tuple[int, ...] = ()
-
-    def shape(self, kind: int, size: tuple[int, int], samples: int = 1) -> bool:
-        """True if that made a new target."""
-        old, self._shape = self._shape, (kind, *size, samples)
-        if old != self._shape:
-            self._channel.writer.resource("target", self.id, *self._shape)
-        return old != self._shape
-
-    def delete(self) -> None:
-        if self._shape:
             self._channel.delete(self.id)

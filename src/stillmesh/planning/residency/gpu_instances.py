@@ -1,217 +1,188 @@
-"""What a host holds for one source: its slots, records, poses and streamed vertices."""
-
-import weakref
-from collections import Counter
+"""What a host holds for one source: its records, materials, poses and streamed vertices."""
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, distinct, ranges
+from stillmesh.core.arrays import Array, distinct, grown
 from stillmesh.core.color import WHITE_TINT
-from stillmesh.core.tracking import new_id
 from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.batching.batch import Storage
-from stillmesh.planning.culling.levels import LevelMemory
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
-from stillmesh.planning.residency.geometry_pool import (
-    CROWD,
-    TINY_VERTICES,
-    GeometryPool,
-    PendingUpload,
+from stillmesh.planning.residency.geometry.pool import GeometryPool
+from stillmesh.planning.residency.records import (
+    FULL_STRIDE,
+    MATERIAL_STRIDE,
+    pack_materials,
+    pack_poses,
+    pack_records,
 )
-from stillmesh.planning.residency.records import FULL_STRIDE, pack_poses, pack_records
-from stillmesh.planning.residency.stream import Stream, send_stream
-from stillmesh.planning.residency.textures import TextureKey, textures_of
-from stillmesh.planning.residency.transient import TransientCache
-from stillmesh.planning.sources import SceneSource, Source, TableSource
-from stillmesh.world.instances.pages import ROWS_PER_PAGE, from_records
-from stillmesh.world.instances.part import Deformation
-from stillmesh.world.materials.texture import Pixels
+from stillmesh.planning.residency.stream import Stream
+from stillmesh.planning.sources.expansion import Expansion
+from stillmesh.planning.sources.scene import SceneSource
+from stillmesh.planning.sources.source import Source
+from stillmesh.planning.sources.table import TableSource
 
 _RECORDS_AT_ONCE = 1 << 14
-_GAP_WORTH_SKIPPING = 8  # rows
+_FEWEST_RECORDS = 512
 
 
 class GpuInstances:
+    """The host's side of a `Source`."""
+
     def __init__(self, channel: HostChannel, source: Source) -> None:
         self.source = source
-        self.id = new_id()  # names it in the keys of what was drawn from it
-        self.drawn = 0  # the last frame that recorded it
-        self.slots = np.zeros(0, np.int64)  # by leaf
-        self.faces = np.zeros(0, np.int64)
-        self.storage = Storage(self.slots, self.slots)
-        self.levels = LevelMemory()
+        self.storage = Storage(np.zeros(0, np.int64), np.zeros(0, np.int64))
         self.records = DataTexture(channel, TextureFormat.VECTORS)
         self.linear = self.has_id_texel = self.tinted = False  # what the records hold
+        self.materials = DataTexture(channel, TextureFormat.VECTORS)
         self.poses = DataTexture(channel, TextureFormat.VECTORS)
-        self.stream = Stream(0)
-        self.transient = TransientCache(channel)
-        self.textures: dict[TextureKey, weakref.ref[Pixels]] = {}
+        self.stream: Stream | None = None
+        self.resident_bytes = 0
         self._channel = channel
-        self._unplaced = np.zeros(0, np.intp)  # leaves that may have no slot yet
-        self._evictions = 0
-        self._restyle = False
-        self._streamed: Array | None = None
-        self._item_textures: dict[int, list[TextureKey]] = {}
-        self._texture_uses: Counter[TextureKey] = Counter()
-        self._deformations: dict[int, Deformation] = {}
-        self._poses_changed = False
-        self._rows_version = -1
+        self._order = DataTexture(channel, TextureFormat.WORDS)
+        self._unordered: list[Array] = []  # places that `_order` is out of date for
+        self._looks = np.zeros(0, np.int64)  # by item: the look that `materials` holds
+        self._numbers = np.zeros((0, 4), np.uint32)  # a copy of `materials`
+        self._rows_version = 0
+        self._poses_sent: object = None
 
     @property
     def stride(self) -> int:
         return 1 + 3 * self.linear + self.has_id_texel
 
     @property
-    def resident_bytes(self) -> int:
-        source = self.source
-        rows = source.count if isinstance(source, SceneSource) else 0
-        return rows * FULL_STRIDE * 16
-
-    def find_needs(self, pool: GeometryPool, pending: dict[int, PendingUpload]) -> None:
-        """Mark the geometry that the source draws, and add what the host lacks to `arrivals`."""
-        source, items = self.source, self.source.items
-        self.drawn = self._channel.frame
-        if len(self.slots) != len(items.geometry):
-            self.slots = np.zeros_like(items.geometry)
-        streamed = source.immediate
-        if source.changed_items:
-            self._read_items(distinct(np.concatenate(source.changed_items)))
-        if (
-            source.changed_items
-            or self._evictions != pool.evictions
-            or not (streamed is None and self._streamed is None)
-        ):
-            source.changed_items.clear()
-            self._restyle = True
-            self._evictions, self._streamed = pool.evictions, streamed
-            wanted = items.geometry
-            if streamed is not None:
-                wanted = wanted.copy()
-                wanted[items.leaves_of(np.flatnonzero(streamed))] = 0
-            stale = np.flatnonzero(pool.geometry[self.slots] != wanted)
-            self.slots[wanted == 0] = 0
-            stale = stale[wanted[stale] != 0]
-            self.slots[stale] = [pool.slot_of.get(id, 0) for id in wanted[stale].tolist()]
-            self._unplaced = stale[self.slots[stale] == 0]
-        elif len(self._unplaced):  # the last frame was refused
-            self.slots[self._unplaced] = self._slots_for(self._unplaced, pool)
-        pool.drawn[self.slots] = self.drawn
-        instances = None
-        for leaf in self._unplaced.tolist():
-            geometry = source.part(leaf).geometry
-            if geometry.id not in pending and geometry.id not in pool.slot_of:
-                crowd = 0
-                if source.count >= CROWD and len(geometry.positions) <= TINY_VERTICES:
-                    if instances is None:
-                        placed = source.placed_items()
-                        instances = np.bincount(placed[placed >= 0], minlength=len(items.clusters))
-                    crowd = instances[leaf // items.width]
-                pending[geometry.id] = PendingUpload.of(
-                    geometry, crowd, self._channel.profile.shares_corners
-                )
-
-    def upload(self, pool: GeometryPool) -> None:
-        """Bring the host up to date, once the pool holds the geometry."""
-        if len(self._unplaced):
-            self.slots[self._unplaced] = self._slots_for(self._unplaced, pool)
-            self._unplaced = self._unplaced[:0]
-        if self._restyle:
-            self.faces = pool.faces[self.slots]
-        if self._poses_changed and self._deformations:
-            self._channel.stats.instance_bytes += self.poses.upload(pack_poses(self._deformations))
-        self._poses_changed = False
-        if isinstance(self.source, SceneSource):
-            self._upload_scene(self.source)
-        elif isinstance(self.source, TableSource) and self.source.immediate is not None:
-            self.stream = send_stream(
-                self._channel, self.transient, self.source, self.source.immediate
-            )
-            rows = np.flatnonzero(self.stream.arena)
-            leaves = self.source.placed_items()[rows] * self.source.items.width
-            self.faces[leaves] = self.stream.faces[rows]
-        if self._restyle:
-            self.storage = Storage(self.slots, self.source.items.state * 16 + self.faces * 4)
-        self._restyle = False
-        self.transient.sweep()
-
-    def upload_table(self, far: bool) -> None:
-        """A table's records need the low bits of translations only for a view far from zero."""
-        source = self.source
-        if not isinstance(source, TableSource):
-            return
-        rows = source.rows
-        linear = rows.linear is not None or bool(self._deformations)
-        has_id_texel = rows.id is not None or far
-        if (
-            self._rows_version != source.rows_version
-            or linear > self.linear
-            or has_id_texel > self.has_id_texel
-        ):
-            self._rows_version, self.linear, self.has_id_texel = (
-                source.rows_version,
-                linear,
-                has_id_texel,
-            )
-            self.tinted = rows.tint is not None
-            texels = pack_records(rows, source.points, linear=linear, has_id_texel=has_id_texel)
-            self.records.reserve(len(texels))
-            self._channel.stats.instance_bytes += self.records.write(0, texels)
-
     def reads_linear(self) -> bool:
+        """Whether draws need the middle of the records, which also holds the item."""
         source = self.source
+        if source.items.poses or source.items.any_varied:
+            return True
         if isinstance(source, SceneSource):
-            return source.index.turned or bool(self._deformations)
-        return self.linear
+            return source.index.turned
+        return source.turned if isinstance(source, Expansion) else self.linear
+
+    def fit(self) -> None:
+        """Make room for the source's leaves. A slot that is wrong is found out by `locate`."""
+        count = len(self.source.items.geometry)
+        if len(self.storage.slots) != count:
+            self.storage = Storage(*(grown(each[:count], count) for each in self.storage))
+
+    def locate(self, pool: GeometryPool, leaves: Array) -> Array:
+        """Look up the slots of some leaves, and return those whose geometry the pool lacks."""
+        wanted, (slots, faces) = self.source.items.geometry, self.storage
+        known = slots[leaves]
+        faces[leaves] = pool.faces[known]
+        stale: Array = leaves[pool.geometry[known] != wanted[leaves]]
+        if not len(stale):
+            return stale
+        stale, slot_of = distinct(stale), pool.slot_of.get
+        slots[stale] = found = np.array([slot_of(id, 0) for id in wanted[stale].tolist()])
+        faces[stale] = pool.faces[found]
+        missing: Array = stale[found == 0]
+        return missing
+
+    def upload(self, far: bool) -> None:
+        """Bring the records and poses up to date. `far` says that the view is far from zero."""
+        source, items = self.source, self.source.items
+        if items.poses and self._poses_sent != (items, items.poses_version):
+            self._poses_sent = items, items.poses_version
+            self._channel.stats.instance_bytes += self.poses.upload(pack_poses(items.poses))
+        if isinstance(source, TableSource):
+            self._upload_table(source, far)
+        else:
+            self._upload_rows()
+        if isinstance(source, SceneSource):
+            self.resident_bytes = placement_bytes(source)
+            if source.changed_places and self._order.id:
+                self._unordered += source.changed_places
+                if len(self._unordered) > 64:  # no cluster has been drawn for a while
+                    self._order.delete()
+            source.changed_places = []
+
+    def upload_materials(self, leaves: Array) -> None:
+        """Put in the table the numbers of those leaves whose state has several looks."""
+        source, items = self.source, self.source.items
+        if len(self._looks) < len(items.clusters):
+            self._looks = grown(self._looks, len(items.clusters))
+        leaves = leaves[items.varied[items.state[leaves]]]
+        leaves = leaves[self._looks[leaves // items.width] != items.look[leaves]]
+        if not len(leaves):
+            return
+        leaves = distinct(leaves)
+        item = leaves // items.width
+        self._looks[item] = items.look[leaves]
+        numbers = np.zeros((len(self._looks), MATERIAL_STRIDE, 4), np.uint32)
+        numbers.reshape(-1, 4)[: len(self._numbers)] = self._numbers
+        materials = [source.part(leaf).material for leaf in leaves.tolist()]
+        numbers[item] = pack_materials(materials).view(np.uint32)
+        self._numbers = numbers.reshape(-1, 4)
+        self.materials.upload(self._numbers)
+
+    def order_texture(self) -> int:
+        """A scene's slots by place, which clusters are drawn through."""
+        assert isinstance(self.source, SceneSource)
+        slots = self.source.index.slot.view(np.uint32)
+        changed, self._unordered = self._unordered, []
+        if len(slots) > self._order.capacity:
+            self._order.reserve(len(slots), spare=0)
+            self._order.write(0, slots.copy())
+        elif changed:
+            self._order.write_at(distinct(np.concatenate(changed)), 1, slots.take)
+        return self._order.id
 
     def delete(self) -> None:
-        for resource in (self.records, self.poses, self.transient):
-            resource.delete()
+        for resource in (self.records, self.materials, self.poses, self._order, self.stream):
+            if resource:
+                resource.delete()
 
-    def _slots_for(self, leaves: Array, pool: GeometryPool) -> list[int]:
-        return [pool.slot_of.get(id, 0) for id in self.source.items.geometry[leaves].tolist()]
+    def _upload_table(self, source: TableSource, far: bool) -> None:
+        rows, items = source.rows, source.items
+        linear = rows.linear is not None or bool(items.poses) or items.any_varied
+        has_id_texel = rows.id is not None or far  # which also holds a translation's low bits
+        is_new = self._rows_version != source.rows_version
+        if is_new or linear > self.linear or has_id_texel > self.has_id_texel:
+            self._rows_version, self.tinted = source.rows_version, rows.tint is not None
+            self._channel.version += (linear, has_id_texel) != (self.linear, self.has_id_texel)
+            self.linear, self.has_id_texel = linear, has_id_texel
+            texels = pack_records(rows, source.points, linear=linear, has_id_texel=has_id_texel)
+            self._channel.stats.instance_bytes += self.records.upload(texels)
+        if source.immediate is not None:
+            self.stream = self.stream or Stream(self._channel)
+            streamed = items.leaves_of(np.flatnonzero(source.immediate))
+            self.storage.slots[streamed] = self.storage.faces[streamed] = 0
+            if not source.strokes:
+                self.stream.send_meshes(source, source.immediate, self.storage.faces)
+            elif is_new:
+                self.stream.send_strokes(source.strokes, source.placed_items())
+        elif self.stream:
+            self.stream.delete()
+            self.stream = None
 
-    def _read_items(self, indices: Array) -> None:
+    def _upload_rows(self) -> None:
         source = self.source
-        present = ~source.items.is_empty(indices)
-        for index, is_there in zip(indices.tolist(), present.tolist(), strict=True):
-            for key in self._item_textures.pop(index, ()):
-                self._texture_uses[key] -= 1
-                if not self._texture_uses[key]:
-                    del self._texture_uses[key], self.textures[key]
-            self._deformations.pop(index, None)
-            for part in source.frozen.at(index).levels if is_there else ():
-                if part.deformation:
-                    self._deformations[index], self._poses_changed = part.deformation, True
-                if part.material.maps or part.material.samplers:
-                    for _, key, (pixels, _) in textures_of(part.material):
-                        self._item_textures.setdefault(index, []).append(key)
-                        self._texture_uses[key] += 1
-                        self.textures[key] = weakref.ref(pixels)
-
-    def _upload_scene(self, source: SceneSource) -> None:
         self.linear = self.has_id_texel = True
         changed, source.changed_rows = source.changed_rows, []
-        total = len(source.rows.pages) * ROWS_PER_PAGE
-        if total * FULL_STRIDE > self.records.capacity:
-            self.records.reserve(total * FULL_STRIDE, spare=0.25)
-            rows = np.flatnonzero(source.index.item >= 0)
+        if source.size * FULL_STRIDE > self.records.capacity:
+            self.records.reserve(max(source.size, _FEWEST_RECORDS) * FULL_STRIDE, spare=0.25)
+            rows = np.flatnonzero(source.placed_items() >= 0)
         elif changed:
-            rows = changed[0] if len(changed) == 1 else distinct(np.concatenate(changed))
-            rows = rows[rows < self.records.capacity // FULL_STRIDE]
+            rows = distinct(np.concatenate(changed))
+            rows = rows[rows < source.size]
         else:
             return
         for start in range(0, len(rows), _RECORDS_AT_ONCE):
             some = rows[start : start + _RECORDS_AT_ONCE]
-            breaks = np.flatnonzero(np.diff(some) > _GAP_WORTH_SKIPPING)
-            starts = some[np.concatenate([[0], breaks + 1])]
-            counts = some[np.append(breaks, -1)] + 1 - starts
-            placed = from_records(source.rows.read(ranges(starts, counts)))
-            shown = placed.column("item") >= 0
-            self.tinted = self.tinted or bool((placed.column("tint")[shown] != WHITE_TINT).any())
-            placed.item = placed.column("item") * shown
-            placed.tint = placed.column("tint") * shown  # tint 0 hides a row
-            texels = pack_records(
-                placed, source.items.translations(placed), linear=True, has_id_texel=True
-            )
-            sent = self.records.write_runs(starts * FULL_STRIDE, counts * FULL_STRIDE, texels)
+            sent = self.records.write_at(some, FULL_STRIDE, self._records_of)
             self._channel.stats.instance_bytes += sent
+
+    def _records_of(self, rows: Array) -> Array:
+        placed = self.source.read(rows)
+        shown = placed.column("item") >= 0
+        if not self.tinted and (placed.column("tint")[shown] != WHITE_TINT).any():
+            self.tinted, self._channel.version = True, self._channel.version + 1
+        placed.item = placed.column("item") * shown
+        translations = self.source.items.translations(placed)
+        return pack_records(placed, translations, linear=True, has_id_texel=True)
+
+
+def placement_bytes(source: Source) -> int:
+    """What a source's records count for in `Limits.resident_bytes`."""
+    return source.own_rows * FULL_STRIDE * 16 if isinstance(source, SceneSource) else 0

@@ -8,14 +8,10 @@ from stillmesh import shaders
 from stillmesh.core.tracking import Lease
 from stillmesh.packet.capabilities import ShaderReport
 from stillmesh.planning.encoding.hooks import hook_source, interface_of, readable_log
-from stillmesh.planning.encoding.variants import PassFeatures, RecordLayout, surface_features
+from stillmesh.planning.encoding.variants import Variant, surface_features
 from stillmesh.planning.residency.channel import HostChannel
 from stillmesh.world.instances.part import Part
 from stillmesh.world.materials.shader import ShaderRevision
-
-Variant = tuple[
-    PassFeatures, RecordLayout, int, int
-]  # and the rows' flags, and the geometry's `Faces`
 
 
 @dataclass(slots=True)
@@ -32,6 +28,8 @@ class _Group:
 
 
 class Programs:
+    """Compiles each variant at its first use."""
+
     def __init__(self, channel: HostChannel) -> None:
         self.version = 0  # rises when choices made earlier may no longer hold
         self._channel = channel
@@ -52,7 +50,7 @@ class Programs:
             group = self._groups.get(revision.id) or self._add_group(revision)
             tried = [group, None if group.compiled and not group.failed else self._last_good(group)]
             choices = [self._hooked(g, part, variant) for g in tried if g and not g.failed]
-        defines = surface_features(part, *variant, (False, False))
+        defines = surface_features(part, variant, (False, False))
         return (*choices, self.simple("surface.vert", "surface.frag", **defines), 0, 0)[:3]
 
     def take_reports(self, reports: Iterable[ShaderReport]) -> None:
@@ -63,6 +61,7 @@ class Programs:
                 continue
             group.compiled, group.failed = True, error is not None
             self.version += 1
+            self._channel.version += 1
             if revision := group.revision():
                 revision.report(None if error is None else readable_log(error))
 
@@ -99,7 +98,7 @@ class Programs:
 
     def _hooked(self, group: _Group, part: Part, variant: Variant) -> int:
         vertex, fragment = group.sources
-        defines = surface_features(part, *variant, (bool(vertex), bool(fragment)))
+        defines = surface_features(part, variant, (bool(vertex), bool(fragment)))
         key = (*defines.items(), interface_of(part.material))
         if key not in group.programs:
             hooks = (

@@ -1,13 +1,18 @@
-"""Placements and poses in the layout that `shaders/instance.glsl` and `deform.glsl` read."""
+"""Placements, materials and poses in the layouts that the vertex shader reads."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
-from stillmesh.core.color import WHITE_TINT
-from stillmesh.world.instances.part import Deformation
+from stillmesh.core.arrays import Array, run_starts
+from stillmesh.core.color import WHITE_TINT, to_linear
+from stillmesh.world.instances.part import PoseData
 from stillmesh.world.instances.rows import Rows
+from stillmesh.world.materials.snapshot import MaterialSnapshot
 
 FULL_STRIDE = 5
+MATERIAL_STRIDE = 4
 
 
 def pack_records(rows: Rows, translations: Array, *, linear: bool, has_id_texel: bool) -> Array:
@@ -30,23 +35,43 @@ def pack_records(rows: Rows, translations: Array, *, linear: bool, has_id_texel:
     return words.reshape(-1, 4)
 
 
-def pack_poses(poses: dict[int, Deformation]) -> Array:
-    """(N, 4) words: a heading for every item number up to the last posed one, then the poses."""
-    headings = np.zeros((max(poses) + 1, 4), np.uint32)
-    pieces = [headings.view(np.float32)]
-    end = len(headings)
-    table = []
-    skins: dict[int, int] = {}  # the parts of one skin share one array, which is sent once
-    for _, joints, weights in poses.values():
-        start = end
-        if weights is not None and len(active := np.flatnonzero(weights)):
-            pieces.append(np.zeros((len(active), 4), np.float32))
-            pieces[-1][:, 0], pieces[-1][:, 1] = weights[active], active
-            end += len(active)
-        is_new = id(joints) not in skins
-        table.append((start, end - start, skins.setdefault(id(joints), end)))
-        if joints is not None and is_new:
-            pieces.append(joints.reshape(-1, 4))
-            end += len(pieces[-1])
-    headings[list(poses), :3] = table
+def pack_materials(materials: Sequence[MaterialSnapshot]) -> Array:
+    """(N, 4, 4) float32: the first four members of the `Material` block, for each material."""
+    numbers = np.frombuffer(b"".join([each.numbers for each in materials])).reshape(-1, 4, 4).copy()
+    numbers[:, (0, 1, 3), :3] = to_linear(numbers[:, (0, 1, 3), :3])
+    numbers[:, 1, :3] *= numbers[:, 3, 3:]
+    return numbers.astype(np.float32)
+
+
+def pack_poses(poses: dict[int, PoseData]) -> Array:
+    """(N, 4) words: a heading for every item number up to the last posed one, then the poses.
+
+    Parts that share a skin share its array, which is sent once.
+    """
+    items, data = np.fromiter(poses, np.intp, len(poses)), list(poses.values())
+    headings = np.zeros((int(items.max()) + 1, 4), np.uint32)
+    pieces, end = [headings.view(np.float32)], len(headings)
+    indices = np.maximum(np.fromiter(map(itemgetter(2), data), np.intp, len(data)), 0)
+    for weights, which in _by_array(list(map(itemgetter(1), data))):
+        table = weights.reshape(-1, weights.shape[-1])
+        pose, target = np.nonzero(table)
+        pieces.append(np.zeros((len(pose), 4), np.float32))
+        pieces[-1][:, 0], pieces[-1][:, 1] = table[pose, target], target
+        counts = np.bincount(pose, minlength=len(table))
+        headings[items[which], 0] = (end + np.cumsum(counts) - counts)[indices[which]]
+        headings[items[which], 1] = counts[indices[which]]
+        end += len(pose)
+    for joints, which in _by_array(list(map(itemgetter(0), data))):
+        headings[items[which], 2] = end + indices[which] * 3 * joints.shape[-3]
+        pieces.append(joints.reshape(-1, 4))
+        end += len(pieces[-1])
     return np.concatenate(pieces, dtype=np.float32).view(np.uint32)
+
+
+def _by_array(arrays: list[Array | None]) -> Iterator[tuple[Array, Array]]:
+    """Each distinct array of a list, in the order of their first use, with where it stands."""
+    ids = np.fromiter(map(id, arrays), np.int64, len(arrays))
+    order = np.argsort(ids, kind="stable")
+    for which in sorted(np.split(order, run_starts(ids[order])[1:]), key=itemgetter(0)):
+        if (array := arrays[which[0]]) is not None:
+            yield array, which

@@ -106,6 +106,10 @@ class Offscreen(Screen):
         output = Output(size=self._size, samples=self._samples)
         self._stats = self._renderer.render(recording, camera, output, lambda _, done: done.stats)
 
+    def _prepare(self, recording: Recording, camera: Camera | None) -> None:
+        output = Output(size=self._size, samples=self._samples, sensors=True, prepare=True)
+        self._renderer.render(recording, camera, output, lambda host, done: host.read(done.picture))
+
     def _close(self) -> None:
         self._forgotten.detach()
         self._renderer.close()

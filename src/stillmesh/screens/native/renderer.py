@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeVar
 
 from stillmesh.errors import DeviceError
@@ -77,7 +76,7 @@ class Renderer:
             self.host.delete()
             self._start()
         host = self.host
-        output = replace(output, read=host.read)
+        output = output._replace(read=host.read)
         try:
             planned = self.planner.plan(recording, camera, output, host.execute)
         except BaseException:

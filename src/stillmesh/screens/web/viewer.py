@@ -6,7 +6,6 @@ It has no socket and no thread. Give it the page's messages with `receive`, and 
 
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from stillmesh.errors import Error
@@ -144,7 +143,7 @@ class Viewer:
         if context and size:
             for frame in self._unprepared(context):
                 context.prepared = frame.number
-                output = replace(self._output(size, context), prepare=True, present=False)
+                output = self._output(size, context)._replace(prepare=True, present=False)
                 self._send_frame(context, frame, output, serial=0)
 
     def _output(self, size: tuple[int, int, float], context: _ContextState) -> Output:

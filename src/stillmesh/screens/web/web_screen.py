@@ -1,10 +1,9 @@
 """The base of the screens whose viewers are web pages."""
 
 from stillmesh.packet.capabilities import Capabilities
-from stillmesh.packet.writer import PacketWriter
-from stillmesh.planning.residency.store import Residency
+from stillmesh.planning.output import Output
+from stillmesh.planning.planner import Planner
 from stillmesh.planning.stats import Stats
-from stillmesh.recording.overlay import Box
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
 from stillmesh.screens.web.session import Session
@@ -17,7 +16,7 @@ class WebScreen(Screen):
     """Hands frames to a `Session`, which a subclass makes and connects to its pages."""
 
     _session: Session
-    _dry_run: Residency | None = None
+    _dry_run: Planner | None = None
 
     @property
     def stats(self) -> Stats:
@@ -25,11 +24,11 @@ class WebScreen(Screen):
         return self._stats if self._closed else self._session.stats
 
     def _show(self, recording: Recording, camera: Camera | None) -> None:
-        self._check_limits(recording)
+        self._check_limits(recording, camera)
         self._session.show(recording, camera, self.orbit_start)
 
     def _prepare(self, recording: Recording, camera: Camera | None) -> None:
-        self._check_limits(recording)
+        self._check_limits(recording, camera)
         self._session.prepare(recording, camera, self.orbit_start)
 
     def _gather_input(self) -> None:
@@ -50,21 +49,15 @@ class WebScreen(Screen):
         self._dry_run = None
         self._session.drop_frames()
 
-    def _check_limits(self, recording: Recording) -> None:
-        """Upload the frame to no host, which raises `LimitError` as a viewer's planner would.
+    def _check_limits(self, recording: Recording, camera: Camera | None) -> None:
+        """Plan the frame for no host, which raises `LimitError` as a viewer's planner would.
 
         That costs as much as a real upload, so it is done only for a program that has set limits,
         or has been seen to pass them.
         """
         if self._limits == DEFAULT_LIMITS and not self._session.has_passed_limits:
             return
-        residency, self._dry_run = self._dry_run or Residency(_ANY_GPU, self._limits), None
-        residency.channel.stats, residency.channel.writer = Stats(), PacketWriter(lambda _: None, 0)
-        images = [o.image.pixels for o in recording.overlays if isinstance(o, Box) and o.image]
-        try:
-            residency.admit([recorded.calls.content for recorded in recording.passes], images)
-            residency.upload()
-        finally:
-            residency.let_go()
-            del residency.channel.writer
-        self._dry_run = residency
+        if not (self._dry_run and self._dry_run.is_intact):
+            self._dry_run = Planner(_ANY_GPU, self._limits, 0)
+        camera = camera or recording.passes[0].camera or self.orbit_start
+        self._dry_run.plan(recording, camera, Output(size=self._size), lambda _: None)

@@ -3,35 +3,46 @@
 It holds no item, so it keeps no geometry alive. Updating it costs what changed.
 """
 
-from collections.abc import Hashable
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, grown
-from stillmesh.core.boxes import apply_linear, determinants, place_boxes
-from stillmesh.world.instances.pages import ITEMS_PER_PAGE, FrozenItems
-from stillmesh.world.instances.part import Item, LodChain, Part
-from stillmesh.world.instances.rows import Rows
-from stillmesh.world.materials.material import MaterialSnapshot
-from stillmesh.world.meshes.geometry import extras_of, origin_of
-
-# Bits of `ItemTable.traits`.
-BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, STROKE, UNMERGEABLE, OCCLUDES = (
-    1 << bit for bit in range(7)
+from stillmesh.core.arrays import Array, distinct, grown, scrambled
+from stillmesh.core.boxes import apply_linear, place_boxes
+from stillmesh.world.instances.facts import (
+    CHAIN,
+    MATERIAL_TRAITS,
+    NESTED,
+    NO_FACTS,
+    NOT_FOR_STROKES,
+    POSED,
+    STROKE,
+    facts_of,
+    padded_boxes,
 )
-# Bits of a row's flags.
-MIRRORED, FADED = 1, 2
+from stillmesh.world.instances.item_pages import ITEMS_PER_PAGE, FrozenItems
+from stillmesh.world.instances.part import Item, PoseData
+from stillmesh.world.instances.rows import Rows, row_flags
+from stillmesh.world.materials.snapshot import BLENDED, MaterialSnapshot
 
 
 class ItemChanges(NamedTuple):
+    """The items that an update of an `ItemTable` wrote."""
+
     indices: Array
-    reshaped: Array  # those of `indices` whose rows need new bounds
+    reshaped: Array  # those whose `box` changed
+    outgrown: Array  # those whose rows a hierarchy must look at again
     shifted: Array  # those whose rows need new records
 
 
-_LEAF_COLUMNS = ("geometry", "state", "traits", "triangles")
-_NO_CHANGES = ItemChanges(*(np.zeros(0, np.intp),) * 3)
+_ITEM_COLUMNS = ("box", "hull", "origin", "clusters", "instances", "rejected", "serial")
+_LOD_COLUMNS = ("thresholds", "hysteresis", "by_error")
+_LEAF_COLUMNS = ("geometry", "state", "layout", "look", "traits", "triangles", "signature")
+_pose_of = attrgetter("pose")
+NO_CHANGES = ItemChanges(*(np.zeros(0, np.intp),) * 4)
 
 
 class ItemTable:
@@ -39,62 +50,118 @@ class ItemTable:
 
     def __init__(self) -> None:
         self.width = 1
-        self._keys: list[list[Any]] = []
-        self._stamps: list[Hashable] = []
-        self._states: dict[Hashable, int] = {}
         self.box = np.zeros((6, 0))  # relative to `origin`
+        self.hull = np.zeros((6, 0))  # the same, or a roomier box that outlasts small edits
         self.origin = np.zeros((3, 0))
         self.clusters = np.zeros(0, bool)  # whether its rows may be drawn a cluster at a time
+        self.instances = np.zeros(0, np.int64)  # that a row multiplies out to; 0 if it is empty
+        self.rejected = np.zeros(0, np.int64)
+        self.serial = np.zeros(0, np.int64)
         self.thresholds = np.zeros((0, 0))
         self.hysteresis = np.zeros(0)
         self.by_error = np.zeros(0, bool)
         self.geometry = np.zeros(0, np.int64)  # by leaf from here on; 0 where there is none
-        self.state = np.zeros(0, np.int64)  # equal for leaves that one program and look can draw
+        self.state = np.zeros(0, np.int64)  # numbers the materials' styles; 0 for none
+        self.layout = np.zeros(0, np.int64)  # numbers the layouts of vertices
+        self.look = np.zeros(0, np.int64)  # equal for leaves whose materials' numbers are
         self.traits = np.zeros(0, np.int64)
         self.triangles = np.zeros(0, np.int64)
+        self.signature = np.zeros(0, np.int64)  # equal for leaves that draw alike
+        self.varied = np.zeros(1, bool)  # by state: whether its leaves differ in `look`
         self.any_traits = 0  # those that any leaf has
         self.any_empty = False  # whether any leaf has ever had no primitives
-        self.widest_stroke = 0.0
-        self.shifted = False  # whether any origin is not zero
+        self.any_varied = False
+        self.shifted = False  # whether any origin has ever been other than zero
+        self.most_stretch = 1.0  # that any nested item has ever had
+        self.poses: dict[int, PoseData] = {}
+        self.poses_version = 0
+        self._keys: list[list[bytes]] = []
+        self._stamps: tuple[int, ...] = ()
+        self._override: tuple[int, float] | None = None
+        self._states: dict[int, int] = {0: 0}
+        self.layouts: dict[int, int] = {}
+        self._members = np.zeros(1, np.int64)  # by state, as is the next
+        self._first_look = np.zeros(1, np.int64)
+
+    def override(self, material: MaterialSnapshot | None) -> bool:
+        """Let one material stand for every item's. True if all items must be written again."""
+        old = self._override
+        self._override = (material.traits, material.padding) if material else None
+        if old != self._override:
+            self._keys, self._stamps = [[b""] * len(keys) for keys in self._keys], ()
+        return old != self._override
 
     def sync(self, items: FrozenItems) -> ItemChanges:
-        changed: list[tuple[int, Item | None]] = []
-        for number in range(max(len(items.pages), len(self._keys))):
-            page = items.pages[number] if number < len(items.pages) else ()
-            stamp = items.stamps[number] if page else None
-            if number == len(self._keys):
-                self._keys.append([])
-                self._stamps.append(None)
-            elif stamp is not None and stamp == self._stamps[number]:
+        """Become the table of `items`."""
+        old_stamps, self._stamps = self._stamps, items.stamps
+        if old_stamps is items.stamps:
+            return NO_CHANGES
+        self._keys += [[] for _ in items.pages[len(self._keys) :]]
+        numbers: list[int] = []  # of the pages that differ
+        listed: list[Any] = []
+        keys: list[bytes] = []
+        old_keys: list[bytes] = []
+        for number, old in enumerate(self._keys):
+            if number >= len(items.pages):
+                page: Sequence[Item | None] = ()
+            elif number < len(old_stamps) and old_stamps[number] == items.stamps[number]:
                 continue
-            keys, old = [item and item.key for item in page], self._keys[number]
-            self._keys[number], self._stamps[number] = keys, stamp
-            if keys != old:
-                old = old + [None] * (len(keys) - len(old))
-                changed += [
-                    (number * ITEMS_PER_PAGE + slot, page[slot] if slot < len(page) else None)
-                    for slot, key in enumerate(old)
-                    if key != (keys[slot] if slot < len(keys) else None)
-                ]
-        if not changed:
-            return _NO_CHANGES
-        width = max((len(item.levels) for _, item in changed if item), default=1)
-        if width > self.width:
+            else:
+                page = items.pages[number]
+            new = self._keys[number] = [NO_FACTS if item is None else item.key for item in page]
+            if new != old:
+                if keys:  # all pages but the last are filled up
+                    listed += [None] * (gap := -len(keys) % ITEMS_PER_PAGE)
+                    keys += [NO_FACTS] * gap
+                    old_keys += [NO_FACTS] * gap
+                extra = len(new) - len(old)
+                numbers.append(number)
+                listed += [*page, *[None] * -extra]
+                keys += new + [NO_FACTS] * -extra
+                old_keys += old + [NO_FACTS] * extra
+        if not numbers:
+            return NO_CHANGES
+        differs = bytes(map(ne, keys, old_keys))
+        if not len(which := np.flatnonzero(np.frombuffer(differs, bool))):
+            return NO_CHANGES
+        indices = (
+            np.array(numbers)[which // ITEMS_PER_PAGE] * ITEMS_PER_PAGE + which % ITEMS_PER_PAGE
+        )
+        facts = facts_of(compress(keys, differs))
+        return self.write(indices, facts, list(compress(listed, differs)), items.hulls)
+
+    def write(
+        self,
+        indices: Array,
+        facts: Array,
+        items: Sequence[Any],
+        hulls: Mapping[int, tuple[float, ...]] = {},
+    ) -> ItemChanges:
+        """Put items, or None, at distinct indices."""
+        if (count := int(indices.max()) + 1) > len(self.clusters):
+            self._grow(count + len(self.clusters) // 2)
+        traits = self._traits(facts)
+        chains = {n: items[n] for n in np.flatnonzero(traits & CHAIN).tolist()}
+        if (width := max((len(each.levels) for each in chains.values()), default=1)) > self.width:
             self._widen(width)
-        if len(self._states) > 2 * len(self.state) + 256:
-            self._forget_unused_states()
-        return self._write(changed)
+        self._write_leaves(indices, facts, chains)
+        if self.poses or self.any_traits & POSED:
+            posed = traits & POSED > 0
+            for index in self.poses.keys() & indices[~posed].tolist():
+                del self.poses[index]
+            poses = map(_pose_of, compress(items, posed.tobytes()))
+            self.poses.update(zip(indices[posed].tolist(), poses, strict=True))
+            self.poses_version += bool(posed.any())
+        filled = facts["geometry"] != 0
+        self.any_empty = self.any_empty or bool((facts["stretch"] * ~filled).any())
+        clusters = filled & (traits & (BLENDED | CHAIN | NESTED) == 0)
+        return self._write_shapes(indices, facts, clusters, facts["instances"] * filled, hulls)
 
     def leaves_of(self, indices: Array) -> Array:
+        if self.width == 1:
+            return indices
         leaves: Array = indices[:, None] * self.width + np.arange(self.width)
         return leaves.ravel()
-
-    def is_empty(self, indices: Array) -> Array:
-        empty: Array = self.geometry.reshape(-1, self.width)[indices].max(axis=1) == 0
-        return empty
-
-    def part(self, items: FrozenItems, leaf: int) -> Part:
-        return items.at(leaf // self.width).levels[leaf % self.width]
 
     def translations(self, rows: Rows) -> Array:
         """Where the rows put their geometries' own origins."""
@@ -105,97 +172,123 @@ class ItemTable:
         shifted: Array = rows.translation + turned
         return shifted
 
-    def place(self, rows: Rows) -> tuple[Array, Array]:
+    def place(self, rows: Rows, *, hulls: bool = False) -> tuple[Array, Array]:
         """The (6, N) boxes of the rows, and their flags."""
-        boxes = self.box[:, :1] if rows.item is None else self.box.take(rows.item, axis=1)
+        own = self.hull if hulls else self.box
+        boxes = own[:, :1] if rows.item is None else own.take(rows.item, axis=1)
         return place_boxes(boxes, rows.linear, self.translations(rows)), row_flags(rows)
 
-    def _write(self, changed: list[tuple[int, Item | None]]) -> ItemChanges:
-        indices = np.array([index for index, _ in changed])
-        if indices[-1] >= len(self.clusters):
-            self._grow(int(indices[-1]) + 1 + len(self.clusters) // 2)
-        leaves = self.leaves_of(indices)
-        self.geometry[leaves] = self.traits[leaves] = self.triangles[leaves] = 0
-        self.thresholds[:, indices] = np.inf
-        shapes: list[float] = []
-        facts: list[int] = []
-        styles: dict[Hashable, tuple[int, int]] = {}
-        for index, item in changed:
-            if item is None:
-                shapes += (0.0,) * 10
-                continue
-            for leaf, part in enumerate(item.levels, index * self.width):
-                geometry = part.geometry
-                morphs = extras_of(geometry).morph_positions is not None
-                style = part.material, part.stroke, part.layout, morphs and geometry.id
-                if (known := styles.get(style)) is None:
-                    known = styles[style] = self._state_and_traits(*style)
-                state, traits = known
-                drawn = geometry.id if len(geometry.indices) else 0
-                facts += leaf, drawn, state, traits, geometry.triangle_count
-            clusters = drawn != 0 and not traits & BLENDED
-            if isinstance(item, LodChain):
-                thresholds, self.hysteresis[index], self.by_error[index] = item.lod
-                self.thresholds[: len(thresholds), index] = thresholds
-                clusters = False
-            shapes += (*item.box, *origin_of(item.levels[0].geometry), clusters)
-        if facts:
-            where, *columns = np.array(facts, np.int64).reshape(-1, 5).T
-            self.geometry[where], self.state[where] = columns[:2]
-            self.traits[where], self.triangles[where] = columns[2:]
-            self.any_empty = self.any_empty or not columns[0].all()
-        self.any_traits = int(np.bitwise_or.reduce(self.traits))
-        shape = np.array(shapes, np.float64).reshape(-1, 10).T
-        origin, clustering = shape[6:9], shape[9] > 0
-        box = shape[:6] - np.concatenate([origin, origin])
-        shifted = (self.origin[:, indices] != origin).any(axis=0)
-        reshaped = (self.box[:, indices] != box).any(axis=0) | (
-            self.clusters[indices] != clustering
-        )
-        self.box[:, indices], self.origin[:, indices] = box, origin
-        self.clusters[indices] = clustering
-        self.shifted = self.shifted or bool(origin.any())
-        return ItemChanges(indices, indices[reshaped | shifted], indices[shifted])
+    def _traits(self, facts: Array) -> Array:
+        traits: Array = facts["traits"]
+        if self._override:
+            traits = traits & ~MATERIAL_TRAITS | self._override[0] * (facts["instances"] > 0)
+            traits[traits & STROKE > 0] &= ~NOT_FOR_STROKES
+        return traits
 
-    def _state_and_traits(
-        self, material: MaterialSnapshot, stroke: float, layout: Hashable, morphed_geometry: int
-    ) -> tuple[int, int]:
-        params = material.params
-        key = material.key, stroke, layout, morphed_geometry
-        traits = (
-            BLENDED * (params.blend in ("alpha", "add"))
-            | ADDITIVE * (params.blend == "add")
-            | CASTS * (bool(params.casts_shadows) and params.blend != "add" and not stroke)
-            | SHADOW_ONLY * (params.casts_shadows == "only")
-            | STROKE * (stroke > 0)
-            | UNMERGEABLE * bool(morphed_geometry)
-            | OCCLUDES * (params.blend == "opaque" and not stroke and not material.revision)
+    def _write_shapes(
+        self,
+        indices: Array,
+        facts: Array,
+        clusters: Array,
+        instances: Array,
+        hulls: Mapping[int, tuple[float, ...]],
+    ) -> ItemChanges:
+        padding = self._override[1] * facts["stretch"] if self._override else facts["padding"]
+        origin = facts["origin"].T
+        origins = np.concatenate([origin, origin])
+        box = hull = padded_boxes(facts, padding) - origins
+        if hulls:
+            roomy = facts.copy()
+            for number in np.flatnonzero(np.isin(indices, list(hulls))).tolist():
+                roomy["box"][number] = hulls[indices.item(number)]
+            hull = padded_boxes(roomy, padding) - origins
+        shifted = (self.origin.take(indices, axis=1) != origin).any(axis=0)
+        reshaped = shifted | (self.box.take(indices, axis=1) != box).any(axis=0)
+        regrouped = (self.clusters[indices] != clusters) | (self.instances[indices] != instances)
+        outgrown = shifted | regrouped | (self.hull.take(indices, axis=1) != hull).any(axis=0)
+        self.box[:, indices], self.hull[:, indices], self.origin[:, indices] = box, hull, origin
+        self.clusters[indices], self.instances[indices] = clusters, instances
+        self.rejected[indices], self.serial[indices] = facts["rejected"], facts["serial"]
+        self.shifted = self.shifted or bool(origin.any())
+        self.most_stretch = max(self.most_stretch, float(facts["stretch"].max()))
+        return ItemChanges(
+            indices, indices[reshaped | regrouped], indices[outgrown], indices[shifted]
         )
-        self.widest_stroke = max(self.widest_stroke, stroke)
-        return self._states.setdefault(key, len(self._states)), traits
+
+    def _write_leaves(self, indices: Array, facts: Array, chains: dict[int, Any]) -> None:
+        leaves = self.leaves_of(indices)
+        self._members -= np.bincount(self.state[leaves], minlength=len(self._members))
+        if self.width > 1:
+            keys = [NO_FACTS] * len(leaves)
+            self.thresholds[:, indices] = np.inf
+            for number, chain in chains.items():
+                start, index = number * self.width, indices.item(number)
+                keys[start : start + len(chain.levels)] = [part.key for part in chain.levels]
+                thresholds, self.hysteresis[index], self.by_error[index] = chain.lod
+                self.thresholds[: len(thresholds), index] = thresholds
+            firsts, facts = facts, facts_of(keys).copy()
+            by_item, plain = facts.reshape(-1, self.width), firsts["traits"] & CHAIN == 0
+            by_item[plain, 0] = firsts[plain]
+            # The table of materials has one row for an item, so levels that differ cannot use it.
+            looks = by_item["look"]
+            mixed = ((looks != looks[:, :1]) & (by_item["instances"] > 0)).any(axis=1)
+            by_item["style"][mixed] ^= looks[mixed]
+            self.any_empty = self.any_empty or bool(
+                (facts["instances"] * (facts["geometry"] == 0)).any()
+            )
+        own = self._override is None
+        geometry, looks = facts["geometry"], facts["look"] * own
+        styles = (facts["style"] * own | 1) * (geometry > 0)
+        self.layout[leaves] = _numbered(facts["layout"], self.layouts)
+        self.geometry[leaves], self.triangles[leaves] = geometry, facts["triangles"]
+        self.look[leaves], self.traits[leaves] = looks, self._traits(facts)
+        self.signature[leaves] = scrambled(scrambled(geometry) + facts["serial"]) ^ styles ^ looks
+        self.any_traits = int(np.bitwise_or.reduce(self.traits))
+        self._write_states(leaves, styles, looks)
+
+    def _write_states(self, leaves: Array, styles: Array, looks: Array) -> None:
+        known = self._states
+        states = _numbered(styles, known)
+        if len(known) > len(self.varied):
+            for name in ("varied", "_members", "_first_look"):
+                setattr(self, name, grown(getattr(self, name), 2 * len(known)))
+        self.state[leaves] = states
+        self.varied &= self._members > 0
+        first = self._members[states] <= 0
+        self._first_look[states[first]] = looks[first]
+        self.varied[states[looks != self._first_look[states]]] = True
+        self.varied[0] = False
+        self._members += np.bincount(states, minlength=len(self._members))
+        self.any_varied = bool(self.varied.any())
+        if len(known) > 2 * len(self.state) + 256:
+            self._forget_unused_states()
+
+    def _forget_unused_states(self) -> None:
+        """A material whose uniforms change makes a new state in every frame."""
+        used = self._members > 0
+        used[0] = True
+        numbers = np.cumsum(used) - 1
+        self._states = {key: numbers.item(old) for key, old in self._states.items() if used[old]}
+        self.state = numbers[self.state]
+        for name in ("varied", "_members", "_first_look"):
+            setattr(self, name, getattr(self, name)[used])
 
     def _widen(self, width: int) -> None:
         for name in _LEAF_COLUMNS:
             setattr(self, name, grown(getattr(self, name).reshape(-1, self.width), width).ravel())
         self.thresholds, self.width = grown(self.thresholds.T, width - 1, np.inf).T.copy(), width
 
-    def _forget_unused_states(self) -> None:
-        """A material whose uniforms change makes a new state in every frame."""
-        used, self.state = np.unique(self.state, return_inverse=True)
-        numbers = {old: new for new, old in enumerate(used.tolist())}
-        self._states = {key: numbers[old] for key, old in self._states.items() if old in numbers}
-
     def _grow(self, count: int) -> None:
-        for name in ("box", "origin", "clusters", "thresholds", "hysteresis", "by_error"):
+        for name in (*_ITEM_COLUMNS, *_LOD_COLUMNS):
             setattr(self, name, grown(getattr(self, name), count))
         for name in _LEAF_COLUMNS:
             setattr(self, name, grown(getattr(self, name), count * self.width))
 
 
-def row_flags(rows: Rows) -> Array:
-    flags = np.zeros(len(rows), np.uint8)
-    if rows.linear is not None:
-        flags |= determinants(rows.linear) < 0
-    if rows.tint is not None:
-        flags |= (rows.tint < 0xFF000000) * np.uint8(FADED)
-    return flags
+def _numbered(values: Array, known: dict[int, int]) -> Array:
+    """The number of each value in `known`, which gains those that are new."""
+    if (values == values[0]).all():
+        return np.full(len(values), known.setdefault(values.item(0), len(known)))
+    order = distinct(values)
+    numbers = np.array([known.setdefault(value, len(known)) for value in order.tolist()])
+    return numbers[np.searchsorted(order, values)]

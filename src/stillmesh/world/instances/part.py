@@ -1,16 +1,45 @@
-"""What a drawable freezes into: parts, and chains of them."""
+"""What a mesh or a LOD chain freezes into."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from itertools import repeat
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.tracking import new_id, snapshot_of
-from stillmesh.world.materials.material import DEFAULT_MATERIAL, MaterialSnapshot
-from stillmesh.world.meshes.geometry import Geometry, box_of, extras_of
+from stillmesh.world.instances.facts import (
+    CHAIN,
+    FLAT,
+    NOT_FOR_STROKES,
+    POSED,
+    STROKE,
+    UNMERGEABLE,
+    facts_of,
+    pack_facts,
+    unpack_facts,
+)
+from stillmesh.world.materials.material import DEFAULT_MATERIAL
+from stillmesh.world.materials.snapshot import MaterialSnapshot
+from stillmesh.world.meshes.geometry import NO_EXTRAS, Geometry, box_of, extras_of, origin_of
 
+OWN_WIDTHS = -1.0  # in place of a stroke: each vertex carries its width
 _STROKES = {"triangles": 0.0, "lines": 1.0, "points": 2.0}
+_DEFAULT = snapshot_of(DEFAULT_MATERIAL)
+
+
+class Item(Protocol):
+    """What a row is an instance of: a part, a chain, or a nested model or scene."""
+
+    @property
+    def key(self) -> bytes:
+        """Its `FACTS`. Items with equal keys draw alike."""
+
+    @property
+    def levels(self) -> "tuple[Part, ...]":
+        """Its parts, finest first; none if it is nested."""
+
+    def with_material(self, material: MaterialSnapshot) -> "Item": ...
 
 
 class Deformation(NamedTuple):
@@ -21,10 +50,15 @@ class Deformation(NamedTuple):
     morph_weights: Array | None = None  # (targets,) float32
 
 
-class Part:
-    """One geometry with one look. Parts with equal `key` draw alike."""
+# The (P, J, 3, 4) joints and (P, targets) morph weights of some poses, and which of those is meant;
+# or those of a single pose, and -1.
+PoseData = tuple[Array | None, Array | None, int]
 
-    __slots__ = ("deformation", "geometry", "key", "material", "stroke")
+
+class Part:
+    """One geometry with one material."""
+
+    __slots__ = ("deformation", "geometry", "key", "layout", "material", "stroke")
 
     def __init__(
         self,
@@ -34,15 +68,41 @@ class Part:
         stroke: float = 0.0,
     ) -> None:
         self.geometry = geometry
-        self.material = material or snapshot_of(DEFAULT_MATERIAL)
+        self.material = material = material or _DEFAULT
         self.deformation = deformation
-        # The width of lines or points in logical pixels; 0 for triangles.
-        self.stroke = stroke or _STROKES[extras_of(geometry).topology]
-        self.key: tuple[Any, ...] = (
-            geometry.id,
-            self.material.key,
-            self.stroke,
-            deformation and new_id(),
+        extras, traits, triangles = extras_of(geometry), material.traits, len(geometry.indices)
+        layout = (geometry.normals is None) | (geometry.uvs is None) << 1
+        traits |= FLAT * (layout & 1)
+        drawn = geometry.id if triangles else 0
+        if extras is not NO_EXTRAS:
+            stroke = stroke or _STROKES[extras.topology]
+            layout |= (extras.second_uvs is None) << 2 | (extras.joints is None) << 3
+            layout ^= 0b1100  # so that extras which hold neither count as none
+            if stroke:
+                traits, triangles = traits & ~NOT_FOR_STROKES | STROKE, 0
+                layout |= int(_STROKES[extras.topology]) << 4 | (stroke == OWN_WIDTHS) << 6
+            if extras.morph_positions is not None:  # each has a texture of its own to bind
+                traits |= UNMERGEABLE
+                layout |= 1 << 9
+        if deformation:
+            traits |= POSED
+            layout |= 1 << 7 | (deformation.joints is None) << 8
+        self.stroke = stroke  # the width of lines or points in logical pixels; 0 for triangles
+        self.layout = layout
+        self.key = pack_facts(
+            *(deformation.box if deformation else box_of(geometry)),
+            *origin_of(geometry),
+            material.padding,
+            1.0,
+            drawn,
+            hash(material.style),
+            hash(material.numbers),
+            layout,
+            traits,
+            triangles,
+            1,
+            0,
+            new_id() if deformation else 0,
         )
 
     @property
@@ -50,31 +110,47 @@ class Part:
         return (self,)
 
     @property
+    def pose(self) -> PoseData:
+        assert self.deformation is not None
+        return *self.deformation[1:], -1
+
+    @property
     def box(self) -> tuple[float, ...]:
         """Around everything that it can draw, shader displacement included."""
         box = self.deformation.box if self.deformation else box_of(self.geometry)
-        if self.material.revision and (padding := self.material.revision.bounds_padding):
+        if padding := self.material.padding:
             return (*(low - padding for low in box[:3]), *(high + padding for high in box[3:]))
         return box
-
-    @property
-    def layout(self) -> tuple[Any, ...]:
-        """All that a program needs to know of its vertices."""
-        geometry, extras, pose = self.geometry, extras_of(self.geometry), self.deformation
-        return (
-            extras.topology,
-            geometry.normals is None,
-            geometry.uvs is None and extras.second_uvs is None,
-            extras.joints is None,
-            extras.morph_positions is None,
-            pose and pose.joints is None,
-        )
 
     def with_material(self, material: MaterialSnapshot) -> "Part":
         return Part(self.geometry, material, self.deformation, self.stroke)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Part, (self.geometry, self.material, self.deformation, self.stroke)
+
+
+class PosedPart(Part):
+    """A part in one of many poses that were worked out together. It is quick to make."""
+
+    __slots__ = ("_rest", "pose")
+
+    def __init__(self, rest: Part, key: bytes, pose: PoseData) -> None:
+        self._rest, self.key, self.pose = rest, key, pose  # type: ignore[misc]
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "deformation":
+            return getattr(self._rest, name)
+        *arrays, index = self.pose
+        joints, weights = (None if each is None else each[index] for each in arrays)
+        return Deformation(unpack_facts(self.key)[:6], joints, weights)
+
+
+def in_poses(rest: Part, boxes: Array, poses: Sequence[PoseData]) -> list[Part]:
+    """A part that is posed already, in each of P other poses with these (P, 6) boxes."""
+    facts = facts_of([rest.key * len(poses)]).copy()
+    facts["box"], facts["serial"] = boxes, (new_id() << 24) + np.arange(len(poses))
+    keys = facts.view(f"V{facts.itemsize}").tolist()
+    return list(map(PosedPart, repeat(rest), keys, poses))
 
 
 class LodThresholds(NamedTuple):
@@ -88,22 +164,27 @@ class LodThresholds(NamedTuple):
 
 
 class LodChain:
-    """Levels of detail, finest first. Their geometries share one `_origin`."""
+    """Levels of detail, finest first. Their geometries share one origin."""
 
     __slots__ = ("box", "key", "levels", "lod")
 
     def __init__(self, levels: Sequence[Part], lod: LodThresholds) -> None:
         self.levels = tuple(levels)
         self.lod = lod
-        self.key: tuple[Any, ...] = (*(level.key for level in levels), lod)
-        boxes = np.array([p.box for p in levels if len(p.geometry.indices)] or [levels[0].box])
+        filled = [part for part in levels if len(part.geometry.indices)] or levels[:1]
+        boxes = np.array([part.box for part in filled])
         self.box = (*boxes[:, :3].min(axis=0).tolist(), *boxes[:, 3:].max(axis=0).tolist())
+        *_, drawn, style, look, layout, traits, triangles, _, _, _ = unpack_facts(filled[0].key)
+        serial = hash(b"".join([repr(lod).encode(), *(part.key for part in levels)]))
+        counts = drawn, style, look, layout, traits | CHAIN, triangles, 1, 0, serial
+        self.key = pack_facts(*self.box, *origin_of(levels[0].geometry), 0.0, 1.0, *counts)
+
+    @property
+    def pose(self) -> PoseData:
+        return self.levels[0].pose
 
     def with_material(self, material: MaterialSnapshot) -> "LodChain":
         return LodChain([level.with_material(material) for level in self.levels], self.lod)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LodChain, (self.levels, self.lod)
-
-
-Item: TypeAlias = Part | LodChain

@@ -17,6 +17,8 @@ from stillmesh.core.transforms import (
 from stillmesh.world.instances.rows import Rows
 
 MAX_ID = 2**32 - 1
+_MOST_PLAIN = 3072
+_NAMES = ("positions", "rotations", "scales", "matrices", "colors", "ids")
 
 
 @dataclass(slots=True)
@@ -31,14 +33,29 @@ class Columns:
     ids: Array | None = None
     count: int | None = None  # None if every argument was a single value
 
+    def is_empty(self) -> bool:
+        return all(getattr(self, name) is None for name in _NAMES)
+
     def spread(self, count: int) -> "Columns":
         """Repeat the single values, so that every column has `count` instances."""
-        for name in ("positions", "rotations", "scales", "matrices", "colors", "ids"):
+        for name in _NAMES:
             values = getattr(self, name)
             if values is not None and values.shape[-1] != count:
                 setattr(self, name, np.repeat(values, count, axis=-1))
         self.count = count
         return self
+
+
+def plain_positions(positions: Any) -> Array | None:
+    """A (3, N) view of a small (N, 3) array of floats that are all good; None for anything else.
+
+    Small calls take this way past `read_columns`, whose checks would be most of their cost.
+    """
+    if type(positions) is not np.ndarray or positions.size > _MOST_PLAIN:
+        return None
+    if positions.shape[1:] != (3,) or positions.dtype.kind != "f" or not positions.size:
+        return None
+    return positions.T if float(np.vdot(positions, positions)) < LARGEST else None
 
 
 def read_columns(
@@ -68,7 +85,8 @@ def read_columns(
 
     if positions is not None:
         points = as_numbers(positions, "positions")
-        put("positions", points, (3,), np.float32 if points.dtype == np.float32 else np.float64)
+        is_single = points.dtype.kind == "f" and points.itemsize == 4
+        put("positions", points, (3,), np.float32 if is_single else np.float64)
     if rotations is not None:
         put("rotations", as_numbers(rotations, "rotations"), (4,), np.float64)
     if scales is not None:

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, ranges
-from stillmesh.core.boxes import apply_linear
+from stillmesh.core.arrays import Array, ranges, same_array, scrambled
+from stillmesh.core.boxes import apply_linear, determinants
 from stillmesh.core.color import WHITE_TINT, multiply_tints
 
+# Bits of a row's flags.
+MIRRORED, FADED = 1, 2
 IDENTITY = np.eye(3)[:, :, None]
 _DEFAULTS: dict[str, Any] = {
     "linear": IDENTITY,
@@ -57,10 +59,46 @@ class Rows:
         if len(parts) == 1:
             return parts[0]
         joined = Rows(np.concatenate([np.empty((3, 0)), *(p.translation for p in parts)], axis=1))
-        for name in _DEFAULTS:
-            if any(getattr(part, name) is not None for part in parts):
-                setattr(joined, name, np.concatenate([p.column(name) for p in parts], axis=-1))
+        for name, default in _DEFAULTS.items():
+            given = [values for part in parts if (values := getattr(part, name)) is not None]
+            if len(given) == len(parts) > 0:
+                setattr(joined, name, np.concatenate(given, axis=-1))
+            elif given:
+                has = [getattr(part, name) is not None for part in parts]
+                column = np.repeat(default, len(joined), axis=-1)
+                column[..., np.repeat(has, list(map(len, parts)))] = np.concatenate(given, axis=-1)
+                setattr(joined, name, column)
         return joined
+
+
+def row_flags(rows: Rows) -> Array:
+    flags = np.zeros(len(rows), np.uint8)
+    if rows.linear is not None:
+        flags |= determinants(rows.linear) < 0
+    if rows.tint is not None:
+        flags |= (rows.tint < 0xFF000000) * np.uint8(FADED)
+    return flags
+
+
+def row_hashes(rows: Rows) -> Array:
+    """An int64 for each row that changes with its placement, tint or id."""
+    numbers = [rows.translation.astype(np.float64, copy=False)]
+    if rows.linear is not None:
+        numbers.append((rows.linear - IDENTITY).reshape(9, -1))  # so that no turn adds nothing
+    words = scrambled(np.concatenate(numbers).view(np.int64))
+    words *= np.arange(3, 2 * len(words) + 3, 2)[:, None]
+    labels = rows.column("tint").astype(np.int64) << 32 | rows.column("id")
+    return scrambled(scrambled(words).sum(axis=0) + labels)
+
+
+def same_rows(a: Rows, b: Rows) -> bool:
+    if a is b:
+        return True
+    for name in Rows.__slots__:
+        x, y = getattr(a, name), getattr(b, name)
+        if x is not y and (x is None or y is None or not same_array(x, y)):
+            return False
+    return True
 
 
 def compose(outer: Rows, inner: Rows) -> Rows:

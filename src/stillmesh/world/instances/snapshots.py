@@ -1,80 +1,134 @@
 """What drawables of several parts freeze into, and the one door from drawables to snapshots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
+from stillmesh.core.arrays import Array
+from stillmesh.core.boxes import place_boxes, stretches, union
 from stillmesh.core.checks import require_type
-from stillmesh.core.tracking import Tracked, snapshot_of
-from stillmesh.world.instances.pages import (
-    REJECTED,
-    FrozenItems,
-    FrozenRows,
-    from_records,
-    take_records,
+from stillmesh.core.tracking import Tracked, new_id, snapshot_of
+from stillmesh.errors import LimitError
+from stillmesh.world.instances.facts import (
+    LARGE,
+    LOOSE,
+    NESTED,
+    facts_of,
+    pack_facts,
+    padded_boxes,
 )
-from stillmesh.world.instances.part import Item, Part
+from stillmesh.world.instances.item_pages import FrozenItems
+from stillmesh.world.instances.part import Item, LodChain, Part
 from stillmesh.world.instances.rows import Rows
-from stillmesh.world.materials.material import Material, MaterialSnapshot
+from stillmesh.world.materials.material import Material
+from stillmesh.world.materials.snapshot import MaterialSnapshot
 from stillmesh.world.meshes.geometry import Geometry
 
-if TYPE_CHECKING:
-    from stillmesh.world.scene.hierarchy import SceneIndex
+# With more rows than this, something nested is searched through its own hierarchy where it is in
+# view. With fewer, its rows are copied out, so that they share draw calls with its neighbours'.
+LARGE_ABOVE = 2048
+_MOST_INSTANCES = 1 << 28
 
 
-class SceneIdentity:
-    """Shared by a scene's snapshots, so what was made from one is updated to the next."""
+class Assembly:
+    """Rows of items: a model, a pose or a scene. As an item itself, it is culled as a whole."""
 
-    spare_index: "SceneIndex | None" = None  # for bounds and picking, which have no screen
+    levels: tuple[Part, ...] = ()
+    material: MaterialSnapshot | None = None  # stands for those of all its items
+    _key = b""
+    _restyled: "tuple[bytes, Assembly] | None" = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SceneIdentity, ()
+    @property
+    def key(self) -> bytes:
+        if not self._key:
+            self._key = self._measure()
+        return self._key
+
+    @property
+    def instances(self) -> int:
+        """How many it multiplies out to."""
+        raise NotImplementedError
+
+    def flattened(self) -> "Group":
+        """Its shown rows, in the order that they were added."""
+        raise NotImplementedError
+
+    def all_items(self) -> tuple[object, FrozenItems]:
+        """Its items, with an object that stays the same while they are edited."""
+        raise NotImplementedError
+
+    def with_material(self, material: MaterialSnapshot) -> Self:
+        last: Any = self._restyled
+        if last is None or last[0] != material.key:
+            last = self._restyled = material.key, self._restyle(material)
+        restyled: Self = last[1]
+        return restyled
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_key": b"", "_restyled": None}  # both hold this process's ids
+
+    def _measure(self) -> bytes:
+        raise NotImplementedError
+
+    def _restyle(self, material: MaterialSnapshot) -> "Assembly":
+        raise NotImplementedError
 
 
-@dataclass(slots=True, eq=False)
-class Group:
+def nested_key(
+    box: Array | None, stretch: float, traits: int, instances: int, rejected: int
+) -> bytes:
+    """The `FACTS` of an assembly."""
+    corners = (0.0,) * 6 if box is None else box.tolist()
+    counts = min(instances, 2 * _MOST_INSTANCES), min(rejected, 2 * _MOST_INSTANCES), new_id()
+    drawn = 0 if box is None else -1
+    return pack_facts(*corners, 0, 0, 0, 0, stretch, drawn, 0, 0, 0, NESTED | traits, 0, *counts)
+
+
+@dataclass(eq=False)
+class Group(Assembly):
     """Items at places relative to one another. `rows.item` indexes `items`."""
 
     items: Sequence[Item]
     rows: Rows
-    resident: "SceneSnapshot | None" = None  # the same content, if it is worth keeping on the GPU
+    resident: Assembly | None = None  # the same as a scene, if it is worth keeping on the GPU
+    rejected: int = 0
 
-    def with_material(self, material: MaterialSnapshot) -> "Group":
+    @property
+    def instances(self) -> int:
+        return len(self.rows)
+
+    def flattened(self) -> "Group":
+        return self
+
+    def all_items(self) -> tuple[object, FrozenItems]:
+        return self, FrozenItems.of(self.items)
+
+    def _restyle(self, material: MaterialSnapshot) -> "Group":
         items = [item.with_material(material) for item in self.items]
-        return Group(items, self.rows, self.resident and self.resident.with_material(material))
+        resident = self.resident and self.resident.with_material(material)
+        return Group(items, self.rows, resident, self.rejected)
 
-
-@dataclass(slots=True, eq=False)
-class SceneSnapshot:
-    identity: SceneIdentity
-    rows: FrozenRows
-    items: FrozenItems
-    # Scenes inside this one, each with its good placements and the count of its bad ones.
-    children: "tuple[tuple[SceneSnapshot, Rows, int], ...]" = ()
-    _restyled: "tuple[Any, SceneSnapshot] | None" = field(default=None, repr=False)
-
-    def with_material(self, material: MaterialSnapshot) -> "SceneSnapshot":
-        if self._restyled is None or self._restyled[0].key != material.key:
-            pages = tuple(
-                [item and item.with_material(material) for item in p] for p in self.items.pages
-            )
-            children = tuple(
-                (child.with_material(material), *rest) for child, *rest in self.children
-            )
-            items = FrozenItems(pages, (object(),) * len(pages))
-            self._restyled = material, SceneSnapshot(self.identity, self.rows, items, children)  # type: ignore[arg-type]
-        return self._restyled[1]
-
-    def flattened(self) -> tuple[Group, int]:
-        """Its own shown rows in the order they were added, and how many are rejected."""
-        records = self.rows.read_pages(np.arange(len(self.rows.pages)))
-        shown = np.flatnonzero(records["item"] >= 0)
-        rows = from_records(take_records(records, shown[np.argsort(records["order"][shown])]))
-        used, rows.item = np.unique(rows.column("item"), return_inverse=True)
-        group = Group([self.items.at(index) for index in used.tolist()], rows)
-        return group, int((records["item"] == REJECTED).sum())
+    def _measure(self) -> bytes:
+        own = facts_of([item.key for item in self.items])
+        item = self.rows.column("item")
+        rejected = self.rejected + int(own["rejected"][item].sum())
+        filled = own["geometry"][item] != 0
+        if not filled.any():
+            return nested_key(None, 1.0, 0, 0, rejected)
+        rows = self.rows if filled.all() else self.rows.take(np.flatnonzero(filled))
+        item = rows.column("item")
+        boxes = padded_boxes(own, own["padding"]).take(item, axis=1)
+        stretch = own["stretch"][item] * (1 if rows.linear is None else stretches(rows.linear))
+        traits = LARGE * (self.resident is not None and len(rows) > LARGE_ABOVE)
+        return nested_key(
+            union(place_boxes(boxes, rows.linear, rows.translation)),
+            float(stretch.max()),
+            traits | int(np.bitwise_or.reduce(own["traits"])) & LOOSE,
+            int(own["instances"][item].sum()),
+            rejected,
+        )
 
 
 class Deferred:
@@ -88,7 +142,7 @@ class Deferred:
         raise NotImplementedError
 
 
-Snapshot: TypeAlias = Item | Group | SceneSnapshot | Deferred
+Snapshot: TypeAlias = Part | LodChain | Assembly | Deferred
 
 
 class Drawable(Protocol):
@@ -100,10 +154,13 @@ class Drawable(Protocol):
 
 def freeze(what: Drawable, material: Material | None = None) -> Snapshot:
     """`what` as it is now, with `material` in place of all its own."""
-    require_type(material, "material", Material, optional=True)
-    frozen: Any = Part(what) if isinstance(what, Geometry) else None
+    if material is not None:
+        require_type(material, "material", Material, optional=True)
+    frozen: Any = None
     if isinstance(what, Tracked):
         frozen = snapshot_of(what)
+    elif isinstance(what, Geometry):
+        frozen = Part(what)
     if not hasattr(frozen, "with_material"):
         raise TypeError(
             f"what is {what!r:.60}, expected a Mesh, Geometry, Lod, Model, pose or Scene. "
@@ -125,3 +182,12 @@ def resolve(snapshots: Sequence[Any]) -> list[Any]:
         for index, group in zip(indices, groups, strict=True):
             resolved[index] = group
     return resolved
+
+
+def require_drawable_count(instances: int) -> None:
+    """Refuse more instances than any screen takes, before memory is spent on them."""
+    if instances > _MOST_INSTANCES:
+        raise LimitError(
+            f"The models multiply out to {instances:,} instances, and no screen takes more "
+            f"than {_MOST_INSTANCES:,}. Draw fewer copies."
+        )

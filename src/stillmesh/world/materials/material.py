@@ -1,143 +1,26 @@
 """How a surface looks."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, NamedTuple
+from functools import partial, wraps
+from operator import attrgetter
+from typing import Any, Literal
 
-import numpy as np
-
-from stillmesh.core.checks import (
-    as_number,
-    as_numbers,
-    require_choice,
-    require_finite,
-    require_type,
-    store,
-    store_flags,
-)
-from stillmesh.core.color import ColorLike, Rgba, parse_color
+from stillmesh.core.checks import as_flag, as_number, require_choice, require_type
+from stillmesh.core.color import ColorLike, parse_color
 from stillmesh.core.tracking import Tracked, snapshot_of
-from stillmesh.world.materials.shader import Shader, ShaderRevision
-from stillmesh.world.materials.texture import Texture, TextureSnapshot
+from stillmesh.world.materials.shader import Shader
+from stillmesh.world.materials.snapshot import (
+    MAPS,
+    MaterialParams,
+    MaterialSnapshot,
+    plain_snapshot,
+)
+from stillmesh.world.materials.texture import Texture, binding_of
+from stillmesh.world.materials.uniforms import Uniforms
 
 Blend = Literal["opaque", "mask", "alpha", "add"]
-MAPS = (
-    "texture",
-    "metallic_roughness_texture",
-    "normal_texture",
-    "occlusion_texture",
-    "emissive_texture",
-)
-MAX_SHADER_TEXTURES = 4
-MAX_UNIFORM_VECTORS = 256
-_NAME = re.compile(r"(?!gl_|sm_)(?!.*__)[A-Za-z_][A-Za-z0-9_]*")
-
-
-class UniformValue(NamedTuple):
-    shape: tuple[int, ...]
-    numbers: tuple[float, ...]
-
-
-class Uniforms(Mapping[str, Any]):
-    """A frozen, hashable copy of a shader's named values."""
-
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        if not isinstance(given, Mapping):
-            raise TypeError(f"uniforms is {given!r:.60}, expected a dict of names and values.")
-        checked = {name: _check_uniform(name, value) for name, value in given.items()}
-        self.textures = {n: v for n, v in sorted(checked.items()) if isinstance(v, Texture)}
-        self.numbers = {n: v for n, v in sorted(checked.items()) if isinstance(v, UniformValue)}
-        vectors = sum(v.shape[0] if len(v.shape) == 2 else 1 for v in self.numbers.values())
-        if len(self.textures) > MAX_SHADER_TEXTURES or vectors > MAX_UNIFORM_VECTORS:
-            raise ValueError(
-                f"uniforms holds {len(self.textures)} textures and {vectors} vectors; the limits "
-                f"are {MAX_SHADER_TEXTURES} and {MAX_UNIFORM_VECTORS}. Pack data into a texture."
-            )
-
-    def __getitem__(self, name: str) -> Any:
-        if name in self.textures:
-            return self.textures[name]
-        shape, numbers = self.numbers[name]
-        return numbers if len(shape) == 1 else np.reshape(numbers, shape).tolist()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter([*self.numbers, *self.textures])
-
-    def __len__(self) -> int:
-        return len(self.numbers) + len(self.textures)
-
-    def __hash__(self) -> int:
-        return hash((*self.numbers.items(), *self.textures.items()))
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
-
-
-def _check_uniform(name: str, value: Any) -> Texture | UniformValue:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
-        raise ValueError(
-            f"uniforms has the name {name!r}. Use letters, digits and single underscores, "
-            "and do not start with a digit, gl_ or sm_."
-        )
-    if isinstance(value, Texture):
-        return value
-    label = f"uniforms[{name!r}]"
-    array = as_numbers(value, label).astype(np.float64)
-    if array.ndim > 2 or array.size == 0 or array.shape[-1:] > (4,):
-        raise ValueError(
-            f"{label} has shape {array.shape}, expected a number, 2 to 4 numbers, a matrix, "
-            "an (N, 1) to (N, 4) array, or a Texture."
-        )
-    require_finite(array, label)
-    return UniformValue(array.shape, tuple(array.ravel().tolist()))
-
-
-class MaterialParams(NamedTuple):
-    """The fields of a material that are plain values."""
-
-    color: Rgba
-    blend: Blend
-    alpha_cutoff: float
-    lit: bool
-    double_sided: bool
-    casts_shadows: bool | Literal["only"]
-    receives_shadows: bool
-    metallic: float
-    roughness: float
-    sheen: Rgba
-    emissive: Rgba
-    emissive_strength: float
-    normal_strength: float
-    occlusion_strength: float
-
-
-class MaterialSnapshot:
-    """A material at one moment, with its textures' pixels and its shader's source pinned.
-
-    Looks with equal `key` draw alike. The key keeps no image alive.
-    """
-
-    __slots__ = ("key", "maps", "params", "revision", "samplers", "values")
-
-    def __init__(
-        self,
-        params: MaterialParams,
-        maps: dict[str, TextureSnapshot],
-        revision: ShaderRevision | None,
-        values: dict[str, UniformValue],
-        samplers: dict[str, TextureSnapshot],
-    ) -> None:
-        self.params = params
-        self.maps = maps
-        self.revision = revision
-        self.values = values
-        self.samplers = samplers
-        images = tuple((n, t.pixels.id, t.sampling) for n, t in (*maps.items(), *samplers.items()))
-        self.key = (params, images, revision and revision.id, tuple(values.items()))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return MaterialSnapshot, (self.params, self.maps, self.revision, self.values, self.samplers)
+_NO_UNIFORMS = Uniforms({})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,64 +71,97 @@ class Material(Tracked[MaterialSnapshot]):
     emissive_strength: float = 1.0
     emissive_texture: Texture | None = None
     shader: Shader | None = None
-    uniforms: Mapping[str, Any] = Uniforms({})
+    uniforms: Mapping[str, Any] = _NO_UNIFORMS
 
     def __post_init__(self) -> None:
-        require_choice(self.blend, "blend", ("opaque", "mask", "alpha", "add"))
-        require_choice(self.casts_shadows, "casts_shadows", (True, False, "only"))
-        store_flags(self, "lit", "double_sided", "receives_shadows")
-        require_type(self.shader, "shader", Shader, optional=True)
-        store(
-            self,
-            color=parse_color(self.color),
-            sheen=parse_color(self.sheen, "sheen"),
-            emissive=None if self.emissive is None else parse_color(self.emissive, "emissive"),
-            emissive_strength=as_number(self.emissive_strength, "emissive_strength", 0),
-            alpha_cutoff=as_number(self.alpha_cutoff, "alpha_cutoff", 0),
-            normal_strength=as_number(self.normal_strength, "normal_strength"),
-            uniforms=Uniforms({} if self.uniforms is None else self.uniforms),
-        )
-        for name in ("metallic", "roughness", "occlusion_strength"):
-            store(self, **{name: as_number(getattr(self, name), name, 0, 1)})
-        for name in MAPS:
-            image = getattr(self, name)
-            if image is not None and not isinstance(image, Texture):
-                store(self, **{name: Texture(image)})
-        sources = [self.shader, *self._maps().values(), *self._uniforms.textures.values()]
-        store(self, _fixed=not any(sources))
-        for source in sources:
-            self._follow(source)
+        """Check the fields that were given. The others are read from the class."""
+        own = self.__dict__
+        for name, value in own.items():
+            if check := _CHECKS.get(name):
+                own[name] = check(value, name)
+        if self.shader:
+            self._follow(self.shader)
 
-    @property
-    def _uniforms(self) -> Uniforms:
-        assert isinstance(self.uniforms, Uniforms)
-        return self.uniforms
-
-    def _maps(self) -> dict[str, Texture]:
-        return {name: texture for name in MAPS if (texture := getattr(self, name))}
+    def __hash__(self) -> int:
+        own = self.__dict__
+        if "_hash" not in own:
+            own["_hash"] = hash(_all_fields(self))
+        number: int = own["_hash"]
+        return number
 
     def _can_change(self) -> bool:
-        return not vars(self)["_fixed"]
+        return self.shader is not None
 
     def _snapshot(self) -> MaterialSnapshot:
-        values = {name: getattr(self, name) for name in MaterialParams._fields}
-        if self.emissive is None:
-            values["emissive"] = parse_color("white" if self.emissive_texture else "black")
-        uniforms = self._uniforms if self.shader else Uniforms({})
+        params = _plain_fields(self)
+        if self.shader is None and _maps(self) == _NO_MAPS:
+            return plain_snapshot(params)
+        uniforms: Any = self.uniforms if self.shader else _NO_UNIFORMS
         return MaterialSnapshot(
-            MaterialParams(**values),
-            {name: snapshot_of(texture) for name, texture in self._maps().items()},
+            params,
+            {name: binding_of(each) for name, each in zip(MAPS, _maps(self), strict=True) if each},
             snapshot_of(self.shader) if self.shader else None,
             uniforms.numbers,
-            {name: snapshot_of(texture) for name, texture in uniforms.textures.items()},
+            {name: binding_of(texture) for name, texture in uniforms.textures.items()},
         )
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        store(self, **state)
+        self.__dict__.update(state)
         self.__post_init__()
 
+
+@wraps(Material.__init__)
+def _init_given(self: Material, **given: Any) -> None:
+    """Stands in for the dataclass's `__init__`, which stores every field and is far slower."""
+    if not given.keys() <= _CHECKS.keys():
+        unknown = min(given.keys() - _CHECKS.keys())
+        raise TypeError(f"{unknown!r} is no field of Material. Use: {', '.join(_CHECKS)}.")
+    self.__dict__.update(given)
+    self.__post_init__()
+
+
+def _one_of(choices: tuple[Any, ...], value: Any, name: str) -> Any:
+    require_choice(value, name, choices)
+    return choices[choices.index(value)]
+
+
+def _as_share(value: Any, name: str) -> float:
+    return as_number(value, name, 0, 1)
+
+
+def _as_texture(image: Any, name: str) -> Texture | None:
+    return image if image is None or isinstance(image, Texture) else Texture(image)
+
+
+def _as_shader(shader: Any, name: str) -> Any:
+    require_type(shader, name, Shader, optional=True)
+    return shader
+
+
+_CHECKS: dict[str, Callable[[Any, str], Any]] = {
+    "color": parse_color,
+    "blend": partial(_one_of, ("opaque", "mask", "alpha", "add")),
+    "alpha_cutoff": partial(as_number, low=0),
+    "lit": as_flag,
+    "double_sided": as_flag,
+    "casts_shadows": partial(_one_of, (True, False, "only")),
+    "receives_shadows": as_flag,
+    "metallic": _as_share,
+    "roughness": _as_share,
+    "sheen": parse_color,
+    "normal_strength": as_number,
+    "occlusion_strength": _as_share,
+    "emissive": lambda color, name: None if color is None else parse_color(color, name),
+    "emissive_strength": partial(as_number, low=0),
+    **dict.fromkeys(MAPS, _as_texture),
+    "shader": _as_shader,
+    "uniforms": lambda given, _: Uniforms({} if given is None else given),
+}
+_all_fields, _plain_fields = attrgetter(*_CHECKS), attrgetter(*MaterialParams._fields)
+_maps, _NO_MAPS = attrgetter(*MAPS), (None,) * len(MAPS)
+Material.__init__ = _init_given  # type: ignore[method-assign]
 
 DEFAULT_MATERIAL = Material()

@@ -99,13 +99,13 @@ class Shader(Tracked[ShaderRevision]):
         """
         old = self._revision
         padding = old.bounds_padding if bounds_padding is KEEP else bounds_padding
-        self._revision = ShaderRevision(
+        revision = ShaderRevision(
             old.family,
             old.vertex if vertex is KEEP else _check_source(vertex, "vertex"),
             old.fragment if fragment is KEEP else _check_source(fragment, "fragment"),
             as_number(padding, "bounds_padding", 0),
         )
-        self._changed()
+        self._replace("_revision", revision)
 
     def _snapshot(self) -> ShaderRevision:
         return self._revision

@@ -1,32 +1,22 @@
 """Images that wrap surfaces."""
 
 import copy
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from stillmesh.core.arrays import Array, read_only
+import numpy as np
+
+from stillmesh.core.arrays import Array
 from stillmesh.core.checks import require_choice
-from stillmesh.core.tracking import Lease, Tracked, new_id
+from stillmesh.core.tracking import Lease
 from stillmesh.world.materials.images import read_image
+from stillmesh.world.materials.pixels import PixelCell, Pixels
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 Filter = Literal["linear", "nearest"]
-
-
-class Pixels:
-    """An immutable (H, W, 4) uint8 image. Textures that share one upload it once."""
-
-    __slots__ = ("__weakref__", "array", "id", "lease")
-
-    def __init__(self, array: Array) -> None:
-        self.array = read_only(array)
-        self.id = new_id()
-        self.lease = Lease()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Pixels, (self.array,)
 
 
 class Sampling(NamedTuple):
@@ -47,7 +37,16 @@ class Sampling(NamedTuple):
         return 8 if self.mipmap and self.minify == "linear" else 1
 
 
+class TextureBinding(NamedTuple):
+    """A texture as a material refers to it."""
+
+    cell: PixelCell
+    sampling: Sampling
+
+
 class TextureSnapshot(NamedTuple):
+    """A texture with its pixels at one moment."""
+
     pixels: Pixels
     sampling: Sampling
 
@@ -59,7 +58,7 @@ class TextureData:
     pixels: Any
 
 
-class Texture(Tracked[TextureSnapshot]):
+class Texture:
     """An image for a material, a shader or `Frame.image`. UV (0, 0) is its top left corner.
 
     Args:
@@ -80,13 +79,13 @@ class Texture(Tracked[TextureSnapshot]):
     ) -> None:
         require_choice(wrap, "wrap", ("repeat", "clamp", "mirror"))
         require_choice(filter, "filter", ("linear", "nearest"))
-        self._pixels = Pixels(read_image(image_or_path))
+        self._cell = PixelCell(Pixels(read_image(image_or_path)))
         self._sampling = Sampling(wrap, wrap, filter, filter, "linear" if mipmaps else None)
 
     @property
     def pixels(self) -> Array:
         """The read-only (H, W, 4) uint8 image, row 0 at the top."""
-        return self._pixels.array
+        return self._cell.now.array
 
     @property
     def size(self) -> tuple[int, int]:
@@ -96,23 +95,37 @@ class Texture(Tracked[TextureSnapshot]):
     @contextmanager
     def edit(self) -> Iterator[TextureData]:
         """Change or replace `data.pixels` inside a `with` block. A failed edit changes nothing."""
-        data = TextureData(self.pixels.copy())
+        old = self._cell.now
+        pixels = old.array.copy()
+        # Every view of the copy leads back to this array. So if it is dead after the block, nobody
+        # can write to the copy any more, and it need not be copied again.
+        data = TextureData(np.asarray(pixels.data))
+        lent = weakref.ref(data.pixels)
         yield data
-        self._pixels = Pixels(read_image(data.pixels))
-        self._changed()
+        is_as_lent = getattr(data.pixels, "shape", None) == pixels.shape and data.pixels is lent()
+        if is_as_lent and data.pixels.dtype == np.uint8:
+            data.pixels = None
+            new = Pixels(pixels if lent() is None else pixels.copy(), old)
+            data.pixels = new.array if lent() is None else lent()
+        else:
+            new = Pixels(read_image(data.pixels), old)
+        self._cell.replace(new)
 
     def release(self) -> None:
         """Free the GPU copy at each screen's next frame that does not draw it."""
-        self._pixels.lease = Lease()
+        self._cell.now.lease = Lease()
 
-    def _snapshot(self) -> TextureSnapshot:
-        return TextureSnapshot(self._pixels, self._sampling)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_pixels": self._pixels, "_sampling": self._sampling}
+    def __copy__(self) -> "Texture":
+        other = type(self).__new__(type(self))
+        vars(other).update(vars(self), _cell=PixelCell(self._cell.now))
+        return other
 
     def __repr__(self) -> str:
         return "<Texture {}x{}>".format(*self.size)
+
+
+def binding_of(texture: Texture) -> TextureBinding:
+    return TextureBinding(texture._cell, texture._sampling)
 
 
 def sampling_of(texture: Texture) -> Sampling:

@@ -6,7 +6,7 @@ Extremes are found with `argmin` and `argmax`, which on a small mesh take a thir
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,15 @@ class Extras:
 NO_EXTRAS = Extras()
 
 
+class Edit(NamedTuple):
+    """How a geometry differs from an earlier one of the same size, so a screen can patch that."""
+
+    ancestor: int  # its id
+    vertices: Array  # the numbers of those that differ, rising
+    triangles: Array
+    shading: bool  # whether normals or colours differ
+
+
 class Geometry:
     """The immutable arrays of a mesh at one moment, from `mesh.geometry`. It is drawable.
 
@@ -55,7 +64,7 @@ class Geometry:
 
     __slots__ = (
         *("id", "positions", "indices", "normals", "colors", "uvs"),
-        *("_extras", "_box", "_origin", "_lease", "__weakref__"),
+        *("_extras", "_box", "_origin", "_lease", "_edits", "__weakref__"),
     )
     id: int
     positions: Array
@@ -67,6 +76,7 @@ class Geometry:
     _box: tuple[float, ...]  # minima, then maxima
     _origin: Vector  # subtracted before float32, for vertices far from (0, 0, 0)
     _lease: Lease
+    _edits: tuple[Edit, ...]  # the latest first
 
     def __init__(
         self,
@@ -79,16 +89,37 @@ class Geometry:
     ) -> None:
         points, box = _check_positions(positions)
         count = len(points)
+        self._fill(
+            points,
+            _check_indices(indices, count, _CORNERS[_extras.topology]),
+            _check_attribute(normals, "normals", count, 3),
+            _check_vertex_colors(colors, count),
+            _check_attribute(uvs, "uvs", count, 2),
+            _extras,
+            box,
+        )
+
+    def _fill(
+        self,
+        positions: Array,
+        indices: Array,
+        normals: Array | None,
+        colors: Array | None,
+        uvs: Array | None,
+        extras: Extras,
+        box: tuple[float, ...],
+    ) -> None:
         put = super().__setattr__
-        put("positions", points)
-        put("indices", _check_indices(indices, count, _CORNERS[_extras.topology]))
-        put("normals", _check_attribute(normals, "normals", count, 3))
-        put("colors", _check_vertex_colors(colors, count))
-        put("uvs", _check_attribute(uvs, "uvs", count, 2))
-        put("_extras", _extras)
+        put("positions", positions)
+        put("indices", indices)
+        put("normals", normals)
+        put("colors", colors)
+        put("uvs", uvs)
+        put("_extras", extras)
         put("_box", box)
-        put("_origin", _extras.origin or ((0.0,) * 3 if _extras.deforms else _nearby_origin(box)))
+        put("_origin", extras.origin or ((0.0,) * 3 if extras.deforms else _nearby_origin(box)))
         put("_lease", Lease())
+        put("_edits", ())
         put("id", new_id())
 
     @property
@@ -133,6 +164,37 @@ def origin_of(geometry: Geometry) -> Vector:
 def arrays_of(geometry: Geometry) -> tuple[Array, Array, Array | None, Array | None, Array | None]:
     """The arrays, in the order of `Geometry`'s arguments."""
     return geometry.positions, geometry.indices, geometry.normals, geometry.colors, geometry.uvs
+
+
+def revised(old: Geometry, extras: Extras | None = None, **arrays: Any) -> Geometry:
+    """A new geometry with some arrays replaced. The rest are shared, and not checked again."""
+    positions, indices, normals, colors, uvs = arrays_of(old)
+    extras, box = extras or old._extras, old._box
+    if "positions" in arrays:
+        positions, box = _check_positions(arrays["positions"])
+    count = len(positions)
+    if count != len(old.positions):
+        kept = {"indices": indices, "normals": normals, "colors": colors, "uvs": uvs}
+        arrays = kept | arrays
+    if "indices" in arrays:
+        indices = _check_indices(arrays["indices"], count, _CORNERS[extras.topology])
+    if "normals" in arrays:
+        normals = _check_attribute(arrays["normals"], "normals", count, 3)
+    if "colors" in arrays:
+        colors = _check_vertex_colors(arrays["colors"], count)
+    if "uvs" in arrays:
+        uvs = _check_attribute(arrays["uvs"], "uvs", count, 2)
+    new = Geometry.__new__(Geometry)
+    new._fill(positions, indices, normals, colors, uvs, extras, box)
+    return new
+
+
+def edits_of(geometry: Geometry) -> tuple[Edit, ...]:
+    return geometry._edits
+
+
+def set_edits(geometry: Geometry, edits: tuple[Edit, ...]) -> None:
+    object.__setattr__(geometry, "_edits", edits)
 
 
 def lease_of(geometry: Geometry) -> Lease:
@@ -225,7 +287,7 @@ def _check_vertex_colors(colors: ArrayLike | None, count: int) -> Array | None:
         return None
     checked = check_colors(colors, "colors")
     if checked.ndim == 1:
-        checked = np.tile(checked, (count, 1))
+        return np.ndarray((count, len(checked)), checked.dtype, checked.tobytes() * count)
     if checked.shape[:-1] != (count,):
         raise ValueError(
             f"colors has shape {checked.shape}, expected ({count}, 3) or ({count}, 4). "
@@ -243,3 +305,11 @@ def _nearby_origin(box: tuple[float, ...]) -> Vector:
     step = 2.0 ** math.ceil(math.log2(max(size, away * 1e-15)))  # so subtracting rounds nothing
     x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))
     return x, y, z
+
+
+def nearby_origins(boxes: Array) -> Array:
+    """The (3, N) origins that geometries with these (6, N) boxes would get."""
+    size, away = (boxes[3:] - boxes[:3]).max(axis=0), np.abs(boxes).max(axis=0)
+    near = (away <= 16 * size) | (away <= np.minimum(4096 * size, 1024))
+    step = 2.0 ** np.ceil(np.log2(np.where(near, 1, np.maximum(size, away * 1e-15))))
+    return np.where(near, 0, np.rint((boxes[:3] + boxes[3:]) / 2 / step) * step)

@@ -1,7 +1,9 @@
 """Editable triangle meshes."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,16 @@ from numpy.typing import ArrayLike
 from stillmesh.algorithms import shapes
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_count, as_list, as_numbers, as_positive, require_type
-from stillmesh.core.color import ColorLike, parse_color
+from stillmesh.core.color import ColorLike, Rgba, parse_color
 from stillmesh.core.tracking import Tracked, snapshot_of
 from stillmesh.world.instances.part import Part
 from stillmesh.world.materials.material import DEFAULT_MATERIAL, Material
-from stillmesh.world.meshes.geometry import Geometry, end_lease
+from stillmesh.world.meshes.geometry import Geometry, Topology, end_lease, extras_of, revised
 from stillmesh.world.meshes.joining import joined
 from stillmesh.world.meshes.mesh_data import MeshData, edited, writable
+
+_Maker = Callable[..., shapes.Shape]
+_MOST_SEGMENTS_KEPT = 64
 
 
 class Mesh(Tracked[Part]):
@@ -59,9 +64,8 @@ class Mesh(Tracked[Part]):
     @material.setter
     def material(self, material: Material | None) -> None:
         require_type(material, "material", Material, optional=True)
-        self._material = DEFAULT_MATERIAL if material is None else material
-        self._follow(self._material)
-        self._changed()
+        self._follow(material)
+        self._replace("_material", DEFAULT_MATERIAL if material is None else material)
 
     @property
     def positions(self) -> Array:
@@ -70,7 +74,7 @@ class Mesh(Tracked[Part]):
 
     @property
     def indices(self) -> Array:
-        """Read-only (T, 3)."""
+        """Read-only (T, 3); (N, 2) or (N, 1) if `topology` is "lines" or "points"."""
         return self._geometry.indices
 
     @property
@@ -89,6 +93,11 @@ class Mesh(Tracked[Part]):
         return self._geometry.uvs
 
     @property
+    def topology(self) -> Topology:
+        """What `indices` lists: "triangles", or the "lines" or "points" that a file held."""
+        return extras_of(self._geometry).topology
+
+    @property
     def bounds(self) -> Array:
         """The (2, 3) minimum and maximum of the positions."""
         return self._geometry.bounds
@@ -104,11 +113,9 @@ class Mesh(Tracked[Part]):
 
         They are checked and copied when it ends. A failed edit changes nothing.
         """
-        old = self._geometry
-        data = writable(old)
-        first_indices = data.indices
+        data = writable(self._geometry)
         yield data
-        replace_geometry(self, edited(old, data, data.indices is first_indices))
+        replace_geometry(self, edited(data))
 
     def copy(self) -> "Mesh":
         """Another mesh that shares this geometry, and its GPU memory, until either is edited."""
@@ -167,7 +174,7 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A box whose `size` is one length or (x, y, z)."""
-        return cls._shape(shapes.box(_lengths(size, 3)), color, material)
+        return cls._shape(_box, _lengths(size, 3), color, material)
 
     @classmethod
     def plane(
@@ -178,7 +185,7 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A rectangle facing +Y, whose `size` is one length or (x, z)."""
-        return cls._shape(shapes.plane(_lengths(size, 2)), color, material)
+        return cls._shape(_plane, _lengths(size, 2), color, material)
 
     @classmethod
     def sphere(
@@ -190,7 +197,7 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A sphere with `segments` around its equator."""
-        return cls._shape(shapes.sphere(*_round(segments, radius=radius)), color, material)
+        return cls._shape(shapes.sphere, _round(segments, radius=radius), color, material)
 
     @classmethod
     def cone(
@@ -203,8 +210,8 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A closed cone with its tip at +Y."""
-        shape = shapes.cone(*_round(segments, radius=radius, height=height))
-        return cls._shape(shape, color, material)
+        sizes = _round(segments, radius=radius, height=height)
+        return cls._shape(shapes.cone, sizes, color, material)
 
     @classmethod
     def cylinder(
@@ -217,8 +224,8 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A closed cylinder."""
-        shape = shapes.cylinder(*_round(segments, radius=radius, height=height))
-        return cls._shape(shape, color, material)
+        sizes = _round(segments, radius=radius, height=height)
+        return cls._shape(shapes.cylinder, sizes, color, material)
 
     @classmethod
     def capsule(
@@ -231,8 +238,8 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A cylinder of `height` with a half sphere added at each end."""
-        shape = shapes.capsule(*_round(segments, radius=radius, height=height))
-        return cls._shape(shape, color, material)
+        sizes = _round(segments, radius=radius, height=height)
+        return cls._shape(shapes.capsule, sizes, color, material)
 
     @classmethod
     def torus(
@@ -245,38 +252,69 @@ class Mesh(Tracked[Part]):
         material: Material | None = None,
     ) -> "Mesh":
         """A ring: `radius` reaches the middle of a tube whose own radius is `tube`."""
-        shape = shapes.torus(*_round(segments, radius=radius, tube=tube))
-        return cls._shape(shape, color, material)
+        sizes = _round(segments, radius=radius, tube=tube)
+        return cls._shape(shapes.torus, sizes, color, material)
 
     @classmethod
-    def _shape(cls, shape: shapes.Shape, color: ColorLike, material: Material | None) -> "Mesh":
+    def _shape(
+        cls, make: _Maker, sizes: tuple[Any, ...], color: ColorLike, material: Material | None
+    ) -> "Mesh":
         rgba = parse_color("white" if color is None else color)
         if material is None and rgba[3] < 1:
             material = Material(blend="alpha")
-        positions = shape.positions.astype(np.float32)
-        return mesh_from(
-            Geometry(positions, shape.indices, shape.normals, rgba, shape.uvs), material, cls
+        is_small = make in (_box, _plane) or sizes[-1] <= _MOST_SEGMENTS_KEPT
+        shape = (
+            _kept_colored_shape(make, sizes, rgba)
+            if is_small
+            else revised(_shape(make, sizes), colors=rgba)
         )
+        return mesh_from(revised(shape), material, cls)
+
+
+def _shape(make: _Maker, sizes: tuple[Any, ...]) -> Geometry:
+    shape = make(*sizes)
+    return Geometry(
+        shape.positions.astype(np.float32), shape.indices, shape.normals, None, shape.uvs
+    )
+
+
+# Programs make the same small shape many times over, and those can share their arrays.
+_kept_shape = lru_cache(maxsize=64)(_shape)
+
+
+@lru_cache(maxsize=64)
+def _kept_colored_shape(make: _Maker, sizes: tuple[Any, ...], color: Rgba) -> Geometry:
+    return revised(_kept_shape(make, sizes), colors=color)
+
+
+def _box(*lengths: float) -> shapes.Shape:
+    return shapes.box(np.array(lengths))
+
+
+def _plane(*lengths: float) -> shapes.Shape:
+    return shapes.plane(np.array(lengths))
 
 
 def mesh_from(geometry: Geometry, material: Material | None = None, cls: type[Mesh] = Mesh) -> Mesh:
     """A mesh on a geometry that is checked already, and so is not copied."""
     mesh = cls.__new__(cls)
-    mesh._geometry = geometry
-    mesh.material = material
+    mesh._geometry, mesh._material = geometry, DEFAULT_MATERIAL
+    if material is not None:
+        mesh.material = material
     return mesh
 
 
 def replace_geometry(mesh: Mesh, geometry: Geometry) -> None:
-    mesh._geometry = geometry
-    mesh._changed()
+    mesh._replace("_geometry", geometry)
 
 
-def _lengths(size: ArrayLike, count: int) -> Array:
+def _lengths(size: ArrayLike, count: int) -> tuple[float, ...]:
+    if type(size) in (int, float) and 0 < size < math.inf:  # type: ignore[operator]
+        return (float(size),) * count  # type: ignore[arg-type]
     lengths = as_numbers(size, "size")
     if lengths.shape not in ((), (count,)) or not (np.isfinite(lengths) & (lengths > 0)).all():
         raise ValueError(f"size is {size!r:.60}, expected one or {count} lengths above 0.")
-    return np.broadcast_to(lengths, count)
+    return tuple(np.broadcast_to(lengths, count).astype(np.float64).tolist())
 
 
 def _round(segments: int, **lengths: float) -> tuple[Any, ...]:

@@ -1,17 +1,28 @@
 """A mesh's arrays while they are being edited."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, distinct
 from stillmesh.core.checks import as_numbers
 from stillmesh.core.color import check_colors, is_uint16
-from stillmesh.world.meshes.geometry import Geometry, arrays_of, extras_of
+from stillmesh.world.meshes.geometry import (
+    Edit,
+    Geometry,
+    arrays_of,
+    edits_of,
+    extras_of,
+    origin_of,
+    revised,
+    set_edits,
+)
+
+_MOST_ANCESTORS = 8
 
 
-@dataclass(slots=True)
+@dataclass
 class MeshData:
     """The writable arrays of a mesh being edited. Each may also be replaced."""
 
@@ -20,6 +31,25 @@ class MeshData:
     normals: Any
     colors: Any
     uvs: Any
+
+    def __getattr__(self, name: str) -> Any:
+        """Copy an array at its first use, so that those which an edit leaves alone cost nothing."""
+        own = vars(self)
+        if name not in _NAMES:
+            raise AttributeError(f"MeshData has no {name!r}. It has: {', '.join(_NAMES)}.")
+        array = getattr(own["_geometry"], name)
+        if array is not None:
+            array = array.copy().view(_WritableColors if name == "colors" else np.ndarray)
+        own[name] = own["_lent"][name] = array
+        return array
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in _NAMES:
+            raise AttributeError(f"MeshData has no {name!r}. It has: {', '.join(_NAMES)}.")
+        vars(self)[name] = value
+
+
+_NAMES = tuple(field.name for field in fields(MeshData))
 
 
 class _WritableColors(np.ndarray[Any, Any]):
@@ -51,16 +81,17 @@ def _as_levels(colors: Array) -> Array:
 
 
 def writable(geometry: Geometry) -> MeshData:
-    data = MeshData(*(None if array is None else array.copy() for array in arrays_of(geometry)))
-    if data.colors is not None:
-        data.colors = data.colors.view(_WritableColors)
+    data = MeshData.__new__(MeshData)
+    vars(data).update(_geometry=geometry, _lent={})
     return data
 
 
-def edited(old: Geometry, data: MeshData, kept_indices: bool) -> Geometry:
-    """What `old` has become. `kept_indices` says that the array of indices was not replaced."""
-    count = len(as_numbers(data.positions, "positions"))
-    extras, indices = extras_of(old), data.indices
+def edited(data: MeshData) -> Geometry:
+    """What the geometry behind `data` has become."""
+    own = vars(data)
+    old, arrays = own["_geometry"], {name: own[name] for name in _NAMES if name in own}
+    count = len(as_numbers(arrays.get("positions", old.positions), "positions"))
+    extras = extras_of(old)
     if count != len(old.positions):
         if extras.deforms:
             raise ValueError(
@@ -68,6 +99,42 @@ def edited(old: Geometry, data: MeshData, kept_indices: bool) -> Geometry:
                 f"{len(old.positions)}. Make a new Mesh instead."
             )
         extras = replace(extras, second_uvs=None)
-        if kept_indices and np.array_equal(indices.ravel(), np.arange(len(old.positions))):
-            indices = None  # a list of separate triangles stays one
-    return Geometry(data.positions, indices, data.normals, data.colors, data.uvs, extras)
+        indices = arrays.get("indices", old.indices)
+        kept = "indices" not in arrays or indices is own["_lent"].get("indices", False)
+        if kept and np.array_equal(indices.ravel(), np.arange(len(old.positions))):
+            arrays["indices"] = None  # a list of separate triangles stays one
+    new = own["_geometry"] = revised(old, extras, **arrays)
+    set_edits(new, _edits(old, new))
+    return new
+
+
+def _edits(old: Geometry, new: Geometry) -> tuple[Edit, ...]:
+    """How `new` differs from `old` and its ancestors, as far back as most of it is the same."""
+    differing = []
+    for before, after in zip(arrays_of(old), arrays_of(new), strict=True):
+        if before is after:
+            differing.append(np.zeros(0, np.intp))
+        elif (
+            before is None
+            or after is None
+            or (before.shape, before.dtype) != (after.shape, after.dtype)
+            or np.count_nonzero(differs := before != after) > max(before.size // 4, 64)
+        ):
+            return ()
+        else:
+            differing.append(distinct(np.flatnonzero(differs) // before.shape[1]))
+    if origin_of(old) != origin_of(new):
+        return ()
+    positions, triangles, normals, colors, uvs = differing
+    vertices = distinct(np.concatenate([positions, normals, colors, uvs]))
+    edits = [Edit(old.id, vertices, triangles, bool(len(normals) or len(colors)))]
+    for older in edits_of(old)[: _MOST_ANCESTORS - 1]:
+        if len(older.vertices) + len(vertices) > len(new.positions) // 2:
+            break
+        both = (
+            distinct(np.concatenate(pair)) for pair in zip(older[1:3], edits[0][1:3], strict=True)
+        )
+        edits.append(
+            Edit(older.ancestor, next(both), next(both), older.shading or edits[0].shading)
+        )
+    return tuple(edits)

@@ -14,9 +14,7 @@ from stillmesh.core.checks import as_number
 from stillmesh.core.tracking import Tracked, snapshot_of
 from stillmesh.core.transforms import as_matrices
 from stillmesh.world.camera import Camera
-from stillmesh.world.instances.pages import FrozenItems, FrozenRows, RowPages, to_records
 from stillmesh.world.instances.part import Deformation, Item, Part
-from stillmesh.world.instances.snapshots import SceneIdentity, SceneSnapshot
 from stillmesh.world.lighting import PointLight, SpotLight, Sun
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Geometry, Topology, extras_of
@@ -29,6 +27,9 @@ from stillmesh.world.models.deforming import DeformBounds, deformed_positions
 from stillmesh.world.models.overrides import check_matrix, check_overrides, listing
 from stillmesh.world.models.pose import Pose, RestPose
 from stillmesh.world.models.rig import Deformer, Rig, to_world
+from stillmesh.world.scene.row_log import FrozenRows
+from stillmesh.world.scene.row_store import fixed_rows, fixed_scene
+from stillmesh.world.scene.snapshot import SceneIdentity
 
 Light: TypeAlias = Sun | PointLight | SpotLight
 _Part: TypeAlias = "Mesh | Geometry | Lod | Model"
@@ -87,7 +88,7 @@ class Model(Tracked[RestPose]):
         with np.errstate(all="ignore"):
             self._rows, _, self._skins = rig.place(to_world(rig.rest[None], rig.generations))
         self._identity = SceneIdentity()
-        self._pages: FrozenRows | None = None
+        self._stored: FrozenRows | None = None
         # The rest pose of each deforming item, with the id of the geometry that it was made for.
         self._rest_poses: dict[int, tuple[int, Deformation]] = {}
         self._deform_bounds: dict[int, DeformBounds] = {}  # by geometry id
@@ -273,12 +274,8 @@ class Model(Tracked[RestPose]):
             in_order.append(bounds)
         group = RestPose(items, self._rows, rig=self._rig, deform_bounds=in_order)
         if len(self._rows) > _RESIDENT_ABOVE:
-            if self._pages is None:
-                pages = RowPages()
-                records = to_records(self._rows, np.arange(len(self._rows)))
-                pages.write(pages.allocate(self._rows), records)
-                self._pages = pages.freeze()
-            group.resident = SceneSnapshot(self._identity, self._pages, FrozenItems.of(group.items))
+            self._stored = self._stored or fixed_rows(items, self._rows)
+            group.resident = fixed_scene(self._identity, self._stored, items)
         return group
 
     def _at_rest(self, deformer: Deformer, geometry: Geometry) -> Deformation:

@@ -7,6 +7,7 @@ together, when the frame is first shown.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -14,10 +15,10 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, read_only
 from stillmesh.core.tracking import Tracked, snapshot_of
-from stillmesh.world.instances.part import Deformation, Item, Part
+from stillmesh.world.instances.part import Item, Part, PoseData, in_poses
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Deferred, Group
-from stillmesh.world.materials.material import MaterialSnapshot
+from stillmesh.world.materials.snapshot import MaterialSnapshot
 from stillmesh.world.models.bounds import exact_bounds
 from stillmesh.world.models.clips import Animation, sample
 from stillmesh.world.models.deforming import DeformBounds
@@ -28,7 +29,7 @@ from stillmesh.world.models.rig import Rig, matrices_from, to_world
 MATRICES_AT_ONCE = 1 << 13
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class RestPose(Group):
     """A model's snapshot, with what it takes to pose it."""
 
@@ -67,6 +68,8 @@ class PoseSnapshot(Deferred):
                 alike.setdefault((pose.rest, pose.material), []).append(pose)
         for (rest, material), poses in alike.items():
             items = [i.with_material(material) for i in rest.items] if material else rest.items
+            clips = {clip: n for n, clip in enumerate(dict.fromkeys(pose.clip for pose in poses))}
+            poses.sort(key=lambda pose: clips[pose.clip])  # so that a batch samples few clips
             step = max(1, MATRICES_AT_ONCE // rest.rig.size)
             for start in range(0, len(poses), step):
                 _resolve(poses[start : start + step], items)
@@ -111,22 +114,18 @@ def deformed_parts(
     rest: RestPose, items: Sequence[Item], skins: Sequence[Array], weights: Array
 ) -> dict[int, list[Part]]:
     """For each item that bends, its part in each of P poses. `skins` are from `Rig.place`."""
-    nothing = [None] * len(weights)
-    # Parts that share a skin get the very same array of joints, so it can be sent once.
-    joints_by_pose = [list(joints) for joints in skins]
+    shared: dict[int | None, list[PoseData]] = {}  # by skin, for parts that do not morph
     parts = {}
     for (item, skin, targets), bounds in zip(rest.rig.deformers, rest.deform_bounds, strict=True):
         part = items[item]
         assert isinstance(part, Part)
+        joints = None if skin is None else skins[skin]
         morphs = None if targets is None else weights[:, targets].clip(-1e30, 1e30).astype("f4")
-        boxes = bounds.boxes(None if skin is None else skins[skin], morphs).tolist()
-        deformations = map(
-            Deformation,
-            map(tuple, boxes),
-            nothing if skin is None else joints_by_pose[skin],
-            nothing if morphs is None else morphs,
-        )
-        parts[item] = [Part(part.geometry, part.material, each) for each in deformations]
+        poses = shared.get(skin) if morphs is None else None
+        if poses is None:
+            poses = [(joints, morphs, index) for index in range(len(weights))]
+            shared.update({skin: poses} if morphs is None else {})
+        parts[item] = in_poses(part, bounds.boxes(joints, morphs), poses)
     return parts
 
 
@@ -138,12 +137,9 @@ def _resolve(poses: list[PoseSnapshot], items: Sequence[Item]) -> None:
     deformed = deformed_parts(rest, items, skins, weights)
     ends = np.cumsum(counts).tolist()
     translation, linear, item = rows.translation, rows.linear, rows.column("item")
-    for index, (pose, some) in enumerate(zip(poses, map(slice, [0, *ends], ends), strict=True)):
-        own = items
-        if deformed:
-            own = list(items)
-            for number, parts in deformed.items():
-                own[number] = parts[index]
+    columns = (deformed.get(number) or repeat(each) for number, each in enumerate(items))
+    lists = zip(*columns, strict=False) if deformed else repeat(items)
+    for pose, own, some in zip(poses, lists, map(slice, [0, *ends], ends), strict=False):
         turns = None if linear is None else linear[..., some]
         labels = None if rows.id is None else rows.id[some]
         pose.group = Group(own, Rows(translation[:, some], turns, None, labels, item[some]))

@@ -4,19 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, distinct
 from stillmesh.core.transforms import LARGEST, NO_TURN
 from stillmesh.world.instances.placements import Columns, to_rows
 from stillmesh.world.instances.rows import IDENTITY, Rows
 
 
 class PlacementTable:
+    """The rows of one `ManyHandle`."""
+
     def __init__(self, columns: Columns) -> None:
         count = 1 if columns.count is None else columns.count
         self._rows = Rows(np.zeros((3, count)))
         self._rotations: Array | None = None
         self._scales: Array | None = None
         self._good_linear = np.ones(count, bool)
+        self._all_good: Array | None = None  # a mask of ones, while that is known to be right
         self.assign(columns.spread(count), None)
 
     def __len__(self) -> int:
@@ -40,13 +43,27 @@ class PlacementTable:
             )
         return picked.astype(np.intp) % max(count, 1)
 
+    def distinct(self, pieces: list[Array]) -> Array:
+        """The indices that any of several picks holds."""
+        return distinct(np.concatenate(pieces))
+
+    def move_all(self, positions: Array) -> bool:
+        """Set every position to a good one, if all rows are good. Otherwise do nothing."""
+        if self._all_good is None:
+            return False
+        self._rows.translation[...] = positions
+        return True
+
     def assign(self, columns: Columns, picked: Array | None) -> None:
+        """Store the columns that are given. Doing it again changes nothing more."""
+        self._all_good = None
         where = slice(None) if picked is None else picked
         rows = self._rows
         if columns.matrices is not None:
             rows.translation[:, where] = columns.matrices[:3, 3]
-            columns.matrices[:3, 3] = 0  # translations are judged apart, as they change apart
-            self._set_linear(Columns(matrices=columns.matrices, count=columns.count), where)
+            turns = columns.matrices.copy()
+            turns[:3, 3] = 0  # translations are judged apart, as they change apart
+            self._set_linear(Columns(matrices=turns, count=columns.count), where)
             for kept, plain in ((self._rotations, NO_TURN), (self._scales, 1)):
                 if kept is not None:
                     kept[:, where] = plain
@@ -61,10 +78,9 @@ class PlacementTable:
                 self._scales = np.ones((3, len(self)))
             self._scales[:, where] = columns.scales
         if columns.rotations is not None or columns.scales is not None:
-            turns, scales = (
-                a if a is None else a[:, where] for a in (self._rotations, self._scales)
-            )
-            self._set_linear(Columns(rotations=turns, scales=scales, count=columns.count), where)
+            rotations = None if self._rotations is None else self._rotations[:, where]
+            scales = None if self._scales is None else self._scales[:, where]
+            self._set_linear(Columns(None, rotations, scales, count=columns.count), where)
         for name, values in (("tint", columns.colors), ("id", columns.ids)):
             if values is not None:
                 setattr(rows, name, rows.column(name))
@@ -72,18 +88,16 @@ class PlacementTable:
 
     def rows(self, picked: Array | None) -> tuple[Rows, Array]:
         """The picked rows, with harmless values in the bad ones, and the mask of the good ones."""
+        if picked is None and self._all_good is not None:
+            return self._rows, self._all_good
         rows = self._rows if picked is None else self._rows.take(picked)
         good = self._good_linear if picked is None else self._good_linear[picked]
         good = good & (np.abs(rows.translation) < LARGEST).all(axis=0)
         if good.all():
+            self._all_good = good if picked is None else self._all_good
             return rows, good
         linear = None if rows.linear is None else np.where(good, rows.linear, IDENTITY)
         return Rows(np.where(good, rows.translation, 0), linear, rows.tint, rows.id), good
-
-    def good_rows(self) -> tuple[Rows, int]:
-        """The rows that can be drawn, and how many cannot."""
-        rows, good = self.rows(None)
-        return rows.take(np.flatnonzero(good)), int((~good).sum())
 
     def _set_linear(self, columns: Columns, where: Array | slice) -> None:
         new, good = to_rows(columns)

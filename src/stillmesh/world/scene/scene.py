@@ -1,23 +1,30 @@
 """Objects that stay put from frame to frame."""
 
-import threading
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stillmesh.core.arrays import Array
+from stillmesh.core.checks import require_type
 from stillmesh.core.color import ColorLike
 from stillmesh.core.tracking import Tracked
+from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.placements import read_columns
-from stillmesh.world.instances.row_recorder import ORIGIN
-from stillmesh.world.instances.rows import Rows
-from stillmesh.world.instances.snapshots import Drawable, SceneIdentity, SceneSnapshot, freeze
+from stillmesh.world.instances.row_recorder import ORIGIN, pack_placement
+from stillmesh.world.instances.snapshots import (
+    Assembly,
+    Drawable,
+    freeze,
+    require_drawable_count,
+    resolve,
+)
 from stillmesh.world.materials.material import Material
-from stillmesh.world.scene.handles import Handle, ManyHandle
-from stillmesh.world.scene.hierarchy import scene_box
-from stillmesh.world.scene.store import Entry, Kind, SceneStore
+from stillmesh.world.scene.entries import Entry, Ledger
+from stillmesh.world.scene.handles import Handle, ManyHandle, private_copy
+from stillmesh.world.scene.placement_table import PlacementTable
+from stillmesh.world.scene.snapshot import SceneIdentity, SceneSnapshot, exact_box
+from stillmesh.world.scene.store import SceneStore
 
 
 class Scene(Tracked[SceneSnapshot]):
@@ -27,11 +34,15 @@ class Scene(Tracked[SceneSnapshot]):
     """
 
     def __init__(self) -> None:
-        self._store = SceneStore()
-        # Scenes inside this one, each with a way to get its good rows and its count of bad ones.
-        self._nested: dict[Entry, Callable[[], tuple[Rows, int]]] = {}
+        self._start(Ledger())
+
+    def _start(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._identity = SceneIdentity()
-        self._freezing = threading.RLock()  # screens on two threads may draw one scene
+        self._store: SceneStore | None = None  # also while an update of it is under way
+        self._stale: set[Any] = set()  # the drawables and materials that have changed
+        self._nested: list[Entry] = []  # those that hold scenes, or did until they were removed
+        self._follow(ledger)
 
     def add(
         self,
@@ -45,7 +56,11 @@ class Scene(Tracked[SceneSnapshot]):
         id: int = 0,
     ) -> Handle:
         """Add one object, with the arguments of `Frame.draw`."""
-        return Handle(self, what, material, (position, rotation, scale, matrix, color, id))
+        entry = self._new_entry(what, material, 1)
+        entry.arguments = tuple(map(private_copy, (position, rotation, scale, matrix, color, id)))
+        entry.row, entry.extras = pack_placement(0, 0, *entry.arguments)
+        self._ledger.add(entry)
+        return Handle(self._ledger, entry)
 
     def add_many(
         self,
@@ -61,55 +76,72 @@ class Scene(Tracked[SceneSnapshot]):
     ) -> ManyHandle:
         """Add many instances, with the arguments of `Frame.draw_many`."""
         columns = read_columns(positions, rotations, scales, matrices, colors, ids)
-        return ManyHandle(self, what, material, columns)
+        entry = self._new_entry(what, material, 1 if columns.count is None else columns.count)
+        entry.table = PlacementTable(columns)
+        self._ledger.add(entry)
+        return ManyHandle(self._ledger, entry)
 
     @property
     def bounds(self) -> Array:
         """The (2, 3) minimum and maximum around what is visible; zeros if nothing is."""
-        box = scene_box(self._freeze())
+        box = exact_box(self._freeze())
         return np.zeros((2, 3)) if box is None else box.reshape(2, 3)
 
-    def _acquire(self, what: Drawable, material: Material | None) -> Kind:
-        if isinstance(what, Scene) and what._holds(self):
-            raise ValueError("A scene cannot be added to itself, or to a scene that it holds.")
-        kind = self._store.acquire(what, material, freeze(what, material))
-        if kind.handles == 1:
-            self._follow(what)
-            self._follow(material)
-        return kind
+    def _new_entry(self, what: Drawable, material: Material | None, count: int) -> Entry:
+        if material is not None:
+            require_type(material, "material", Material, optional=True)
+        entry = Entry(what, material)
+        if isinstance(what, Scene):
+            if what._holds(self, set()):
+                raise ValueError("A scene cannot be added to itself, or to a scene that it holds.")
+            with self._ledger.lock:
+                if len(self._nested).bit_count() == 1:  # constant on average
+                    self._nested = [each for each in self._nested if each.what is not None]
+                self._nested.append(entry)
+            if count == 1:  # it may still be being filled, so a snapshot would be wasted
+                return entry
+        if type(frozen := freeze(what)) is not Part and count > 1:
+            (whole,) = resolve([frozen])
+            require_drawable_count(count * (whole.instances if isinstance(whole, Assembly) else 1))
+        return entry
 
-    def _holds(self, other: "Scene") -> bool:
-        inner: list[Any] = [entry.kind.what for entry in self._nested]
-        return self is other or any(scene._holds(other) for scene in inner)
+    def _holds(self, other: "Scene", seen: "set[Scene]") -> bool:
+        seen.add(self)
+        inner: list[Any] = [e.what for e in self._nested if e in self._ledger.entries]
+        return self is other or any(s._holds(other, seen) for s in inner if s and s not in seen)
 
     def _changed(self, source: Tracked[Any] | None = None) -> None:
         if source is not None:
-            self._store.stale.add(source)
+            self._stale.add(source)
         super()._changed(source)
 
     def _freeze(self) -> SceneSnapshot:
-        with self._freezing:
+        with self._ledger.lock:
             return super()._freeze()
 
     def _snapshot(self) -> SceneSnapshot:
-        store = self._store
-        store.flush()
-        children: Any = tuple(
-            (freeze(entry.kind.what, entry.kind.material), *good_rows())
-            for entry, good_rows in self._nested.items()
-            if entry.visible
-        )
-        return SceneSnapshot(self._identity, store.rows.freeze(), store.items.freeze(), children)
+        ledger = self._ledger
+        store, self._store = self._store, None
+        ledger.is_announced = False
+        dirty, ledger.dirty = ledger.dirty, {}
+        stale = {self._stale.pop() for _ in range(len(self._stale))}
+        if store is not None:
+            store.update(dirty, stale, self._follow)
+        if store is None or store.rows.is_sparse:
+            store = SceneStore()
+            for entry in ledger.entries:
+                entry.kind, entry.slot, entry.slots = None, -1, None
+            store.update(dict.fromkeys(ledger.entries), set(), self._follow)
+        snapshot = store.rows.snapshot(self._identity)
+        self._store = store
+        return snapshot
 
     def __copy__(self) -> NoReturn:
         raise TypeError("A shallow copy would share this scene's handles. Use copy.deepcopy.")
 
     def __getstate__(self) -> dict[str, Any]:
-        self._freeze()
-        return {"_store": self._store, "_nested": self._nested, "_identity": self._identity}
+        return {"ledger": self._ledger, "nested": self._nested}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _freezing=threading.RLock())
-        for what, styles in self._store.kinds.items():
-            for source in (what, *styles):
-                self._follow(source)
+        self._start(state["ledger"])
+        self._nested = state["nested"]

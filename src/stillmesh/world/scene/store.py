@@ -1,187 +1,224 @@
-"""The bookkeeping behind a scene: what its rows are instances of, and where they are stored."""
+"""Turns a scene's changed entries into rows, thousands in one pass."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from stillmesh.core.arrays import Array, ranges
-from stillmesh.world.instances.pages import EMPTY, REJECTED, ItemPages, RowPages, to_records
 from stillmesh.world.instances.part import Part
-from stillmesh.world.instances.row_recorder import RowRecorder
+from stillmesh.world.instances.row_recorder import unpack_placements
 from stillmesh.world.instances.rows import Rows, expand
-from stillmesh.world.instances.snapshots import (
-    Drawable,
-    Group,
-    SceneSnapshot,
-    Snapshot,
-    freeze,
-    resolve,
-)
+from stillmesh.world.instances.snapshots import Drawable, Group, freeze, resolve
 from stillmesh.world.materials.material import Material
+from stillmesh.world.scene.entries import Entry
+from stillmesh.world.scene.row_log import EMPTY, REJECTED
+from stillmesh.world.scene.row_store import RowStore
 
 SHOWN = 0
-_LONGEST_QUEUE = 1 << 16
+# A model is stored whole, as one row, if it has more parts than the first number; or more than the
+# second, in an entry that would multiply out to more than the third.
+_MOST_PARTS, _FEW_PARTS, _MOST_ROWS = 256, 16, 1 << 20
 
 
 class Kind:
-    """One drawable with one material override, shared by every handle that places it."""
+    """One drawable with one material override, shared by every entry that places it."""
 
-    __slots__ = ("handles", "is_scene", "items", "layout", "material", "what")
+    __slots__ = ("entries", "items", "layout", "material", "size", "what", "whole")
 
-    def __init__(self, what: Drawable, material: Material | None) -> None:
+    def __init__(self, what: Drawable, material: Material | None, whole: bool) -> None:
         self.what = what
         self.material = material
-        self.items: list[int] = []  # where its parts are in the scene's item pages
+        self.whole = whole  # whether a model is one nested item
+        self.items: list[int] = []  # where its parts are among the scene's items
         self.layout: Rows | None = None  # the parts' own placements, for a model
-        self.is_scene = False  # which is kept whole, and not copied into rows
-        self.handles = 0
-
-    @property
-    def size(self) -> int:
-        """Rows for each instance."""
-        return 1 if self.layout is None else len(self.layout)
-
-
-class Entry:
-    """What the scene knows of one handle. Holding the handle would make the scene a cycle."""
-
-    __slots__ = ("kind", "order", "place", "places", "visible")
-
-    def __init__(self, kind: Kind, order: int) -> None:
-        self.kind = kind
-        self.order = order
-        self.visible = True
-        self.place = -1  # of a lone row, which spares most entries an array
-        self.places: Any = None
+        self.size = 1  # rows for each instance
+        self.entries = 0
 
 
 class SceneStore:
+    """All that is derived from a scene's entries. If an update fails, make a new one."""
+
     def __init__(self) -> None:
-        self.rows = RowPages()
-        self.items = ItemPages()
-        self.kinds: dict[Drawable, dict[Material | None, Kind]] = {}
-        self.restyled: set[Kind] = set()  # kinds whose material override can change
-        self.stale: set[Any] = set()  # drawables and materials that changed
-        self.next_order = 0
-        # Single handles wait here, so that thousands are written in one pass.
-        self.recorder = RowRecorder()
-        self.queue: dict[Entry, tuple[int, int]] = {}  # recorded row, and state
+        self.rows = RowStore()
+        self._kinds: dict[Any, dict[tuple[Material | None, bool], Kind]] = {}
+        self._with_shaders: set[Kind] = set()  # kinds whose material override can change
+        self._next_order = 0
 
-    def acquire(self, what: Drawable, material: Material | None, frozen: Snapshot) -> Kind:
-        styles = self.kinds.setdefault(what, {})
-        kind = styles.get(material)
+    def update(
+        self,
+        dirty: Mapping[Entry, list[Array] | None],
+        stale: set[Any],
+        follow: Callable[[object], None],
+    ) -> None:
+        """Store the `dirty` entries, and the items of `stale` drawables and materials."""
+        kinds = [kind for what in stale for kind in self._kinds.get(what, {}).values()]
+        if self._with_shaders and any(isinstance(source, Material) for source in stale):
+            kinds += [kind for kind in self._with_shaders if kind.material in stale]
+        frozen = resolve([freeze(kind.what, kind.material) for kind in kinds])
+        for kind, snapshot in zip(kinds, frozen, strict=True):
+            self._write_items(kind, snapshot)
+        singles: list[Entry] = []
+        tables: list[tuple[Entry, Array | None]] = []
+        removed: list[Entry] = []
+        for entry, pieces in dirty.items():
+            kind = entry.kind
+            if entry.what is None:
+                removed += [entry] * (kind is not None)
+                continue
+            if kind is None or kind.material is not entry.material:
+                pieces = pieces if self._assign_kind(entry, follow) else None
+            if entry.table is None:
+                singles.append(entry)
+            elif pieces is None:
+                tables += [(entry, None)] * (len(entry.table) > 0)
+            elif pieces and len(picked := entry.table.distinct(pieces)):
+                tables.append((entry, picked))
+        if removed:
+            self._remove(removed)
+        if singles:
+            self._write_singles(singles)
+        if tables:
+            self._write_tables(tables)
+
+    def _assign_kind(self, entry: Entry, follow: Callable[[object], None]) -> bool:
+        """Give an entry the kind for its material. True if its rows can stay as they are."""
+        what, material, old = entry.what, entry.material, entry.kind
+        assert what is not None
+        count = 1 if entry.table is None else len(entry.table)
+        styles = self._kinds.setdefault(what, {})
+        if not styles:
+            follow(what)
+        whole = old.whole if old else _is_kept_whole(what, count)
+        kind = styles.get((material, whole))
         if kind is None:
-            kind = styles[material] = Kind(what, material)
-            self._write_items(kind, frozen)
-            if material is not None and material._can_change():
-                self.restyled.add(kind)
-        kind.handles += 1
-        return kind
+            if old and old.entries == 1 and count > 1:  # so that no row need change
+                kind = styles.pop((old.material, whole))
+                kind.material = material
+                self._with_shaders.discard(kind)
+            else:
+                kind = Kind(what, material, whole)
+            styles[material, whole] = kind
+            if material is not None and material.shader:
+                follow(material)
+                self._with_shaders.add(kind)
+            self._write_items(kind, freeze(what, material))
+        entry.material = kind.material  # an equal one, so that identity tells of the next change
+        if kind is old:
+            return True
+        entry.kind = kind
+        kind.entries += 1
+        if old:
+            self._release(old)
+        else:
+            entry.order, self._next_order = self._next_order, self._next_order + count * kind.size
+        return False
 
-    def release(self, kind: Kind) -> None:
-        kind.handles -= 1
-        if kind.handles == 0:
+    def _write_items(self, kind: Kind, snapshot: Any) -> None:
+        frozen = snapshot if type(snapshot) is Part else resolve([snapshot])[0]
+        items = [frozen]
+        if isinstance(frozen, Group) and not kind.whole:
+            items, kind.layout, kind.size = list(frozen.items), frozen.rows, len(frozen.rows)
+        if kind.items:
+            for index, item in zip(kind.items, items, strict=True):
+                self.rows.replace_item(index, item)
+        else:
+            kind.items = [self.rows.add_item(item) for item in items]
+
+    def _release(self, kind: Kind) -> None:
+        kind.entries -= 1
+        if kind.entries == 0:
             for index in kind.items:
-                self.items.release(index)
-            self.restyled.discard(kind)
-            styles = self.kinds[kind.what]
-            del styles[kind.material]
+                self.rows.items.release(index)
+            self._with_shaders.discard(kind)
+            styles = self._kinds[kind.what]
+            del styles[kind.material, kind.whole]
             if not styles:
-                del self.kinds[kind.what]
+                del self._kinds[kind.what]
 
-    def enter(self, kind: Kind, count: int) -> Entry:
-        entry = Entry(kind, self.next_order)
-        self.next_order += count * kind.size
-        return entry
+    def _remove(self, entries: list[Entry]) -> None:
+        lone = np.array([entry.slot for entry in entries if entry.slot >= 0], np.intp)
+        arrays = [entry.slots.ravel() for entry in entries if entry.slots is not None]
+        self.rows.release(np.concatenate([lone, *arrays]))
+        for entry in entries:
+            self._release(entry.kind)
+            entry.kind = entry.slots = None  # or a forgotten handle would keep the mesh alive
 
-    def remove(self, entry: Entry) -> None:
-        self.queue.pop(entry, None)
-        if entry.place >= 0 or entry.places is not None:
-            self.rows.release(np.ravel(entry.place if entry.places is None else entry.places))
-        self.release(entry.kind)
-
-    def enqueue(self, entry: Entry, row: int, state: int) -> None:
-        self.queue[entry] = row, state
-        if len(self.recorder) >= _LONGEST_QUEUE:
-            self._write_queue()
-
-    def write(
-        self, kinds: list[Kind], rows: Rows, states: Array, orders: Array, places: Array | None
-    ) -> Array:
-        """Store instances of `kinds[rows.item]`, and return the places of all their rows.
-
-        `places` are the ones that they have already, with -1 for rows that are new.
-        """
-        sizes = np.array([len(kind.items) for kind in kinds])
-        layouts = [kind.layout for kind in kinds]
-        placed, parents = expand(rows, layouts, np.cumsum(sizes) - sizes)
-        items = np.array([index for kind in kinds for index in kind.items], np.int32)
-        placed.item = items[placed.column("item")]
-        if places is None:
-            places = np.full(len(placed), -1)
-        if len(new := np.flatnonzero(places < 0)):
-            places[new] = self.rows.allocate(
-                placed if len(new) == len(placed) else placed.take(new)
-            )
-        first = np.searchsorted(parents, parents) if len(parents) != len(rows) else parents
-        part = np.arange(len(placed)) - first
-        if states.any():
-            # A bad instance counts once, however many parts it has.
-            state = np.where((states[parents] == REJECTED) & (part > 0), EMPTY, states[parents])
-            placed.item = np.where(state == SHOWN, placed.item, state)
-        self.rows.write(places, to_records(placed, orders[parents] + part))
-        return places
-
-    def flush(self) -> None:
-        self._write_queue()
-        changed = {self.stale.pop() for _ in range(len(self.stale))}
-        kinds = [kind for what in changed for kind in self.kinds.get(what, {}).values()]
-        if any(isinstance(source, Material) for source in changed):
-            kinds += [kind for kind in self.restyled if kind.material in changed]
-        for kind in kinds:
-            self._write_items(kind, freeze(kind.what, kind.material))
-
-    def _write_items(self, kind: Kind, snapshot: Snapshot) -> None:
-        if type(snapshot) is Part and not kind.items:  # a new mesh, by far the commonest
-            kind.items = [self.items.allocate()]
-            self.items.write(kind.items[0], snapshot)
-            return
-        (frozen,) = resolve([snapshot])
-        if isinstance(frozen, SceneSnapshot):
-            kind.is_scene = True
-            return
-        items = frozen.items if isinstance(frozen, Group) else [frozen]
-        if isinstance(frozen, Group):
-            kind.layout = frozen.rows
-        kind.items = kind.items or [self.items.allocate() for _ in items]
-        for index, item in zip(kind.items, items, strict=True):
-            self.items.write(index, item)
-
-    def _write_queue(self) -> None:
-        queue, recorder = self.queue, self.recorder
-        self.queue, self.recorder = {}, RowRecorder()
-        if not queue:
-            return
-        numbers: dict[Kind, int] = {}
-        table = [
-            (row, state, entry.order, numbers.setdefault(entry.kind, len(numbers)), entry.place)
-            for entry, (row, state) in queue.items()
-        ]
-        recorded, states, orders, kind_numbers, single_places = np.array(table).T
-        rows = recorder.to_rows().take(recorded)
-        rows.item = kind_numbers
-        sizes = np.array([kind.size for kind in numbers])[kind_numbers]
+    def _write_singles(self, entries: list[Entry]) -> None:
+        rows, good = unpack_placements([e.row for e in entries], [e.extras for e in entries])
+        states = np.where(good, SHOWN, REJECTED)
+        states[~np.frombuffer(bytes([entry.visible for entry in entries]), bool)] = EMPTY
+        kinds, rows.item = _numbered([entry.kind for entry in entries])
+        sizes = np.array([kind.size for kind in kinds])[rows.item]
         starts = np.cumsum(sizes) - sizes
-        places = np.repeat(single_places, sizes)
-        entries = list(queue)
-        models = np.flatnonzero(sizes != 1)
-        if known := [n for n in models.tolist() if entries[n].places is not None]:
-            places[ranges(starts[known], sizes[known])] = np.concatenate(
-                [entries[n].places for n in known]
-            )
-        places = self.write(list(numbers), rows, states, orders, places)
-        for entry, start, size in zip(entries, starts.tolist(), sizes.tolist(), strict=True):
-            if size == 1:
-                entry.place = places.item(start)
-            elif entry.places is None:
-                entry.places = places[start : start + size].copy()
+        slots = np.repeat([entry.slot for entry in entries], sizes)
+        models = np.flatnonzero(sizes != 1).tolist()
+        if known := [n for n in models if entries[n].slots is not None]:
+            places = ranges(starts[known], sizes[known])
+            slots[places] = np.concatenate([entries[n].slots for n in known])
+        if len(new := np.flatnonzero(slots < 0)):
+            slots[new] = self.rows.allocate(len(new))
+            for entry, start, size in zip(entries, starts.tolist(), sizes.tolist(), strict=True):
+                if size == 1:
+                    entry.slot = slots.item(start)
+                elif entry.slots is None:
+                    entry.slots = slots[start : start + size].copy()
+        self._write(kinds, rows, states, np.array([entry.order for entry in entries]), slots)
+
+    def _write_tables(self, changed: list[tuple[Entry, Array | None]]) -> None:
+        pieces, masks, slots, numbers = [], [], [], []
+        for entry, picked in changed:
+            assert entry.table is not None
+            if entry.slots is None:
+                shape = len(entry.table), entry.kind.size
+                entry.slots = self.rows.allocate(shape[0] * shape[1]).reshape(shape)
+            rows, good = entry.table.rows(picked)
+            pieces.append(rows)
+            masks.append(good)
+            slots.append((entry.slots if picked is None else entry.slots[picked]).ravel())
+            numbers.append(np.arange(len(good)) if picked is None else picked)
+        entries, counts = [entry for entry, _ in changed], [len(good) for good in masks]
+        joined = Rows.join(pieces)
+        kinds, which = _numbered([entry.kind for entry in entries])
+        item = np.repeat(which, counts)
+        states = np.where(np.concatenate(masks), SHOWN, REJECTED)
+        states[np.repeat([not entry.visible for entry in entries], counts)] = EMPTY
+        orders = np.repeat([entry.order for entry in entries], counts)
+        orders += np.concatenate(numbers) * np.array([kind.size for kind in kinds])[item]
+        rows = Rows(joined.translation, joined.linear, joined.tint, joined.id, item)
+        self._write(kinds, rows, states, orders, np.concatenate(slots))
+
+    def _write(
+        self, kinds: list[Kind], rows: Rows, states: Array, orders: Array, slots: Array
+    ) -> None:
+        """Store instances of `kinds[rows.item]`. `slots` has one for each of their parts."""
+        if not len(slots):
+            return
+        sizes = np.array([len(kind.items) for kind in kinds])
+        placed, parents = expand(rows, [kind.layout for kind in kinds], np.cumsum(sizes) - sizes)
+        items = np.array([index for kind in kinds for index in kind.items])
+        placed.item = items[placed.column("item")]
+        if any(kind.size != 1 for kind in kinds):
+            part = np.arange(len(placed)) - np.searchsorted(parents, parents)
+            # A bad instance counts once, however many parts it has.
+            states = np.where((states[parents] == REJECTED) & (part > 0), EMPTY, states[parents])
+            orders = orders[parents] + part
+        if states.any():
+            placed.item = np.where(states == SHOWN, placed.item, states)
+        self.rows.write(slots, placed, orders)
+
+
+def _is_kept_whole(what: Drawable, count: int) -> bool:
+    frozen = freeze(what)
+    if type(frozen) is Part or not isinstance(group := resolve([frozen])[0], Group):
+        return False
+    parts = len(group.rows)
+    return parts > _MOST_PARTS or (parts > _FEW_PARTS and parts * count > _MOST_ROWS)
+
+
+def _numbered(kinds: list[Kind]) -> tuple[list[Kind], Array]:
+    """The distinct kinds, and the number of each given one among those."""
+    numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+    if len(numbers) == 1:
+        return kinds[:1], np.zeros(len(kinds), np.intp)
+    return list(numbers), np.array(list(map(numbers.__getitem__, kinds)))

@@ -11,6 +11,8 @@ _SMALLEST_BUFFER = 1 << 16
 
 
 class Arena:
+    """A pair of buffers that grow and shrink with what they hold."""
+
     def __init__(self, channel: HostChannel, vertex_format: int) -> None:
         self.id = 0
         self.stride = VERTEX_STRIDES[vertex_format]
@@ -34,6 +36,8 @@ class Arena:
 
     def write_pieces(self, is_index: bool, firsts: Array, counts: Array, values: Array) -> None:
         """Write pieces that are joined in `values`, each at its own place."""
+        if not len(counts):
+            return
         starts = np.cumsum(counts) - counts
         runs = run_starts(firsts - starts)
         for first, piece in zip(firsts[runs], np.split(values, starts[runs[1:]]), strict=True):

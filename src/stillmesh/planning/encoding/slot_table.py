@@ -35,11 +35,11 @@ class SlotTable:
 
     def _fill(self, gpu_instances: GpuInstances) -> None:
         """Start with every row, so that nothing is sent as more of them come into view."""
-        used = gpu_instances.slots[gpu_instances.slots > 0]
+        used = gpu_instances.storage.slots[gpu_instances.storage.slots > 0]
         self.first_slot = int(used.min()) & ~63
         self._rows = np.zeros((int(used.max()) | 63) + 1 - self.first_slot, np.uint32)
         placed = gpu_instances.source.placed_items()
         rows = np.flatnonzero(placed >= 0)
-        for slots in gpu_instances.slots.reshape(-1, gpu_instances.source.items.width).T:
+        for slots in gpu_instances.storage.slots.reshape(-1, gpu_instances.source.items.width).T:
             own = slots[placed[rows]]
             self._rows[own[own > 0] - self.first_slot] = rows[own > 0]

@@ -11,7 +11,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.color import to_bytes
 from stillmesh.packet.layout import ATTRIBUTES, VERTEX_STRIDES, VertexFormat
 from stillmesh.planning.encoding.variants import Faces
-from stillmesh.planning.residency.sharing import busiest_last, shared_corners
+from stillmesh.planning.residency.geometry.sharing import busiest_last, shared_corners
 from stillmesh.world.meshes.geometry import Geometry, extras_of, origin_of
 
 _BYTES = {"FLOAT": 4, "UNSIGNED_INT": 4, "SHORT": 2, "UNSIGNED_SHORT": 2, "UNSIGNED_BYTE": 1}
@@ -33,9 +33,12 @@ VERTEX_TYPES = [_vertex_type(stride) for stride in VERTEX_STRIDES]
 
 
 class Packed(NamedTuple):
+    """Some geometries, one after another."""
+
     vertices: Array
     indices: Array  # flat, counted from the first vertex of the pack
     faces: Array  # the `Faces` of each geometry
+    mended: Array  # whether each had normals that point nowhere
 
 
 def measure(geometry: Geometry) -> tuple[int, int, int]:
@@ -87,9 +90,9 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array, share
     put(vertices, "color", colors)
     put(vertices, "slot", np.repeat(slots.astype(np.uint32), counts))
     has_normals = np.array([mesh.normals is not None for mesh in meshes])
-    normals = np.zeros(len(positions), np.uint64)
+    normals, mended = np.zeros(len(positions), np.uint64), np.zeros(len(meshes), bool)
     if has_normals.any():
-        normals = _normals(meshes, positions, has_normals).view(np.uint64).reshape(-1)
+        normals = _normals(meshes, positions, has_normals, mended).view(np.uint64).reshape(-1)
         put(vertices, "normal", normals)
     if vertex_format != VertexFormat.PLAIN:
         first = _joined([m.uvs for m in meshes], counts, 2)
@@ -117,7 +120,7 @@ def pack(geometries: Sequence[Geometry], vertex_format: int, slots: Array, share
     elif shares.any():
         mask = np.repeat(shares, index_counts)
         indices[mask] = busiest_last(indices[mask].reshape(-1, 3), len(vertices)).reshape(-1)
-    return Packed(vertices, indices, faces)
+    return Packed(vertices, indices, faces, mended)
 
 
 def shared_indices(packed: Packed, shares: Array, counts: Array, index_counts: Array) -> Array:
@@ -172,7 +175,7 @@ def _colors(meshes: list[Geometry]) -> Array:
     return to_bytes(np.concatenate(colors))
 
 
-def _normals(meshes: list[Geometry], positions: Array, given: Array) -> Array:
+def _normals(meshes: list[Geometry], positions: Array, given: Array, was_mended: Array) -> Array:
     counts = np.array([len(mesh.positions) for mesh in meshes])
     normals = _joined([mesh.normals for mesh in meshes], counts, 3)
     x, y, z = normals.T
@@ -182,6 +185,7 @@ def _normals(meshes: list[Geometry], positions: Array, given: Array) -> Array:
     if broken.any():  # such normals point nowhere: take those of the faces around
         starts = np.cumsum(counts) - counts
         for number in np.flatnonzero(given & np.logical_or.reduceat(broken, starts)).tolist():
+            was_mended[number] = True
             own = slice(starts[number], starts[number] + counts[number])
             mended = smooth_normals(positions[own], meshes[number].indices)
             normals[own] = np.where(broken[own, None], mended, normals[own])

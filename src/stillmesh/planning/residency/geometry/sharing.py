@@ -1,7 +1,6 @@
 """Drawing a flat-shaded mesh from a fraction of its vertices.
 
 Such a mesh repeats each corner for every face that meets there. But a `flat` shader input comes
-from stillmesh.world.meshes.geometry import extras_of
 from a triangle's last vertex alone, so the other two can be any vertices at the same place. A
 software driver then transforms about a third as many. On GPUs it is not done: Metal and Direct3D
 have to emulate that rule, which could cost more than it saves.

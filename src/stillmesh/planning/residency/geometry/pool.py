@@ -9,18 +9,19 @@ import numpy as np
 from stillmesh.core.arrays import Array, grown, ranges
 from stillmesh.core.tracking import Lease
 from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
-from stillmesh.planning.residency.allocator import RangeAllocator
-from stillmesh.planning.residency.arena import Arena
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
-from stillmesh.planning.residency.sharing import repeats_corners
-from stillmesh.planning.residency.vertices import (
+from stillmesh.planning.residency.geometry.allocator import RangeAllocator
+from stillmesh.planning.residency.geometry.arena import Arena
+from stillmesh.planning.residency.geometry.patching import Patch, make_patch
+from stillmesh.planning.residency.geometry.sharing import repeats_corners
+from stillmesh.planning.residency.geometry.vertices import (
     chunks,
     measure,
     morph_texels,
     pack,
     shared_indices,
 )
-from stillmesh.world.meshes.geometry import Geometry, extras_of, lease_of
+from stillmesh.world.meshes.geometry import Geometry, edits_of, extras_of, lease_of
 
 # Drivers are slow to start an instance, so a tiny mesh that first appears in a crowd is stored
 # several times over, and each instance draws that many.
@@ -28,7 +29,7 @@ TINY_VERTICES, CROWD = 256, 256
 _MOST_COPIES, _VERTICES_PER_INSTANCE = 32, 1024
 _COLUMNS = (
     *("geometry", "format", "copies", "first_vertex", "vertices", "first_index", "indices"),
-    *("triangles", "bytes", "faces", "drawn", "first_shared"),
+    *("triangles", "bytes", "faces", "mended", "first_shared"),
 )
 
 
@@ -58,6 +59,8 @@ class PendingUpload(NamedTuple):
 
 
 class _LeaseWatch(weakref.ref[Lease]):
+    """Tells which slot to free when a geometry's lease ends."""
+
     __slots__ = ("slot",)
     slot: int
 
@@ -76,15 +79,17 @@ class GeometryPool:
     triangles: Array
     bytes: Array
     faces: Array
-    drawn: Array  # the last frame that recorded it
+    mended: Array  # whether it has normals that were made up from its faces
 
     def __init__(self, channel: HostChannel) -> None:
         self.slot_of: dict[int, int] = {}
         self.resident_bytes = 0
-        self.evictions = 0  # rises when a geometry that may be drawn again is freed
+        self.version = 0  # rises when a slot loses its geometry
+        self.drawn = np.zeros(1)  # by slot: the last frame that drew it
         self.arenas = [Arena(channel, number) for number in range(len(VERTEX_STRIDES))]
         self.morphs: dict[int, DataTexture] = {}
         self._channel = channel
+        self._fitted = 0  # the version at which the arenas were last fitted
         self._space = [(RangeAllocator(), RangeAllocator()) for _ in self.arenas]
         self._watches: list[_LeaseWatch | None] = [None]
         self._free_slots: list[int] = []
@@ -105,24 +110,35 @@ class GeometryPool:
             self.free(slots[self.drawn[slots] != self._channel.frame])
 
     def free(self, slots: Array) -> None:
-        for slot in slots.tolist():
-            vertex_space, index_space = self._space[self.format[slot]]
-            copies = int(self.copies[slot])
-            vertex_space.free(int(self.first_vertex[slot]), int(self.vertices[slot]) * copies)
-            for first in {int(self.first_index[slot]), int(self.first_shared[slot])}:
-                index_space.free(first, int(self.indices[slot]) * copies)
-            del self.slot_of[int(self.geometry[slot])]
+        copies = self.copies[slots]
+        columns = (
+            *(slots, self.geometry[slots], self.format[slots], self.first_vertex[slots]),
+            *(self.vertices[slots] * copies, self.first_index[slots], self.first_shared[slots]),
+            self.indices[slots] * copies,
+        )
+        for slot, id, kind, first_vertex, vertices, first, shared, indices in zip(
+            *(column.tolist() for column in columns), strict=True
+        ):
+            vertex_space, index_space = self._space[kind]
+            vertex_space.free(first_vertex, vertices)
+            index_space.free(first, indices)
+            if shared != first:
+                index_space.free(shared, indices)
+            del self.slot_of[id]
             if slot in self.morphs:
                 self.morphs.pop(slot).delete()
             self._watches[slot] = None
             self._unleased.discard(slot)
             self._free_slots.append(slot)
-        self.evictions += len(slots)
+        self.version += len(slots)
         self.resident_bytes -= int(self.bytes[slots].sum())
         self.geometry[slots] = self.bytes[slots] = 0
 
     def upload(self, pending: list[PendingUpload]) -> None:
         """Add geometries, and fit the arenas to what they now hold."""
+        if not pending and self._fitted == self.version:
+            return
+        self._fitted = self.version
         slots = self._place(pending) if pending else np.zeros(0, np.intp)
         for number, (arena, space) in enumerate(zip(self.arenas, self._space, strict=True)):
             arena.fit(space[0].top, space[1].top)
@@ -136,21 +152,67 @@ class GeometryPool:
                 geometries = [pending[n].geometry for n in which[part].tolist()]
                 self._send(arena, geometries, slots[which[part]], copy[part])
 
+    def patch(self, pending: list[PendingUpload], recorded: list[Array]) -> list[PendingUpload]:
+        """Make edited geometries out of ancestors that the host can spare, and return the rest.
+
+        `recorded` holds the ids of the geometries that the frame's sources have.
+        """
+        return [each for each in pending if not self._patch(each, recorded)]
+
+    def _patch(self, upload: PendingUpload, recorded: list[Array]) -> bool:
+        geometry = upload.geometry
+        for edit in edits_of(geometry):
+            slot = self.slot_of.get(edit.ancestor, 0)
+            if not slot or self.drawn[slot] == self._channel.frame or self.mended[slot]:
+                continue
+            is_alive = (watch := self._watches[slot]) and watch()
+            if self.copies[slot] > 1 or (
+                is_alive and any(edit.ancestor in ids for ids in recorded)
+            ):
+                continue
+            patch = make_patch(geometry, edit, upload.format, slot, upload.shares, self.faces[slot])
+            if patch:
+                self._apply(patch, slot, geometry)
+                return True
+        return False
+
+    def _apply(self, patch: Patch, slot: int, geometry: Geometry) -> None:
+        del self.slot_of[int(self.geometry[slot])]
+        self._unleased.discard(slot)
+        self._watch(slot, geometry)
+        self.geometry[slot], self.faces[slot] = geometry.id, patch.faces
+        self.drawn[slot], self.version = self._channel.frame, self.version + 1
+        if self.first_shared[slot] != self.first_index[slot]:
+            # The second run may use a vertex that has changed. The first gives the same picture.
+            # The room stays in `bytes`, since a whole upload would take it again.
+            space = self._space[self.format[slot]][1]
+            space.free(int(self.first_shared[slot]), int(self.indices[slot]))
+            self.first_shared[slot] = self.first_index[slot]
+        arena, first_vertex = self.arenas[self.format[slot]], self.first_vertex[slot]
+        starts, counts = patch.vertex_runs
+        arena.write_pieces(False, first_vertex + starts, counts, patch.vertices)
+        starts, counts = patch.index_runs
+        indices = patch.indices + np.uint32(first_vertex)
+        arena.write_pieces(True, self.first_index[slot] + starts, counts, indices)
+        self._channel.stats.geometry_bytes += patch.vertices.nbytes + indices.nbytes
+        self._channel.stats.mesh_uploads += 1
+
+    def _watch(self, slot: int, geometry: Geometry) -> None:
+        watch = self._watches[slot] = _LeaseWatch(lease_of(geometry), self._on_end)
+        watch.slot = self.slot_of[geometry.id] = slot
+
     def _place(self, pending: list[PendingUpload]) -> Array:
         table = []
         for geometry, vertex_format, vertices, indices, copies, _, size in pending:
             slot = self._free_slots.pop() if self._free_slots else len(self._watches)
             if slot == len(self._watches):
                 self._watches.append(None)
-            watch = self._watches[slot] = _LeaseWatch(lease_of(geometry), self._on_end)
-            watch.slot = self.slot_of[geometry.id] = slot
+            self._watch(slot, geometry)
             vertex_space, index_space = self._space[vertex_format]
             first_vertex = vertex_space.allocate(vertices * copies)
             first_index = index_space.allocate(indices * copies)
             places = first_vertex, vertices, first_index, indices, geometry.triangle_count
-            table.append(
-                (slot, geometry.id, vertex_format, copies, *places, size, 0, self._channel.frame)
-            )
+            table.append((slot, geometry.id, vertex_format, copies, *places, size, 0, 0))
             if extras_of(geometry).morph_positions is not None:
                 texels = morph_texels(geometry)
                 morphs = self.morphs[slot] = DataTexture(self._channel, TextureFormat.VECTORS)
@@ -166,6 +228,8 @@ class GeometryPool:
             if len(getattr(self, name)) < len(self._watches):
                 setattr(self, name, grown(getattr(self, name), len(self._watches) * 3 // 2))
             getattr(self, name)[slots] = values
+        self.drawn = grown(self.drawn, len(self.geometry))
+        self.drawn[slots] = self._channel.frame
         size = int(self.bytes[slots].sum())
         self.resident_bytes += size
         self._channel.stats.geometry_bytes += size
@@ -176,7 +240,7 @@ class GeometryPool:
     def _send(self, arena: Arena, geometries: list[Geometry], slots: Array, copy: Array) -> None:
         shares = self.first_shared[slots] != self.first_index[slots]
         packed = pack(geometries, int(self.format[slots[0]]), slots + copy, shares)
-        self.faces[slots] = packed.faces
+        self.faces[slots], self.mended[slots] = packed.faces, packed.mended
         counts, index_counts = self.vertices[slots], self.indices[slots]
         first_vertex = self.first_vertex[slots] + copy * counts
         arena.write_pieces(False, first_vertex, counts, packed.vertices)

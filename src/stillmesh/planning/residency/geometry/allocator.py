@@ -4,6 +4,8 @@ from bisect import bisect_left, insort
 
 
 class RangeAllocator:
+    """Best fit, with free neighbours joined."""
+
     def __init__(self) -> None:
         self.top = 0  # nothing at or past it is in use
         self._gaps: list[tuple[int, int]] = []  # (size, start), sorted

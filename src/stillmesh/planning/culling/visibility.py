@@ -1,0 +1,174 @@
+"""What one pass's camera and sun see. It is kept for as long as nothing that it read changes.
+
+Each result is a function of the frame alone, so keeping it can never change a picture.
+"""
+
+import math
+from collections.abc import Hashable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+from stillmesh.core.boxes import union
+from stillmesh.core.tracking import new_id
+from stillmesh.planning.culling.frustum import Region, narrow, select
+from stillmesh.planning.culling.levels import LevelMemory, choose_levels
+from stillmesh.planning.culling.nesting import NestedSearch
+from stillmesh.planning.culling.selection import Selection, with_traits
+from stillmesh.planning.culling.view import View
+from stillmesh.planning.lights.cascades import Cascade, ShadowFit, fit_shadows
+from stillmesh.planning.sources.cache import SourceCache
+from stillmesh.planning.sources.source import Placement, Source
+from stillmesh.planning.sources.table import TableSource
+from stillmesh.recording.culling import Culling
+from stillmesh.world.camera import Camera
+from stillmesh.world.instances.facts import NESTED
+from stillmesh.world.materials.snapshot import CASTS, SHADOW_ONLY
+
+_WIDEST_STORED_STROKE = 2.0  # of the lines and points in files
+_NO_MEMORY = LevelMemory()
+
+
+class Sunlight(NamedTuple):
+    """What the fit of shadows takes from a pass's lighting."""
+
+    direction: Any
+    atlas: int
+    fog_end: float | None
+
+
+class Viewpoint(NamedTuple):
+    """All that a `Visibility` depends on, besides what is drawn."""
+
+    camera: Camera
+    size: tuple[int, int]
+    scale: float
+    culling: Culling
+    steerable: bool
+    longest_list: int
+    sunlight: Sunlight | None
+    drawing: Hashable  # what else decides the batches
+
+
+class Sighting:
+    """The entries that one view sees, and the nested sources that they were found through."""
+
+    def __init__(self, view: View, selections: list[Selection], reached: dict[Source, int]) -> None:
+        self.id = new_id()
+        self.view, self.selections, self.reached = view, selections, reached
+        self.needs: Any = None  # residency's notes on it
+
+
+class Visibility:
+    """The view of a pass, what that sees, and what casts shadows into each cascade."""
+
+    def __init__(
+        self,
+        viewpoint: Viewpoint,
+        placements: list[Placement],
+        contents: Hashable,
+        sources: SourceCache,
+        previous: "Visibility | None",
+    ) -> None:
+        """`contents` is equal for as long as the placements draw the same."""
+        self.viewpoint, self.contents = viewpoint, contents
+        self.placements = [each for each in placements if each.source.box is not None]
+        self.view = view = View.of(viewpoint.camera, viewpoint.size, viewpoint.scale)
+        self._boxes: list[Any] = [each.box for each in self.placements]
+        boxes = self._boxes
+        self.content = union(np.array(boxes).T) if len(boxes) > 1 else next(iter(boxes), None)
+        view.fit_depth(viewpoint.camera, self.content, partial(self._boxes_within, sources))
+        self._levels: dict[Hashable, LevelMemory] = {}
+        strokes = (p.source.strokes.widths.max() for p in self.placements if p.source.strokes)
+        margin = 1 + max([_WIDEST_STORED_STROKE, *strokes])
+        remembered = previous._levels if previous else {}
+        found, reached = self._search(sources, view, margin, remembered)
+        self.culled = sum(p.source.count for p in placements) - sum(s.instances for s in found)
+        self.seen = Sighting(view, with_traits(found, unwanted=SHADOW_ONLY), reached)
+        self.shadows: ShadowFit | None = None
+        self.casters: dict[Cascade, Sighting] = {}
+        if viewpoint.sunlight and self.content is not None:
+            self._find_casters(sources, viewpoint.sunlight, self.content, previous)
+        # What later steps make of it, which is kept with it.
+        self.batches: Any = None
+        self.lighting: Any = None
+        self.lighting_block = b""
+        self.hidden = 0  # instances that occlusion has found unseen
+        self.occlusion_tests = 0
+
+    def is_current(self, sources: SourceCache) -> bool:
+        """Whether the nested sources are as they were. If so, this frame now uses them."""
+        return all(sources.revisit(s.reached) for s in (self.seen, *self.casters.values()))
+
+    def _search(
+        self, sources: SourceCache, view: View, margin: float, memory: dict[Hashable, LevelMemory]
+    ) -> tuple[list[Selection], dict[Source, int]]:
+        """What `view` sees, at the levels of detail that the pass's own camera asks for."""
+        culling = self.viewpoint.culling
+        planes = view.planes(margin) if culling.frustum else None
+        region = Region(planes, self.view.eye, culling.max_distance, self.viewpoint.longest_list)
+        search = NestedSearch(
+            sources, partial(select, region=region), partial(narrow, region=region)
+        )
+        found = search.find(self.placements)
+        for number, selection in enumerate(() if self.viewpoint.steerable else found):
+            if selection.source.items.width > 1:
+                name = selection.source, selection.placement.name
+                found[number], levels = choose_levels(
+                    selection, self.view, memory.get(name, _NO_MEMORY)
+                )
+                if view is self.view and levels is not None:
+                    self._levels[name] = levels
+        return found, search.reached
+
+    def _find_casters(
+        self, sources: SourceCache, sun: Sunlight, content: Array, previous: "Visibility | None"
+    ) -> None:
+        viewpoint = self.viewpoint
+        ends = self.view.far, sun.fog_end, viewpoint.culling.max_distance
+        reach = None if viewpoint.steerable else min((end for end in ends if end), default=0.0)
+        self.shadows = fit = fit_shadows(
+            np.array(sun.direction), content, sun.atlas, viewpoint.camera, self.view, reach
+        )
+        kept: dict[Cascade, Sighting] = {}
+        if previous and previous.contents == self.contents:
+            only_moved = previous.viewpoint._replace(camera=viewpoint.camera) == viewpoint
+            kept = previous.casters if only_moved else {}
+        for cascade in fit.cascades:
+            casters = kept.get(cascade)
+            if (
+                not casters
+                or self._depends_on_camera(casters)
+                or not sources.revisit(casters.reached)
+            ):
+                light = fit.view(cascade)
+                found, reached = self._search(sources, light, 0.0, self._levels)
+                casters = Sighting(light, with_traits(found, CASTS), reached)
+            self.casters[cascade] = casters
+
+    def _depends_on_camera(self, casters: Sighting) -> bool:
+        sources = [*(each.source for each in self.placements), *casters.reached]
+        has_levels = any(source.items.width > 1 for source in sources)
+        return has_levels or self.viewpoint.culling.max_distance is not None
+
+    def _boxes_within(self, sources: SourceCache, reach: float) -> Array:
+        eye, found, searched = self.view.eye, [np.zeros((6, 0))], []
+        point = eye.tolist()
+        for placement, box in zip(self.placements, self._boxes, strict=True):
+            ends, source = box.tolist(), placement.source
+            gaps = (max(ends[n] - point[n], point[n] - ends[n + 3], 0) for n in range(3))
+            if math.hypot(*gaps) > reach:
+                continue
+            if isinstance(source, TableSource) and not source.items.any_traits & NESTED:
+                found.append(source.boxes_within(eye, reach))
+            else:
+                searched.append(placement)
+        if searched:
+            region = Region(None, eye, reach, 1 << 62)
+            search = NestedSearch(
+                sources, partial(select, region=region), partial(narrow, region=region)
+            )
+            found += [s.boxes for s in search.find(searched) if s.boxes is not None]
+        return np.concatenate(found, axis=1)

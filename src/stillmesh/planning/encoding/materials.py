@@ -1,0 +1,67 @@
+"""Setting a material up for a draw: its programs, state, blocks and textures."""
+
+from collections.abc import Hashable
+
+from stillmesh.packet.layout import BLOCK_BINDINGS, Blend
+from stillmesh.planning.encoding import blocks
+from stillmesh.planning.encoding.script import Script
+from stillmesh.planning.encoding.variants import PassKind, Variant
+from stillmesh.planning.residency.channel import Block, HostChannel
+from stillmesh.planning.residency.needs import PixelsOf
+from stillmesh.planning.residency.store import Residency
+from stillmesh.planning.residency.textures import texture_key, textures_of
+from stillmesh.world.instances.part import Part
+from stillmesh.world.instances.rows import FADED, MIRRORED
+from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, OCCLUDES, TEXTURED
+
+_MATERIAL, _CUSTOM = BLOCK_BINDINGS.index("Material"), BLOCK_BINDINGS.index("Custom")
+
+
+class _KnownMaterial:
+    """What has been worked out of a material. Its blocks are shared with any that equal them."""
+
+    def __init__(self, channel: HostChannel) -> None:
+        self.block = self.custom = b""
+        self.programs: dict[Hashable, tuple[int, ...]] = {}
+        self.programs_version = -1
+
+    def delete(self) -> None:
+        pass
+
+
+def set_material(
+    script: Script,
+    residency: Residency,
+    part: Part,
+    variant: Variant,
+    flags: int,
+    pixels_of: PixelsOf,
+    draw: int,
+) -> None:
+    """`flags` are those of the rows, and `draw` is that of their placement."""
+    material, features, transient = part.material, variant.features, residency.transient
+    known = transient.get((material.key, part.stroke), _KnownMaterial)
+    if not known.block:
+        known.block = blocks.material_block(material, part.stroke)
+        known.custom = blocks.custom_block(material) if material.values else b""
+    if known.programs_version != residency.programs.version:
+        known.programs, known.programs_version = {}, residency.programs.version
+    programs = known.programs.get((variant, part.layout))
+    if programs is None:
+        programs = known.programs[variant, part.layout] = residency.programs.surface(part, variant)
+    script.set("use", None, programs)
+    blend, is_color = Blend.NONE, features.kind is PassKind.COLOR
+    if is_color and (flags & FADED or material.traits & BLENDED):
+        blend = Blend.ADD if material.traits & ADDITIVE else Blend.OVER
+    cull = not (material.params.double_sided or part.stroke or features.two_sided)
+    script.set("state", None, (blend, cull, flags & MIRRORED, True, not blend))
+    block = transient.get(known.block, Block).upload(known.block)
+    script.set("bind_block", _MATERIAL, (_MATERIAL, block))
+    if known.custom:
+        block = transient.get(known.custom, Block).upload(known.custom)
+        script.set("bind_block", _CUSTOM, (_CUSTOM, block))
+    if material.traits & TEXTURED and (is_color or not material.traits & OCCLUDES):
+        pool = residency.textures
+        for unit, texture, encoding in textures_of(material):
+            held = pool.held[texture_key(pixels_of(texture.cell, draw), encoding)]
+            script.bind_texture(unit, held.id, pool.sampler(texture.sampling))
