@@ -112,12 +112,14 @@ def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscree
 
 def _record_page(path: Path, title: str, studio: Studio, arguments: Namespace) -> None:
     """The clip that was asked for, or else all of them, each under its name."""
+    from stillmesh.screens.orbit import FittedStart
     from stillmesh.screens.recorders.html import start_clip
 
     fps, names = arguments.fps, studio.clip_names
     clips = range(len(names)) if names and arguments.clip is None else [studio.clip]
     with sm.HtmlRecorder(path, fps=fps, size=arguments.size, title=title) as page:
-        page.orbit_start = studio.camera
+        start, bounds = studio.camera, studio.framed_bounds
+        page.orbit_start = start if bounds is None else FittedStart.of(start, bounds)
         for clip in clips:
             studio.clip = clip
             if clip is not None:

@@ -17,6 +17,7 @@ _ZOOM_PER_FOCUS = 0.6
 _STEEPEST = math.radians(89)
 _CLOSEST, _FARTHEST = 1e-5, 1e3  # as shares of the span that the view started with
 _MARGIN = 1.12
+_VAST = 4  # content this much larger than a `FittedStart`'s box holds a floor, not worth fitting
 
 Place = tuple[Vector, Vector, float]  # position, target, and the height if it is orthographic
 
@@ -76,7 +77,11 @@ class Orbit:
             self.current, self._fitted_to = _fitted(start, start.bounds, aspect), aspect
         if self.current and self._restored:
             (position, target, height), self._restored = self._restored, None
-            self._move(self.current, np.array(target), np.subtract(position, target), height)
+            # A program that is run again may show something of quite another size.
+            before = self.current.height or _distance(self.current)
+            after = height if self.current.height else math.dist(position, target)
+            if _CLOSEST / 10 < after / before < _FARTHEST * 10:
+                self._move(self.current, np.array(target), np.subtract(position, target), height)
         return self.current
 
     def turn(self, dx: float, dy: float, height: float) -> None:
@@ -114,6 +119,9 @@ class Orbit:
     def fit(self, bounds: Array, aspect: float) -> None:
         """Show all of a (2, 3) box, from the present direction."""
         if camera := self.current:
+            if isinstance(start := self._start, FittedStart):
+                is_vast = math.dist(*bounds) > _VAST * math.dist(*start.bounds)
+                bounds = start.bounds if is_vast else bounds
             self.current, self.has_moved = _fitted(camera, bounds, aspect), True
             self._first_span = _span(self.current)
 

@@ -212,7 +212,8 @@ class WindowPanel:
     def _lay_out(self, size: tuple[int, int], scale: float) -> list[overlay.Overlay]:
         width = max(min(96 if self._folded[()] else _WIDTH, size[0] - 2 * _MARGIN), 64)
         title, *rest = self._all_rows(width)
-        room = size[1] - _MARGIN - _ROOM_BELOW - 2 * _RIM - title.height
+        below = max(_ROOM_BELOW, 0.55 * size[1] if size[0] < _NARROW else 0)  # for the picture
+        room = size[1] - _MARGIN - below - 2 * _RIM - title.height
         self._first_row = min(self._first_row, len(rest) - _count_within(rest[::-1], room))
         self._rows = [
             title,

@@ -12,7 +12,7 @@ from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.planner import Planned, Planner
 from stillmesh.recording.sealed import Recording
-from stillmesh.screens.orbit import Orbit
+from stillmesh.screens.orbit import FittedStart, Orbit
 from stillmesh.screens.recorders.recorder import Recorder
 from stillmesh.screens.screen import DEFAULT_LIMITS
 from stillmesh.screens.web import bundle, counters, wire
@@ -109,9 +109,7 @@ class HtmlRecorder(Recorder):
             "picture": (planned.picture, self._samples),
             "background": recording.background,
             "resizable": is_plain and not recording.overlays,
-            "orbit": _orbit_frame(own, planned, not self.orbit_start)
-            if own and steerable
-            else None,
+            "orbit": _orbit_frame(own, planned, self.orbit_start) if own and steerable else None,
             "counters": counters.attributes(planned.stats, 0),
         }
         news = {name: value for name, value in state.items() if self._told.get(name) != value}
@@ -131,7 +129,7 @@ def start_clip(recorder: HtmlRecorder, name: str) -> None:
     recorder._clip = recorder._clip[0] + 1, name
 
 
-def _orbit_frame(camera: Camera, planned: Planned, is_framing: bool) -> dict[str, Any] | None:
+def _orbit_frame(camera: Camera, planned: Planned, start: Camera | None) -> dict[str, Any] | None:
     """What the player needs to make camera blocks of its own."""
     view = planned.view
     if view is None or planned.content is None:
@@ -144,7 +142,8 @@ def _orbit_frame(camera: Camera, planned: Planned, is_framing: bool) -> dict[str
         "origin": view.origin.tolist(),
         "content": planned.content.tolist(),
         "orthographic": view.orthographic,
-        "isFraming": is_framing,
+        "isFraming": start is None,
+        "subject": start.bounds.ravel().tolist() if isinstance(start, FittedStart) else None,
         "logDepth": bool(view.log_depth),
     }
 

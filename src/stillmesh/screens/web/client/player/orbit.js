@@ -16,6 +16,7 @@ const WIDEST_DEPTH_RATIO = 2 ** 17; // that 24 bits of ordinary depth can hold
  * @property {number[]} lens @property {number[]} origin @property {number[]} content
  * @property {boolean} logDepth @property {boolean} orthographic
  * @property {boolean} isFraming whether the camera merely frames the first content
+ * @property {number[] | null} subject the box to fit, where that is not all the content
  */
 
 /** @param {number[]} a @param {number[]} b */
@@ -61,7 +62,7 @@ export class Orbit {
   /**
    * @param {OrbitFrame} start @param {number[]} all the box around the content of every frame
    */
-  constructor({ position, target, up, lens, content, orthographic, isFraming }, all) {
+  constructor({ position, target, up, lens, content, orthographic, isFraming, subject }, all) {
     const offset = plus(position, target, -1);
     this.orthographic = orthographic;
     this.target = target;
@@ -75,7 +76,7 @@ export class Orbit {
     if (isFraming && String(all) !== String(content)) this.fit(all, lens[1] / lens[0]);
     this.firstSpan = this.#span();
     const [right] = this.#axes();
-    const reaches = cornersFrom(this.#eye(), isFraming ? all : content).map((corner) =>
+    const reaches = cornersFrom(this.#eye(), isFraming ? all : (subject ?? content)).map((corner) =>
       Math.abs(dot(corner, right) / (orthographic ? 1 : dot(corner, this.back))),
     );
     this.narrowestAspect = Math.min(lens[1] / lens[0], Math.max(...reaches) / 0.9 / this.half);

@@ -70,10 +70,11 @@ class Player {
   #takeIn(orbit) {
     if (!orbit) return;
     const before = String(this.#content);
-    this.#content = joinBoxes(this.#content ?? orbit.content, orbit.content);
-    if (!this.#orbit || (orbit.isFraming && !this.#hasMoved && before !== String(this.#content))) {
+    const all = orbit.subject ?? joinBoxes(this.#content ?? orbit.content, orbit.content);
+    this.#content = all;
+    if (!this.#orbit || (orbit.isFraming && !this.#hasMoved && before !== String(all))) {
       const start = this.#frames.find(({ note }) => note.orbit)?.note.orbit;
-      this.#orbit = new Orbit(start, this.#content);
+      this.#orbit = new Orbit(start, all);
       this.#place ??= new Remembered(`camera ${location.pathname} ${JSON.stringify(start)}`);
       Object.assign(this.#orbit, this.#place.value);
       this.#redraw();
