@@ -1,4 +1,4 @@
-"""A labelled image set, rendered by Ray actors that each upload the world once.
+"""A labelled image set, rendered in batches by Ray actors that each upload the world once.
 
 pip install ray
 python examples/ray_dataset.py out --images 200 --actors 4
@@ -15,7 +15,7 @@ import ray
 
 import stillmesh as sm
 
-SIZE, OBJECTS = (480, 320), 150
+SIZE, OBJECTS, BATCH = (480, 320), 150, 4
 CLASSES = ["box", "sphere", "cone", "capsule", "torus"]  # object `id` is of class `id % 5`
 
 
@@ -48,34 +48,42 @@ class Photographer:
     def __init__(self, world):
         self.world, self.screen = world, sm.Offscreen(*SIZE, samples=4)
 
-    def shoot(self, number):
-        random = np.random.default_rng(number)  # so it does not matter who takes which view
-        eye, target = random.uniform((-12, 5, -12), (12, 9, 12)), random.uniform(-4, 4, 3)
+    def shoot(self, numbers):
+        """A batch of views under one sun, and their labels."""
+        random = np.random.default_rng(numbers[0])  # so it does not matter who takes which batch
         sun = sm.Sun(random.uniform((-1, -1.5, -1), (1, -1, 1)), intensity=0.8, shadows=True)
-        frame = sm.Frame(sm.Camera(eye, target * (1, 0, 1), fov=40), lighting=sm.Lighting(sun=sun))
+        frame = sm.Frame(lighting=sm.Lighting(sun=sun))
         frame.draw(self.world)
-        image = self.screen.render(frame, depth=True, ids=True)
-        return image, label(image.ids)
+        ends = random.uniform([(-12, 5, -12), (-4, 0, -4)], [(12, 9, 12), (4, 0, 4)], (BATCH, 2, 3))
+        cameras = [sm.Camera(eye, target, fov=40) for eye, target in ends[: len(numbers)]]
+        images = self.screen.render_many(frame, cameras, depth=True, ids=True)
+        return images, [label(ids) for ids in images.ids]
+
+
+def batches_of(images):
+    return [range(start, min(start + BATCH, images)) for start in range(0, images, BATCH)]
 
 
 def shoot_on_ray(world, images, actors):
-    """Yield what `shoot` returns for each view, in order."""
+    """Yield what `shoot` returns for each batch, in order."""
     stored = ray.put(world)  # pickled once, whatever the number of actors
     crew = [ray.remote(Photographer).remote(stored) for _ in range(actors)]
-    yield from ray.util.ActorPool(crew).map(lambda actor, n: actor.shoot.remote(n), range(images))
+    pool = ray.util.ActorPool(crew)
+    yield from pool.map(lambda actor, numbers: actor.shoot.remote(numbers), batches_of(images))
 
 
 def save(shots, folder):
     folder.mkdir(parents=True, exist_ok=True)
     count = uploads = 0
     with open(folder / "labels.jsonl", "w") as labels:
-        for image, objects in shots:
-            name = f"{count:05}"
-            image.save(folder / f"{name}.png")
-            np.savez_compressed(folder / f"{name}.npz", depth=image.depth, ids=image.ids)
-            print(json.dumps({"image": f"{name}.png", "objects": objects}), file=labels)
-            count, uploads = count + 1, uploads + (image.stats.geometry_bytes > 0)
-    print(f"{count} images in {folder}; {uploads} of them uploaded geometry")
+        for images, found in shots:
+            uploads += images.stats.geometry_bytes > 0
+            for image, objects in zip(images, found, strict=True):
+                name, count = f"{count:05}", count + 1
+                image.save(folder / f"{name}.png")
+                np.savez_compressed(folder / f"{name}.npz", depth=image.depth, ids=image.ids)
+                print(json.dumps({"image": f"{name}.png", "objects": objects}), file=labels)
+    print(f"{count} images in {folder}; {uploads} batches uploaded geometry")
 
 
 if __name__ == "__main__":

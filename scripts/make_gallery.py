@@ -3,6 +3,7 @@
 import runpy
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from unittest import mock
 
@@ -81,8 +82,7 @@ def ray_dataset():
     program = load("ray_dataset")
     photographer = program["Photographer"](program["make_world"]())
     sheet = PIL.Image.new("RGB", (960, 640))
-    for row in range(2):
-        image, objects = photographer.shoot(row + 2)
+    for row, (image, objects) in enumerate(zip(*photographer.shoot(range(2)), strict=True)):
         picture = PIL.Image.fromarray(image.color[..., :3])
         for thing in objects:
             PIL.ImageDraw.Draw(picture).rectangle(thing["box"], outline="white")
@@ -95,10 +95,16 @@ def ray_dataset():
     return sheet
 
 
+def simulations():
+    """Half of the last sheet of pictures."""
+    with tempfile.TemporaryDirectory() as folder, mock.patch("sys.argv", ["", folder]):
+        return PIL.Image.fromarray(load("simulations")["sheet"][:512, :, :3])
+
+
 if __name__ == "__main__":
     folder = ROOT / "docs" / "images"
     folder.mkdir(exist_ok=True)
     pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
-    pictures |= {make.__name__: make() for make in (arm, racer, maze, ray_dataset)}
+    pictures |= {make.__name__: make() for make in (arm, racer, maze, ray_dataset, simulations)}
     for name, picture in pictures.items():
         picture.save(folder / f"{name}.jpg", quality=80, optimize=True)

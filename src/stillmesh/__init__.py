@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from stillmesh.planning.stats import Stats
     from stillmesh.recording.picking import Hit
     from stillmesh.screens.image import Image
+    from stillmesh.screens.images import Images
     from stillmesh.screens.loop import run
     from stillmesh.screens.native.devices import Device, devices
     from stillmesh.screens.native.offscreen import Offscreen
@@ -47,6 +48,7 @@ _LAZY = {
     "Hit": "recording.picking",
     "HtmlRecorder": "screens.recorders.html",
     "Image": "screens.image",
+    "Images": "screens.images",
     "Limits": "planning.limits",
     "Notebook": "screens.web.notebook",
     "Offscreen": "screens.native.offscreen",
@@ -75,6 +77,7 @@ __all__ = [
     "Hit",
     "HtmlRecorder",
     "Image",
+    "Images",
     "Lighting",
     "LimitError",
     "Limits",

@@ -18,7 +18,7 @@ import stillmesh as sm
 
 def test_every_example_is_tested_and_has_a_picture_in_the_gallery():
     names = sorted(path.stem for path in EXAMPLES.glob("*.py"))
-    assert names == ["arm", "hello", "maze", "racer", "ray_dataset", "warehouse"]
+    assert names == ["arm", "hello", "maze", "racer", "ray_dataset", "simulations", "warehouse"]
     gallery = (ROOT / "docs" / "gallery.md").read_text("utf-8")
     for name in names:
         assert f"(images/{name}.jpg)" in gallery
@@ -101,22 +101,38 @@ def test_the_warehouse_is_live_in_a_browser():
             process.kill()
 
 
+def test_256_simulations_each_give_their_own_pictures(tmp_path, monkeypatch):
+    script = EXAMPLES / "simulations.py"
+    monkeypatch.setattr(sys, "argv", [str(script), str(tmp_path)])
+
+    program = runpy.run_path(str(script))
+
+    first, last = (
+        np.load(path) for path in sorted(tmp_path.glob("*.npy"))[:: program["FRAMES"] - 1]
+    )
+    assert last.shape == (256, 64, 64) and len({depth.tobytes() for depth in last}) == 256
+    assert (first != last).any(axis=(1, 2)).all()
+    assert np.array(PIL.Image.open(tmp_path / "00.png")).shape == (1024, 1024, 4)
+    assert program["images"].stats.geometry_bytes == 0
+    assert len(script.read_text().splitlines()) < 50
+
+
 def test_ray_actors_render_what_one_process_does_and_upload_the_world_once(tmp_path):
     script, on_ray, alone = EXAMPLES / "ray_dataset.py", tmp_path / "ray", tmp_path / "alone"
     command = [sys.executable, Path(__file__).with_name("on_local_ray.py"), script, on_ray]
-    done = subprocess.run([*command, "--images", "6"], capture_output=True, text=True, timeout=300)
+    done = subprocess.run([*command, "--images", "9"], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    assert "6 images" in done.stdout
-    assert "; 2 of them uploaded geometry" in done.stdout  # the first of each actor
+    assert "9 images" in done.stdout
+    assert "; 2 batches uploaded geometry" in done.stdout  # the first of each actor
 
     program = runpy.run_path(str(script))
     photographer = program["Photographer"](program["make_world"]())
     with photographer.screen:
-        program["save"](map(photographer.shoot, range(6)), alone)
+        program["save"](map(photographer.shoot, program["batches_of"](9)), alone)
 
     labels = (on_ray / "labels.jsonl").read_text()
     assert labels == (alone / "labels.jsonl").read_text()
-    assert len(set(labels.splitlines())) == 6
+    assert len(set(labels.splitlines())) == 9
     for view in map(json.loads, labels.splitlines()):
         ours, theirs = (folder / view["image"] for folder in (alone, on_ray))
         assert np.array_equal(PIL.Image.open(ours), PIL.Image.open(theirs))

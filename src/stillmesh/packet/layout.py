@@ -54,6 +54,8 @@ COMMANDS: dict[str, str] = {
     "resolve": "target:u",
     # Has the driver start on what it has so far (glFlush).
     "flush": "",
+    # How many of a vertex shader's gl_ClipDistance clip. WebGL2 has none.
+    "clip_distances": "count:u",
 }
 
 CLEAR_COLOR, CLEAR_DEPTH = 1, 2
@@ -92,6 +94,10 @@ class TargetKind(IntEnum):
     FLOAT = 3
     SENSOR = 4  # id and view depth
     SENSOR_NORMALS = 5
+    # Colour with view depth; then with ids too; then with normals too. They have one sample.
+    COLOR_DEPTH = 6
+    COLOR_SENSOR = 7
+    COLOR_SENSOR_NORMALS = 8
 
 
 class TextureFormat(IntEnum):
@@ -159,7 +165,7 @@ TEXTURE_UNITS = (
     *("occlusion_texture", "emissive_texture"),
     *("custom0", "custom1", "custom2", "custom3"),
     *("shadow_map", "lights", "light_grid"),
-    *("glyphs", "picture"),
+    *("glyphs", "picture", "views"),
 )
 
 # Uniform blocks in order of binding. Each member is so many vec4, which std140 packs tightly.

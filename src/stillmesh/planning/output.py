@@ -25,7 +25,9 @@ class Output(NamedTuple):
     overlays: bool = True
     prepare: bool = False  # whether to compile for what is out of view too, for `Screen.prepare`
     sensors: bool = False  # ids and depth
+    ids: bool = True  # False if, of those two, only depth will be read
     normals: bool = False
+    remembers: bool = True  # whether levels of detail keep to those of the last frame
     delivery: Delivery = Delivery.DIRECT
     # The player may overwrite the main camera's block: nothing may depend on where that looks.
     steerable: bool = False

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LimitError
@@ -27,6 +28,10 @@ from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
 
+if TYPE_CHECKING:
+    from stillmesh.planning.tiling.layout import Tiling
+    from stillmesh.planning.tiling.splitting import TileGroup
+
 
 @dataclass(slots=True)
 class Planned:
@@ -37,6 +42,13 @@ class Planned:
     sensors: int  # the one with ids, depth and normals; 0 if not asked for
     view: View | None = None  # of the first pass that draws anything
     content: Array | None = None  # the (6,) box around what that pass draws
+    tiling: "Tiling | None" = None  # where each view lies, if it was a group of them
+
+    def attachment(self, image: str) -> tuple[int, int]:
+        """The target and attachment that hold "color", "depth", "ids" or "normals"."""
+        if image == "color" or self.sensors == self.picture:
+            return self.picture, ("color", "depth", "ids", "normals").index(image)
+        return self.sensors, ("ids", "depth", "normals").index(image)
 
 
 class Planner:
@@ -66,6 +78,16 @@ class Planner:
         self, recording: Recording, camera: Camera | None, output: Output, sink: Sink
     ) -> Planned:
         """Hand `sink` the frame's packets. `camera` replaces the first pass's."""
+        return self._run(partial(self._plan, recording, camera), output, sink)
+
+    def plan_tiles(self, group: "TileGroup", output: Output, sink: Sink) -> Planned:
+        """Hand `sink` the packets that draw a group of views, each of the output's size.
+
+        If they hold something that tiles cannot draw, nothing is sent and `tiling` is None.
+        """
+        return self._run(partial(self._plan_tiles, group), output, sink)
+
+    def _run(self, plan: Callable[[Output], Planned], output: Output, sink: Sink) -> Planned:
         start, stats, channel = time.perf_counter(), Stats(), self.residency.channel
 
         def timed(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -83,7 +105,7 @@ class Planner:
         samples = min(wanted, channel.capabilities.max_samples)
         output = output._replace(samples=samples, read=output.read and timed(output.read))
         try:
-            planned = self._plan(recording, camera, output)
+            planned = plan(output)
         finally:
             self.residency.let_go()
             self._sources.let_go()
@@ -125,7 +147,37 @@ class Planner:
                 contexts[0].visibility.content,
             )
         encoder.flush(ends_frame=True)
-        self._visibility = [] if output.prepare else [context.visibility for context in contexts]
+        if output.remembers:
+            self._visibility = [] if output.prepare else [each.visibility for each in contexts]
+        self.is_intact = True
+        return planned
+
+    def _plan_tiles(self, group: "TileGroup", output: Output) -> Planned:
+        from stillmesh.planning.tiling.drawing import TilePass, draw_tiles
+        from stillmesh.planning.tiling.sighting import TileSource
+        from stillmesh.recording.views.flattening import flatten
+
+        residency, sources, channel = self.residency, self._sources, self.residency.channel
+        flat = flatten([each.calls for each in group.passes], group.views)
+        self.is_intact = False
+        sources.start_frame()
+        channel.frame = sources.frame
+        tiles = TilePass.of(group, flat, sources.tiled(TileSource), output.size)
+        try:
+            if tiles and max(tiles.seen.tiling.whole) <= channel.capabilities.max_size:
+                residency.admit(sources.in_use, [tiles.pass_needs()], ())
+            else:
+                tiles = None
+        except LimitError:  # each view alone may still fit
+            tiles = None
+        planned = Planned(channel.stats, 0, 0)
+        if tiles:
+            residency.upload(sources.take_finished())
+            channel.stats.rejected, channel.stats.culled = flat.rejected, tiles.seen.culled
+            encoder = Encoder(residency, output.delivery)
+            planned.picture, planned.sensors = draw_tiles(encoder, output, tiles)
+            planned.tiling = tiles.seen.tiling
+            encoder.flush(ends_frame=True)
         self.is_intact = True
         return planned
 
@@ -143,7 +195,9 @@ class Planner:
         instances = sum(p.source.count for context in contexts for p in context.placements)
         require_within(self._limits, "instances", instances)
         samples = find_samples(contexts, sources) if output.prepare else []
-        find_visibility(contexts, sources, [] if output.prepare else self._visibility)
+        find_visibility(
+            contexts, sources, self._visibility if output.remembers and not output.prepare else []
+        )
         overlays = recording.overlays if output.overlays else ()
         images = {o.image.pixels for o in overlays if isinstance(o, Box) and o.image}
         needs = [context.needs() for context in contexts]

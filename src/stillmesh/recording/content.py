@@ -160,10 +160,10 @@ class Content:
 
 
 def instances_in(kind: Any) -> int:
-    """What one call multiplies out to, found without making it. A pose counts as one."""
+    """What one call multiplies out to, found without making it."""
     if type(kind) is Bulk:
         return len(kind.rows) * instances_in(kind.what)
-    return kind.instances if isinstance(kind, Assembly) else 1
+    return kind.instances if isinstance(kind, Assembly | Deferred) else 1
 
 
 def _ways_to_draw(

@@ -28,6 +28,7 @@ from stillmesh.world.lighting import Lighting
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Geometry
 from stillmesh.world.meshes.mesh import Mesh
+from stillmesh.world.models.states import check_states
 
 _LIGHTING, _CULLING = Lighting(), Culling()
 _ONE = 1
@@ -176,13 +177,30 @@ class Frame:
         colors: ColorLike | None = None,
         material: Material | None = None,
         ids: ArrayLike | None = None,
+        views: ArrayLike | None = None,
+        joints: ArrayLike | None = None,
+        links: Any = None,
     ) -> int:
         """Draw one instance for each row of the arrays, and return how many had good transforms.
 
         A single value applies to all. `scales` is (N,) or (N, 3); write one (x, y, z) scale for
         all as `[[x, y, z]]`.
+
+        Args:
+            views: The one view of `render_many` in which each row appears. Without it, rows appear
+                in all. `render`, `pick` and every other screen see view 0.
+            joints: For a model, (N, J) values in the order of `model.joints`. `ids` may then be
+                (N, L), one for each link. A row that is not finite is left out.
+            links: In place of `joints`, (N, L, 4, 4) matrices in the model's space and in the
+                order of `model.links`, or a list of `MjData`.
         """
         frozen = freeze(what, material)
+        if views is not None or joints is not None or links is not None:
+            states = None
+            if joints is not None or links is not None:
+                states, ids = check_states(freeze(what), joints, links, ids)
+            columns = read_columns(positions, rotations, scales, matrices, colors, ids)
+            return self._pass.record_rows(frozen, columns, states, views)
         only_positions = rotations is scales is matrices is colors is ids is None
         if only_positions and (plain := plain_positions(positions)) is not None:
             self._pass.record_unplaced(Bulk(frozen, Rows(plain.copy())))

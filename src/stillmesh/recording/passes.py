@@ -1,15 +1,21 @@
 """One pass of a frame: while it is being recorded, and once it is sealed."""
 
+from copy import copy
 from operator import mul
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from stillmesh.recording.content import Content, instances_in
 from stillmesh.recording.strokes import StrokeCall, stroke_call
+from stillmesh.recording.views.rows import ViewRows, check_views, gather_rows
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.part import Part
+from stillmesh.world.instances.placements import Columns
 from stillmesh.world.instances.row_recorder import ROW_BYTES, RowRecorder, pack_row
 from stillmesh.world.lighting import Lighting
 from stillmesh.world.materials.pixels import EditHistory
+from stillmesh.world.models.states import States
 
 Viewport = tuple[float, float, float, float]
 
@@ -20,10 +26,25 @@ class Calls:
     def __init__(self, open_pass: "PassRecorder") -> None:
         self.strokes = open_pass.strokes.copy()
         self.recorder = open_pass.recorder.copy()
-        self.kinds = open_pass.kinds.copy()
+        self.kinds = self.recorded_kinds = open_pass.kinds.copy()  # of one view, and of all
+        self.last_view = open_pass.last_view
         self.rejected = open_pass.rejected
-        self._history = open_pass.history
+        self.history = open_pass.history
         self._content: Content | None = None
+        if self.last_view >= 0:
+            self.kinds = self._kinds_in(0)
+
+    def in_view(self, view: int) -> "Calls":
+        """The same calls as another view than 0 sees them."""
+        if self.last_view < 0 or view == 0:
+            return self
+        other = copy(self)
+        other.kinds, other._content = self._kinds_in(view), None
+        return other
+
+    def _kinds_in(self, view: int) -> list[Any]:
+        views = np.array([view])
+        return [k.within(views)[0] if type(k) is ViewRows else k for k in self.recorded_kinds]
 
     @property
     def fewest_instances(self) -> int:
@@ -36,7 +57,7 @@ class Calls:
     def content(self) -> Content:
         if self._content is None:
             rows = self.recorder.to_rows()
-            self._content = Content(self.kinds, rows, self.strokes, self.rejected, self._history)
+            self._content = Content(self.kinds, rows, self.strokes, self.rejected, self.history)
         return self._content
 
 
@@ -64,6 +85,7 @@ class PassRecorder:
         self.history = EditHistory(self.kinds, {})
         self.strokes: list[StrokeCall] = []
         self.rejected = 0
+        self.last_view = -1  # the highest that any `views=` named
         self._stroke_row = b""
         self._calls: Calls | None = None
 
@@ -73,6 +95,17 @@ class PassRecorder:
 
     def record_unplaced(self, kind: Any) -> None:
         self.recorder.rows += pack_row(self.add_kind(kind), 0, 0, 0, 0)
+
+    def record_rows(self, what: Any, columns: Columns, states: States | None, views: Any) -> int:
+        """Record a `draw_many` that has views or states, and return how many rows were good."""
+        views = None if views is None else check_views(views)
+        kind, good, bad = gather_rows(what, columns, states, views)
+        self.rejected += bad
+        if views is not None:
+            self.last_view = max(self.last_view, int(views.max(initial=-1)))
+        if good:
+            self.record_unplaced(kind)
+        return good
 
     def record_stroke(self, shape: int, points: Any, color: Any, width: float) -> None:
         rows = self.recorder.rows

@@ -1,6 +1,6 @@
 """A frame as screens get it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from stillmesh.core.color import Rgba
@@ -20,3 +20,8 @@ class Recording:
     background: Rgba
     culling: Culling
     transparency: Transparency
+
+    def in_view(self, view: int) -> "Recording":
+        """The frame as one view of a batch sees it. Every other screen sees view 0."""
+        passes = tuple(each._replace(calls=each.calls.in_view(view)) for each in self.passes)
+        return replace(self, passes=passes)

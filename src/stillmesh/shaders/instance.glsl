@@ -34,6 +34,7 @@ struct sm_Instance {
     uint id;
     int item;
     int corner; // of a pulled piece: its first
+    int view; // in tiles
     bool shown;
 };
 
@@ -56,6 +57,12 @@ sm_Instance sm_read_instance() {
         row = int(texelFetch(sm_order, sm_texel(row + (number & ((1 << shift) - 1))), 0).r);
     }
     instance.corner = 0;
+#endif
+#ifdef SM_TILES
+    instance.view = row >> 20 & 1023; // as in planning/tiling/layout.py
+    row &= (1 << 20) - 1;
+#else
+    instance.view = 0;
 #endif
     int at = max(row, 0) * sm_draw[1].y;
     uvec4 head = texelFetch(sm_records, sm_texel(at), 0);

@@ -9,6 +9,15 @@ layout(location = 2) out vec4 sm_out_normal;
 #elif defined(SM_COLOR_PASS)
 layout(location = 0) out vec4 sm_out_color;
 #endif
+#if SM_WITH_SENSORS > 0
+layout(location = 1) out vec4 sm_out_depth;
+#endif
+#if SM_WITH_SENSORS > 1
+layout(location = 2) out uvec4 sm_out_id;
+#endif
+#if SM_WITH_SENSORS > 2
+layout(location = 3) out vec4 sm_out_normal;
+#endif
 
 uniform sampler2D sm_texture;
 uniform sampler2D sm_metallic_roughness_texture;
@@ -106,7 +115,9 @@ void main() {
     relative = sm_v_position;
     s.view = sm_eye.w > 0.5 ? -sm_forward.xyz : -sm_unit(relative / sm_largest(relative));
 #endif
-#ifdef SM_WANTS_COLOR
+#ifdef SM_ONE_COLOR
+    s.color = sm_color;
+#elif defined(SM_WANTS_COLOR)
     s.color = sm_v_color;
 #endif
 #ifdef SM_TEXTURE
@@ -176,11 +187,20 @@ void main() {
     gl_FragDepth = depth;
 #endif
 
-#ifdef SM_SENSOR
-    sm_out_id = uvec4(sm_v_id);
+#if defined(SM_SENSOR) || SM_WITH_SENSORS > 0
+#ifdef SM_WANTS_POSITION
     sm_out_depth = vec4(dot(relative, sm_forward.xyz));
+#else
+    sm_out_depth = vec4(1.0 / gl_FragCoord.w);
+#endif
+#endif
+#if defined(SM_SENSOR) || SM_WITH_SENSORS > 1
+    sm_out_id = uvec4(sm_v_id);
+#endif
+#if defined(SM_SENSOR) || SM_WITH_SENSORS > 2
     sm_out_normal = vec4(smooth_normal, 0.0);
-#elif defined(SM_COLOR_PASS)
+#endif
+#ifdef SM_COLOR_PASS
 #ifdef SM_SHADING
     vec3 color = (sm_shade(s, relative, smooth_normal, occlusion) + s.emissive) * sm_ambient.w;
 #elif defined(SM_LIT_PER_VERTEX)

@@ -5,6 +5,9 @@
 #if defined(SM_SKIN) || defined(SM_MORPH)
 #include "deform.glsl"
 #endif
+#ifdef SM_TILES
+#include "tiles.glsl"
+#endif
 
 SM_AT_POSITION in vec3 sm_a_position;
 SM_AT_COLOR in vec4 sm_a_color;
@@ -82,6 +85,9 @@ vec4 sm_widen(vec4 clip, vec4 other, float side, inout vec3 relative, vec3 other
 
 void main() {
     sm_Instance instance = sm_read_instance();
+#ifdef SM_TILES
+    sm_load_view(instance.view);
+#endif
     Vertex v = Vertex(
         sm_a_position, vec3(0.0), vec2(0.0), sm_a_color,
         vec4(0.0), instance.translation + sm_origin.xyz, instance.id);
@@ -139,6 +145,9 @@ void main() {
     if (SM_HAS(SM_FADED) && tint.a <= 0.0) instance.shown = false;
 #elif !defined(SM_COLOR_PASS)
     if (SM_HAS(SM_FADED) && tint.a < 0.5) instance.shown = false;
+#endif
+#ifdef SM_TILES
+    clip = sm_into_tile(clip, instance.view);
 #endif
     gl_Position = instance.shown ? clip : vec4(2.0, 2.0, 2.0, 1.0);
 

@@ -1,5 +1,8 @@
 // What surface.vert hands to surface.frag. Only what a variant reads is interpolated.
-#if defined(SM_SHADING) || defined(SM_SENSOR) || defined(SM_FRAGMENT_HOOK)
+#ifndef SM_WITH_SENSORS
+#define SM_WITH_SENSORS 0 // what a colour pass also writes: 1 depth, 2 ids too, 3 normals too
+#endif
+#if defined(SM_SHADING) || defined(SM_SENSOR) || SM_WITH_SENSORS > 2 || defined(SM_FRAGMENT_HOOK)
 #define SM_WANTS_NORMAL
 #endif
 #if defined(SM_MASK) || defined(SM_BLENDED) || defined(SM_FRAGMENT_HOOK)
@@ -14,8 +17,10 @@
 #define SM_WANTS_POSITION
 #elif defined(SM_WANTS_NORMAL) && !defined(SM_NORMALS)
 #define SM_WANTS_POSITION
+#elif SM_WITH_SENSORS > 0 && !defined(SM_PERSPECTIVE)
+#define SM_WANTS_POSITION
 #endif
-#if defined(SM_SENSOR) || defined(SM_FRAGMENT_HOOK)
+#if defined(SM_SENSOR) || SM_WITH_SENSORS > 1 || defined(SM_FRAGMENT_HOOK)
 #define SM_WANTS_ID
 #endif
 
@@ -61,6 +66,25 @@ flat SM_VARYING vec2 sm_v_stroke; // its width in pixels, and the result of sm_l
 flat SM_VARYING vec4 sm_v_emissive;
 flat SM_VARYING vec4 sm_v_surface;
 flat SM_VARYING vec4 sm_v_sheen;
+#endif
+// In tiles, these stand in for members of the Camera and Lighting blocks.
+#ifdef SM_OWN_CAMERAS
+#define sm_eye sm_v_eye
+#define sm_forward sm_v_forward
+#define sm_up sm_v_up
+#define sm_depth sm_v_depth
+flat SM_VARYING vec4 sm_v_eye;
+flat SM_VARYING vec4 sm_v_forward;
+flat SM_VARYING vec4 sm_v_up;
+flat SM_VARYING vec4 sm_v_depth;
+#endif
+#ifdef SM_OWN_SUNS
+#define sm_sun_directions sm_v_sun_directions
+#define sm_sun_colors sm_v_sun_colors
+#define sm_ambient sm_v_ambient
+flat SM_VARYING vec4 sm_v_sun_directions[SM_OWN_SUNS];
+flat SM_VARYING vec4 sm_v_sun_colors[SM_OWN_SUNS];
+flat SM_VARYING vec4 sm_v_ambient;
 #endif
 #ifdef SM_WANTS_ID
 flat SM_VARYING uint sm_v_id;

@@ -20,6 +20,7 @@ from stillmesh.packet import layout
 _TOPOLOGIES = [enum(name) for name in layout.TOPOLOGIES]
 _BLENDS = [[enum(name) for name in factors] for factors in layout.BLEND_FACTORS]
 _UNITS = [enum("TEXTURE0") + unit for unit in range(len(layout.TEXTURE_UNITS))]
+_CLIP_DISTANCES = [enum("CLIP_DISTANCE0") + number for number in range(4)]
 _BLOCK_BINDINGS = len(layout.BLOCK_BINDINGS)
 _UNIFORM_BUFFER, _UNSIGNED_INT = enum("UNIFORM_BUFFER"), enum("UNSIGNED_INT")
 _pack_values = struct.Struct("8i").pack
@@ -37,6 +38,7 @@ class Passes:
         for capability in (gl.GL_SCISSOR_TEST, gl.GL_PROGRAM_POINT_SIZE):
             gl.glEnable(capability)
         gl.glDisable(gl.GL_DITHER)
+        self.clip_distances(0)
         gl.glDepthFunc(gl.GL_LEQUAL)
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
 
@@ -147,6 +149,12 @@ class Passes:
 
     def flush(self) -> None:
         unchecked.glFlush()
+
+    def clip_distances(self, count: int) -> None:
+        if count > len(_CLIP_DISTANCES):
+            refuse("too many clip distances")
+        for number, distance in enumerate(_CLIP_DISTANCES):
+            (unchecked.glEnable if number < count else unchecked.glDisable)(distance)
 
     def _ready(self) -> Program:
         """The program in use, inside a pass that has begun."""

@@ -18,6 +18,9 @@ _COLOR_FORMATS = {
     TargetKind.FLOAT: ["R32F"],
     TargetKind.SENSOR: ["R32UI", "R32F"],
     TargetKind.SENSOR_NORMALS: ["R32UI", "R32F", "RGBA32F"],
+    TargetKind.COLOR_DEPTH: ["SRGB8_ALPHA8", "R32F"],
+    TargetKind.COLOR_SENSOR: ["SRGB8_ALPHA8", "R32F", "R32UI"],
+    TargetKind.COLOR_SENSOR_NORMALS: ["SRGB8_ALPHA8", "R32F", "R32UI", "RGBA32F"],
 }
 # How each format is read back: channels, type, and the NumPy type and width of a pixel.
 _TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
@@ -30,7 +33,7 @@ _TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
 _PACK_INVERT_MESA = 0x8758
 _pack_color = struct.Struct("4f").pack
 _NO_ID = bytes(16)
-_NO_DEPTH = _pack_color(*[math.inf] * 4)
+_EMPTY = {"R32F": _pack_color(*[math.inf] * 4), "RGBA32F": bytes(16)}
 
 
 class Target:
@@ -71,7 +74,7 @@ class Target:
             if name == "R32UI":
                 unchecked.glClearBufferuiv(gl.GL_COLOR, number, _NO_ID)
             else:
-                value = _NO_DEPTH if name == "R32F" else _pack_color(*color)
+                value = _EMPTY.get(name) or _pack_color(*color)
                 unchecked.glClearBufferfv(gl.GL_COLOR, number, value)
 
     def resolve(self) -> None:

@@ -54,6 +54,7 @@ export const TEXTURE_UNITS = [
   "light_grid",
   "glyphs",
   "picture",
+  "views",
 ];
 export const BLOCKS = {
   "Camera": {"clip": 4, "eye": 1, "origin": 1, "forward": 1, "viewport": 1, "depth": 1},
@@ -70,6 +71,9 @@ export const TARGET_KINDS = {
   "FLOAT": 3,
   "SENSOR": 4,
   "SENSOR_NORMALS": 5,
+  "COLOR_DEPTH": 6,
+  "COLOR_SENSOR": 7,
+  "COLOR_SENSOR_NORMALS": 8,
 };
 export const PIXEL_LAYOUTS = [
   {"internal": "SRGB8_ALPHA8", "channels": "RGBA", "type": "UNSIGNED_BYTE", "bytes": 4},
@@ -109,4 +113,5 @@ export const COMMANDS = [
   {"name": "fill", "kinds": ""},
   {"name": "resolve", "kinds": "u"},
   {"name": "flush", "kinds": ""},
+  {"name": "clip_distances", "kinds": "u"},
 ];

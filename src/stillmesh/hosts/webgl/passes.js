@@ -185,6 +185,11 @@ export class Passes {
     this.#gl.flush();
   }
 
+  /** @param {number} count */
+  clip_distances(count) {
+    demand(count === 0, "clip distances, which only native hosts have");
+  }
+
   /** @param {number} target */
   resolve(target) {
     this.#resources.get(target, Target).resolve();

@@ -65,6 +65,8 @@ class Batch:
     round: int = 0
     rank: Rank = (0, 0, 0.0)
     flush: bool = False  # whether the driver should start on it at once
+    uniform: bool = False  # whether all its rows are known to be of one item
+    clipped: bool = False  # in tiles: whether any instance reaches past its own
 
 
 def batches_of(

@@ -27,6 +27,7 @@ def make_batches(
     near_first: bool = True,
     keep_blended_order: bool = False,
     most_pulled_triangles: int = 0,
+    merge: bool = True,
 ) -> list[Batch]:
     """Calls in the order to make them. Without a view only depth is drawn, in any order."""
     free, ordered = [], []
@@ -49,7 +50,7 @@ def make_batches(
             batches += _solid_strokes(selection, segments)
         else:
             stored = storage_of(selection.source)
-            batches += regroup(selection, stored, view if near_first else None, segments)
+            batches += regroup(selection, stored, view if near_first else None, segments, merge)
     if queue:
         opaque_segments = sorted({batch.rank[0] for batch in batches})
         batches += queue.runs(storage_of, opaque_segments, most_pulled_triangles)

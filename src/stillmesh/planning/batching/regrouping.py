@@ -20,7 +20,7 @@ from stillmesh.world.instances.facts import UNMERGEABLE
 
 
 def regroup(
-    selection: Selection, storage: Storage, view: View | None, segments: Array | None
+    selection: Selection, storage: Storage, view: View | None, segments: Array | None, merge: bool
 ) -> list[Batch]:
     """Entries of different `segments` never share a call. Without a view, rows keep their order."""
     source = selection.source
@@ -49,7 +49,9 @@ def regroup(
     styles, slots = styles_of(selection, storage)[order], storage.slots[leaves]
     if segments is not None:
         styles += segments[order] * (styles.max() + 1)
-    may_merge = None if selection.shift else source.items.traits[leaves] & UNMERGEABLE == 0
+    may_merge = None
+    if merge and not selection.shift:
+        may_merge = source.items.traits[leaves] & UNMERGEABLE == 0
     members, starts, rounds = _groups(styles, slots, may_merge)
     entries = order[members]
     places = (depths[entries[starts]] + members[starts] / len(order)).tolist()

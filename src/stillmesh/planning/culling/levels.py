@@ -59,12 +59,25 @@ def _pixel_lengths(boxes: Array, view: View) -> Array:
     if view.orthographic:
         return np.full(boxes.shape[1], 1 / pixels)
     centers, halves = (boxes[:3] + boxes[3:]) / 2 - view.eye[:, None], (boxes[3:] - boxes[:3]) / 2
-    middle = np.einsum("ij,jn->in", view.axes, centers)
-    reach = np.einsum("ij,jn->in", np.abs(view.axes), halves)
+    distances, slant = distances_to(boxes, view.eye), 1 / math.hypot(1, view.spread)
+    return pixel_lengths(centers, halves, distances, view.axes[..., None], slant) / pixels
+
+
+def pixel_lengths(
+    centers: Array, halves: Array, distances: Array, axes: Array, slant: Array | float
+) -> Array:
+    """The same for perspective cameras whose focal length is one pixel, one for all or for each.
+
+    Args:
+        centers: (3, N) of the boxes, relative to the eye.
+        distances: From the eye to each box.
+        axes: (3, 3, N) or (3, 3, 1).
+        slant: The least depth of anything in view, for each unit of its distance.
+    """
+    middle = np.einsum("ijn,jn->in", axes, centers)
+    reach = np.einsum("ijn,jn->in", np.abs(axes), halves)
     depths, sideways = -middle[2] - reach[2], np.hypot(*(np.abs(middle[:2]) + reach[:2]))
     # Off the axis, perspective stretches a length by the inverse of the angle's cosine.
-    cosines = np.maximum(
-        depths / np.hypot(depths, sideways + 1e-300), 1 / math.hypot(1, view.spread)
-    )
-    lengths: Array = np.maximum(depths, distances_to(boxes, view.eye) * cosines) * cosines / pixels
+    cosines = np.maximum(depths / np.hypot(depths, sideways + 1e-300), slant)
+    lengths: Array = np.maximum(depths, distances * cosines) * cosines
     return lengths

@@ -11,10 +11,11 @@ from stillmesh.core.boxes import corners, distances_to
 from stillmesh.world.camera import Camera, Lens, axes_of, lens_of
 
 # Past this ratio of far to near, 24 bits of ordinary depth no longer keep surfaces apart.
-_LOG_DEPTH_FROM = 2.0**17
+LOG_DEPTH_FROM = 2.0**17
 # With the eye inside an object's bounds: the near plane as a share of its size, and at most.
-_NEAR_SHARE, _NEAR_INSIDE = 1 / 256, 0.05
-_REACH_SHARE = 1e-3  # of the content's size: a near plane farther than this would gain little
+NEAR_SHARE, NEAR_INSIDE = 1 / 256, 0.05
+REACH_SHARE = 1e-3  # of the content's size: a near plane farther than this would gain little
+EXACT_UNITS = 1024  # how far from its origin float32 serves a view of things one unit away
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -50,7 +51,7 @@ class View:
 
     @property
     def log_depth(self) -> bool:
-        return not self.orthographic and self.far > self.near * _LOG_DEPTH_FROM
+        return not self.orthographic and self.far > self.near * LOG_DEPTH_FROM
 
     @property
     def spread(self) -> float:
@@ -101,7 +102,7 @@ class View:
                 step = _power_below(max(size, 1e-5 * abs(most)) / 8)
                 fitted = max(0.0, (least // step - 1) * step), (most // step + 2) * step
             else:
-                closest = near or self._closest(least, size * _REACH_SHARE, boxes_within)
+                closest = near or self._closest(least, size * REACH_SHARE, boxes_within)
                 fitted = _power_below(0.99 * closest), 2 * _power_below(1.01 * max(most, closest))
             near, far = fitted[0] if near is None else near, fitted[1] if far is None else far
             if near >= far and camera.far is None:
@@ -116,7 +117,7 @@ class View:
         slant = 1 / math.hypot(1, self.spread)  # the least depth of anything in view, per distance
         boxes = boxes_within(reach)
         sizes = np.linalg.norm(boxes[3:] - boxes[:3], axis=0)
-        floors = np.minimum(np.where(sizes > 0, sizes, reach) * _NEAR_SHARE, _NEAR_INSIDE)
+        floors = np.minimum(np.where(sizes > 0, sizes, reach) * NEAR_SHARE, NEAR_INSIDE)
         depths = np.maximum(distances_to(boxes, self.eye) * slant, floors)
         return float(depths.min(initial=reach * slant))
 
@@ -124,7 +125,7 @@ class View:
 def origin_near(point: Array, detail: float) -> Array:
     """Zero while float32 is fine at `point` for things `detail` away, else a round place nearby."""
     unit = _power_below(min(detail, 1.0))
-    if np.abs(point).max() <= 1024 * unit:
+    if np.abs(point).max() <= EXACT_UNITS * unit:
         return np.zeros(3)
     rounded: Array = (np.round(point / (16 * unit)) * (16 * unit)).astype(np.float32)
     return rounded.astype(np.float64)

@@ -28,8 +28,9 @@ def pack_block(name: str, **members: Any) -> bytes:
     return np.array(numbers, np.float32).tobytes()
 
 
-def camera_block(view: View) -> bytes:
-    spread = 1 / math.log2(view.far / view.near) if view.log_depth else 0
+def camera_block(view: View, log_depth: bool = False) -> bytes:
+    """With `log_depth`, it serves logarithmic depth even if the view has no need of that."""
+    spread = 1 / math.log2(view.far / view.near) if log_depth or view.log_depth else 0
     return pack_block(
         "Camera",
         clip=view.clip_matrix().T,

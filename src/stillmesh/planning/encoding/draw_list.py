@@ -119,9 +119,14 @@ class DrawList:
             if mode is not DrawMode.STREAMED and batch.rows is not None:
                 reads |= Reads.LIST | Reads.CLUSTERS * (batch.shift > 0)
             varied = items.any_varied and items.varied.item(items.state.item(leaf))
-            fixed = reads if source.size >= HUGE_FROM else None
+            varied = varied and not batch.uniform
+            fixed = reads if source.size >= HUGE_FROM or drawing.features.tiles else None
+            if drawing.features.tiles:
+                script.set("clip_distances", None, (4 * batch.clipped,))
             faces = Faces.SMOOTH if mode is DrawMode.PULLED else gpu.storage.faces.item(leaf)
             variant = Variant(drawing.features, fixed, faces, varied, mode is DrawMode.PULLED)
+            if batch.uniform and part.geometry.colors is None and not reads & Reads.TINT:
+                variant = variant._replace(one_color=True)
             set_material(
                 script, residency, part, variant, batch.flags, drawing.pixels_of, placement.draw
             )

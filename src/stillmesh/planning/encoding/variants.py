@@ -3,6 +3,7 @@
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
+from stillmesh.planning.output import Output
 from stillmesh.world.instances.part import Part
 from stillmesh.world.meshes.geometry import extras_of
 
@@ -25,6 +26,26 @@ class Faces(IntEnum):
     )
 
 
+class Sensors(IntEnum):
+    """What a colour pass writes beside its colour. Each has those before it too."""
+
+    NONE = 0
+    DEPTH = 1
+    IDS = 2
+    NORMALS = 3
+
+    @staticmethod
+    def of(output: Output) -> "Sensors":
+        return Sensors(3 if output.normals else output.sensors + (output.sensors and output.ids))
+
+
+class Tiles(NamedTuple):
+    """What differs between the views of a pass that draws many, into the tiles of its target."""
+
+    own_cameras: bool
+    own_suns: bool  # and ambient light and exposure
+
+
 class PassFeatures(NamedTuple):
     """What a pass asks of every program in it."""
 
@@ -40,6 +61,9 @@ class PassFeatures(NamedTuple):
     # Whether textures are read inside the triangle, for surfaces without and with a cut-off.
     centroid: bool = False
     centroid_for_masks: bool = False
+    sensors: Sensors = Sensors.NONE
+    tiles: Tiles | None = None
+    perspective: bool = False  # whether it is known to be, so that a fragment's w gives its depth
 
 
 class Reads:
@@ -58,12 +82,13 @@ class Variant(NamedTuple):
     faces: int
     material_table: bool  # whether the numbers of each instance's material are in a table
     pulled: bool
+    one_color: bool = False  # whether no vertex and no instance has a colour of its own
 
 
 def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
-    features, reads, faces, material_table, pulled = variant
+    features, reads, faces, material_table, pulled, one_color = variant
     color = features.kind is PassKind.COLOR
     lines = extras.topology == "lines"
     lit = color and features.lit and params.lit and not part.stroke
@@ -89,9 +114,16 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
     defined = {
         "COLOR_PASS": color,
         "SENSOR": features.kind is PassKind.SENSOR,
+        "WITH_SENSORS": features.sensors,
+        "TILES": features.tiles is not None,
+        "OWN_CAMERAS": bool(features.tiles and features.tiles.own_cameras),
+        "OWN_SUNS": max(features.suns, 1)
+        * bool(lit and features.tiles and features.tiles.own_suns),
+        "PERSPECTIVE": features.perspective and bool(features.sensors),
         "LOG_DEPTH": features.log_depth,
         "MATERIAL_TABLE": material_table and (color or params.blend != "opaque" or hooks[1]),
         "PULLED": pulled,
+        "ONE_COLOR": one_color and not (per_vertex or hooks[0]),
         "FADE": blended or (color and (reads is None or bool(reads & Reads.FADED))),
         "NORMALS": pulled or (geometry.normals is not None and not part.stroke),
         "SOLID_FACES": faces == Faces.SOLID and not hooks[0],
@@ -125,8 +157,7 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
     defines = {name: int(value) for name, value in defined.items() if value}
     if reads is not None:
         unread = Reads.TINT * (not (color or hooks[1]))
-        unread |= Reads.ID * (
-            not (features.kind is PassKind.SENSOR or any(hooks) or reads & Reads.FAR)
-        )
+        ids = features.kind is PassKind.SENSOR or features.sensors >= Sensors.IDS or any(hooks)
+        unread |= Reads.ID * (not (ids or reads & Reads.FAR))
         defines["READS"] = reads & ~unread
     return {**defines, "SUNS": features.suns} if defined["SHADING"] else defines

@@ -8,38 +8,57 @@ from stillmesh.core.color import Rgba, linear_rgba
 from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, TargetKind
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.encoding.variants import PassFeatures, PassKind
+from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Sensors
 from stillmesh.planning.lights.local_lights import bind_local_lights
 from stillmesh.planning.output import Output
 from stillmesh.planning.passes.context import PassContext
-from stillmesh.world.lighting import split_lights
+from stillmesh.world.lighting import Lighting, split_lights
+
+_KINDS = {
+    Sensors.NONE: TargetKind.COLOR,
+    Sensors.DEPTH: TargetKind.COLOR_DEPTH,
+    Sensors.IDS: TargetKind.COLOR_SENSOR,
+    Sensors.NORMALS: TargetKind.COLOR_SENSOR_NORMALS,
+}
 
 
-def clear_picture(encoder: Encoder, output: Output, background: Rgba) -> int:
+def clear_picture(
+    encoder: Encoder, output: Output, background: Rgba, sensors: Sensors = Sensors.NONE
+) -> int:
     """The colour target, filled with the background."""
-    picture = encoder.target(TargetKind.COLOR, output, output.samples)
-    *color, alpha = linear_rgba(background)
-    premultiplied = (*(value * alpha for value in color), alpha)
-    encoder.begin(picture, (0, 0, *output.size), CLEAR_COLOR, premultiplied)
+    picture = encoder.target(_KINDS[sensors], output, output.samples)
+    clear_area(encoder, picture, (0, 0, *output.size), background)
     return picture
+
+
+def clear_area(encoder: Encoder, picture: int, area: tuple[int, ...], background: Rgba) -> None:
+    *color, alpha = linear_rgba(background)
+    encoder.begin(picture, area, CLEAR_COLOR, (*(value * alpha for value in color), alpha))
+
+
+def color_features(
+    encoder: Encoder, output: Output, lighting: Lighting, local_lights: bool
+) -> PassFeatures:
+    """Those that do not depend on the view."""
+    return PassFeatures(
+        PassKind.COLOR,
+        lit=lighting.lit,
+        suns=len(split_lights(lighting)[0]),
+        local_lights=local_lights,
+        fog=lighting.fog is not None,
+        tone_mapping=lighting.tone_mapping,
+        centroid=output.samples > 1,
+        # Otherwise the order of drawing would decide where a cut-out's holes are.
+        centroid_for_masks=output.samples > 1 and not encoder.profile.centroids_follow_depth,
+    )
 
 
 def draw_color(encoder: Encoder, output: Output, context: PassContext, picture: int) -> None:
     visibility, lighting, number = context.visibility, context.lighting, context.number
     view, shadows = visibility.view, visibility.shadows
     grid = bind_local_lights(encoder, lighting, context.quality.lights_per_cell, number)
-    features = PassFeatures(
-        PassKind.COLOR,
-        log_depth=view.log_depth,
-        lit=lighting.lit,
-        suns=len(split_lights(lighting)[0]),
-        shadow_taps=context.quality.shadow_taps if shadows else 0,
-        local_lights=grid is not None,
-        fog=lighting.fog is not None,
-        tone_mapping=lighting.tone_mapping,
-        centroid=output.samples > 1,
-        # Otherwise the order of drawing would decide where a cut-out's holes are.
-        centroid_for_masks=output.samples > 1 and not encoder.profile.centroids_follow_depth,
+    features = color_features(encoder, output, lighting, grid is not None)._replace(
+        log_depth=view.log_depth, shadow_taps=context.quality.shadow_taps if shadows else 0
     )
     encoder.begin(picture, context.area, CLEAR_DEPTH)
     encoder.bind_camera(view, context.role)

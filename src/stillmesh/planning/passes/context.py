@@ -24,7 +24,7 @@ class Quality(NamedTuple):
     lights_per_cell: int
 
 
-_QUALITIES = {
+QUALITIES = {
     "low": Quality(1024, 1, 4),
     "medium": Quality(2048, 2, 64),
     "high": Quality(4096, 3, 512),
@@ -51,7 +51,7 @@ class PassContext:
     ) -> None:
         content, lighting = recorded.calls.content, recorded.lighting
         self.number, self.camera, self.lighting = number, camera, lighting
-        self.quality = _QUALITIES[lighting.quality]
+        self.quality = QUALITIES[lighting.quality]
         self.area = _area(recorded, output)
         self.placements = sources.placements(content)
         self.rejected = content.rejected + sum(p.source.rejected for p in self.placements)

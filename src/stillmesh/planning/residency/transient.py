@@ -9,7 +9,14 @@ from stillmesh.planning.residency.channel import HostChannel
 # Long enough for a program that takes turns between a few cameras, sizes or materials.
 _IDLE_FRAMES = 16
 _MOST_IDLE_TARGET_BYTES = 256 << 20
-_PIXEL_BYTES = {TargetKind.COLOR: 8, TargetKind.SENSOR: 12, TargetKind.SENSOR_NORMALS: 28}
+_PIXEL_BYTES = {
+    TargetKind.COLOR: 8,
+    TargetKind.SENSOR: 12,
+    TargetKind.SENSOR_NORMALS: 28,
+    TargetKind.COLOR_DEPTH: 12,
+    TargetKind.COLOR_SENSOR: 16,
+    TargetKind.COLOR_SENSOR_NORMALS: 32,
+}
 
 
 class Deletable(Protocol):

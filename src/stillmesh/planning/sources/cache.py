@@ -1,6 +1,8 @@
 """The sources of one planner, and how each is found again in the next frame."""
 
 import weakref
+from collections.abc import Callable
+from typing import TypeVar, cast
 
 from stillmesh.planning.sources.expansion import Expansion
 from stillmesh.planning.sources.scene import SceneSource
@@ -9,6 +11,7 @@ from stillmesh.planning.sources.table import TableSource
 from stillmesh.recording.content import Content
 from stillmesh.world.scene.snapshot import SceneIdentity, SceneSnapshot
 
+_SourceT = TypeVar("_SourceT", bound=Source)
 _IDLE_FRAMES = 32  # after which a source goes, unless it is the first of a living scene
 
 
@@ -20,6 +23,7 @@ class SourceCache:
         self.in_use: list[Source] = []  # by this frame, each parent before its expansion
         self._tables: list[TableSource] = []
         self._tables_used = 0
+        self._tiled: Source | None = None
         # A scene has several if one frame draws it before and after a change, or in two materials.
         self._scenes: dict[weakref.ref[SceneIdentity], list[SceneSource]] = {}
         self._expansions: dict[Source, Expansion] = {}
@@ -46,6 +50,12 @@ class SourceCache:
             earlier = sum(each.source is scene for each in placements)
             placements.append(Placement(scene, root, call, len(placements), earlier))
         return placements
+
+    def tiled(self, make: Callable[[], _SourceT]) -> _SourceT:
+        """The one source that groups of views are drawn from."""
+        source = self._tiled = self._tiled or make()
+        self._use(source)
+        return cast(_SourceT, source)
 
     def scene(self, snapshot: SceneSnapshot) -> SceneSource:
         sources = self._scenes.get(weakref.ref(snapshot.identity))
@@ -99,6 +109,9 @@ class SourceCache:
             idle = self.frame - _IDLE_FRAMES
             while self._tables and self._tables[-1].drawn < idle:
                 finished.append(self._tables.pop())
+            if self._tiled and self._tiled.drawn < idle:
+                finished.append(self._tiled)
+                self._tiled = None
             for sources in self._scenes.values():
                 while len(sources) > 1 and sources[-1].drawn < idle:
                     finished.append(sources.pop())

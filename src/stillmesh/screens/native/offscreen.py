@@ -1,9 +1,12 @@
 """Rendering into NumPy arrays."""
 
 import weakref
+from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_count, as_size
@@ -13,7 +16,10 @@ from stillmesh.planning.planner import Planned, check_size
 from stillmesh.recording.frame import Frame
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.image import Image, straighten_alpha
+from stillmesh.screens.images import Images, images_to_fill
+from stillmesh.screens.native.context import Context
 from stillmesh.screens.native.devices import Device, open_context
+from stillmesh.screens.native.workers import Workers
 from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
 from stillmesh.world.camera import Camera
 
@@ -47,7 +53,8 @@ class Offscreen(Screen):
 
         self._renderer = Renderer(context, limits)
         # Destroying a context frees all that it holds, and needs none to be current.
-        self._forgotten = weakref.finalize(self, context.abandon)
+        self._workers = Workers(partial(open_context, device), limits)
+        self._forgotten = weakref.finalize(self, _abandon, context, self._workers)
         self._forgotten.atexit = False
         try:
             check_size(self._size, self._renderer.host.capabilities)
@@ -102,6 +109,54 @@ class Offscreen(Screen):
         self._stats = image.stats
         return image
 
+    def render_many(
+        self,
+        frames: Frame | Iterable[Frame],
+        cameras: Camera | Iterable[Camera] | None = None,
+        *,
+        world_to_camera: ArrayLike | None = None,
+        count: int | None = None,
+        size: tuple[int, int] | None = None,
+        depth: bool = False,
+        ids: bool = False,
+        normals: bool = False,
+        overlays: bool = True,
+        out: Images | None = None,
+    ) -> Images:
+        """Draw N views at once. Each is what `render` would give, up to rounding at edges.
+
+        Args:
+            frames: One frame or N. A row that `draw_many` gave a view appears in that view alone.
+            cameras: One camera or N. With None, each frame's own is used.
+            world_to_camera: (N, 4, 4) poses in OpenCV's axes, which move the one camera.
+            count: N, if there is one frame and one camera. The default is the frame's highest view
+                plus one.
+            size: (width, height) of each view, for this batch alone.
+            depth: Also fill `Images.depth`; likewise `ids` and `normals`.
+            overlays: False leaves out text, shapes and images.
+            out: An earlier result of the same shape. All its arrays are filled, and it is returned.
+        """
+        from stillmesh.recording.views.batch import ViewBatch
+        from stillmesh.screens.native.batches import BatchRun
+
+        self._require_open()
+        size = self._size if size is None else as_size(size)
+        check_size(size, self._renderer.host.capabilities)
+        batch = ViewBatch(frames, cameras, world_to_camera, count)
+        images = images_to_fill(out, batch.count, size, depth=depth, ids=ids, normals=normals)
+        output = Output(
+            size=size,
+            samples=self._samples,
+            overlays=overlays,
+            sensors=images.depth is not None or images.ids is not None,
+            ids=images.ids is not None,
+            normals=images.normals is not None,
+            remembers=False,
+        )
+        BatchRun(self._renderer, batch, output, self._limits, images).render(self._workers)
+        self._stats = images.stats
+        return images
+
     def _show(self, recording: Recording, camera: Camera | None) -> None:
         output = Output(size=self._size, samples=self._samples)
         self._stats = self._renderer.render(recording, camera, output, lambda _, done: done.stats)
@@ -112,5 +167,11 @@ class Offscreen(Screen):
 
     def _close(self) -> None:
         self._forgotten.detach()
+        self._workers.close()
         self._renderer.close()
         del self._renderer
+
+
+def _abandon(context: Context, workers: Workers) -> None:
+    workers.abandon()
+    context.abandon()

@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from stillmesh.errors import DeviceError
 from stillmesh.hosts.gl.host import ContextReset, Host
+from stillmesh.packet.writer import Sink
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
 from stillmesh.planning.planner import Planned, Planner
@@ -14,7 +16,12 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.screens.native.context import Context, ContextLost, is_forked
 from stillmesh.world.camera import Camera
 
+if TYPE_CHECKING:
+    from stillmesh.planning.tiling.splitting import TileGroup
+
 _ResultT = TypeVar("_ResultT")
+# It takes the planner, which is replaced whenever the context is.
+_Plan = Callable[[Planner], Callable[[Output, Sink], Planned]]
 
 
 class Renderer:
@@ -40,10 +47,21 @@ class Renderer:
         finish: Callable[[Host, Planned], _ResultT],
     ) -> _ResultT:
         """Draw a frame, then call `finish` while the context is still current."""
+        return self._run(lambda planner: partial(planner.plan, recording, camera), output, finish)
+
+    def render_tiles(
+        self, group: "TileGroup", output: Output, finish: Callable[[Host, Planned], _ResultT]
+    ) -> _ResultT:
+        """Likewise for a group of views, as `Planner.plan_tiles` draws them."""
+        return self._run(lambda planner: partial(planner.plan_tiles, group), output, finish)
+
+    def _run(
+        self, plan: _Plan, output: Output, finish: Callable[[Host, Planned], _ResultT]
+    ) -> _ResultT:
         with self._lock:
             for _ in range(2):
                 with suppress(ContextLost, ContextReset), self.context.current():
-                    return self._render(recording, camera, output, finish)
+                    return self._render(plan, output, finish)
                 self.host.abandon()
                 self.planner.is_intact = False
                 self.context.renew()
@@ -66,11 +84,7 @@ class Renderer:
         self.planner = Planner(self.host.capabilities, self._limits, self._epoch)
 
     def _render(
-        self,
-        recording: Recording,
-        camera: Camera | None,
-        output: Output,
-        finish: Callable[[Host, Planned], _ResultT],
+        self, plan: _Plan, output: Output, finish: Callable[[Host, Planned], _ResultT]
     ) -> _ResultT:
         if not self.planner.is_intact:
             self.host.delete()
@@ -78,7 +92,7 @@ class Renderer:
         host = self.host
         output = output._replace(read=host.read)
         try:
-            planned = self.planner.plan(recording, camera, output, host.execute)
+            planned = plan(self.planner)(output, host.execute)
         except BaseException:
             host.interrupt()
             raise

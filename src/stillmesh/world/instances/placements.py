@@ -32,6 +32,7 @@ class Columns:
     colors: Array | None = None
     ids: Array | None = None
     count: int | None = None  # None if every argument was a single value
+    arrays: tuple[str, ...] = ()  # the names of the others
 
     def is_empty(self) -> bool:
         return all(getattr(self, name) is None for name in _NAMES)
@@ -106,7 +107,7 @@ def read_columns(
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         hint = " For one (x, y, z) scale, pass [[x, y, z]]." if lengths.get("scales") == 3 else ""
         raise ValueError(f"The arrays differ in length: {found}. Give one row an instance.{hint}")
-    columns.count = next(iter(lengths.values()), None)
+    columns.count, columns.arrays = next(iter(lengths.values()), None), tuple(lengths)
     return columns
 
 

@@ -134,6 +134,11 @@ class Group(Assembly):
 class Deferred:
     """A snapshot that is cheaper to work out together with others of its class, such as a pose."""
 
+    @property
+    def instances(self) -> int:
+        """How many it multiplies out to, at the most."""
+        raise NotImplementedError
+
     @classmethod
     def resolve_all(cls, snapshots: Sequence[Self]) -> list[Group]:
         raise NotImplementedError

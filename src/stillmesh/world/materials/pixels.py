@@ -112,6 +112,14 @@ class EditHistory:
                     edits.setdefault(count, set()).add(cell)
         return edits
 
+    def replaced_since(self, kinds: int) -> frozenset[tuple[int, int]] | None:
+        """The ids of the cells that have been edited since the pass drew its first kind, each with
+        the id of its earlier pixels. None if one was edited between two of the first `kinds`."""
+        kept = self._kept()
+        if any(edits[0][0] < kinds for _, edits in kept):
+            return None
+        return frozenset((cell.id, edits[0][1].id) for cell, edits in kept)
+
     def _kept(self) -> list[tuple[PixelCell, list[tuple[int, Pixels]]]]:
         earlier = self._earlier
         if not earlier:

@@ -57,6 +57,10 @@ class PoseSnapshot(Deferred):
         self.material = material
         self.group: Group | None = None  # the result, so that a pose drawn again costs nothing
 
+    @property
+    def instances(self) -> int:
+        return len(self.rest.rig.layout)
+
     def with_material(self, material: MaterialSnapshot) -> "PoseSnapshot":
         return PoseSnapshot(self.rest, self.clip, self.time, self.overrides, material)
 

@@ -1,0 +1,66 @@
+"""Where the tiles of a target lie, and how a list entry names a row and a view."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+
+# An entry is a row, then a view, then whether it reaches past its tile. See tiles.glsl.
+ROW_BITS, VIEW_BITS = 20, 10
+CROSSES = 1 << ROW_BITS + VIEW_BITS
+# Float32 places a vertex less exactly within a pixel as the target grows.
+_LONGEST_SIDE = 2048
+
+
+class Tiling(NamedTuple):
+    """Tiles in rows, from the bottom left."""
+
+    size: tuple[int, int]  # of one view
+    views: int
+    gutter: int = 0  # unused pixels on every side of each tile; even
+
+    @property
+    def pitch(self) -> tuple[int, int]:
+        """It is even, so that shaders find their derivatives from the same 2x2 pixels as alone."""
+        width, height = (side + side % 2 + 2 * self.gutter for side in self.size)
+        return width, height
+
+    @property
+    def columns(self) -> int:
+        width, height = self.pitch
+        return min(math.ceil(math.sqrt(self.views * height / width)), self.views)
+
+    @property
+    def whole(self) -> tuple[int, int]:
+        """The size of the target."""
+        return self.columns * self.pitch[0], -(-self.views // self.columns) * self.pitch[1]
+
+    def corners(self) -> Array:
+        """The (N, 2) bottom left pixel of each tile."""
+        rows, columns = np.divmod(np.arange(self.views), self.columns)
+        corners: Array = np.column_stack([columns, rows]) * self.pitch + self.gutter
+        return corners
+
+    def placements(self) -> Array:
+        """(N, 4): the scale and then the offset that take each view's clip space to its tile."""
+        corners, scale = self.corners(), np.divide(self.size, self.whole)
+        return np.hstack([np.tile(scale, (self.views, 1)), 2 * corners / self.whole + scale - 1])
+
+    def cut(self, pixels: Array, out: Array, views: Array) -> None:
+        """Copy a target's (H, W, C) pixels, bottom row first, into `out[views]`, top row first."""
+        (width, height), columns, start = self.size, self.columns, self.gutter
+        tiles = pixels.reshape(-1, self.pitch[1], columns, self.pitch[0], pixels.shape[2])
+        out = out if out.ndim == 4 else out[..., None]
+        tiles = tiles[:, start : start + height, :, start : start + width, : out.shape[3]]
+        for number, row in enumerate(tiles[:, ::-1].swapaxes(1, 2)):
+            own = views[number * columns : (number + 1) * columns]
+            out[own] = row[: len(own)]
+
+
+def most_tiles(size: tuple[int, int], max_size: int) -> int:
+    """How many views of this size to draw at once."""
+    side = min(_LONGEST_SIDE, max_size // 2)
+    width, height = Tiling(size, 1).pitch
+    return min((side // width) * (side // height), 1 << VIEW_BITS)

@@ -1,0 +1,114 @@
+"""Rendering a batch of views into arrays: in tiles where they can be, and else one by one."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import fields
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stillmesh.core.arrays import Array
+from stillmesh.planning.limits import Limits, require_within
+from stillmesh.planning.output import Output
+from stillmesh.planning.planner import Planned
+from stillmesh.planning.stats import Stats
+from stillmesh.planning.tiling.splitting import TileGroup, split
+from stillmesh.recording.sealed import Recording
+from stillmesh.recording.views.batch import ViewBatch
+from stillmesh.recording.views.flattening import count_triangles
+from stillmesh.screens.image import straighten_alpha
+from stillmesh.screens.images import Images, arrays_of
+from stillmesh.screens.native.workers import Workers, usable_contexts
+
+if TYPE_CHECKING:
+    from stillmesh.hosts.gl.host import Host
+    from stillmesh.screens.native.renderer import Renderer
+
+# A further context compiles and uploads everything again, so it must have this much to do.
+_FEWEST_VIEWS_TO_SHARE, _FEWEST_TRIANGLES_TO_SHARE = 16, 400_000
+_MOST_TRIANGLES_TO_COPY = 2_000_000
+_NOT_SUMMED = ("gpu_ms", "resident_meshes", "resident_bytes")
+# Further contexts only repeat these.
+_OF_ONE_CONTEXT = (*_NOT_SUMMED, "mesh_uploads", "geometry_bytes", "texture_bytes")
+
+
+class BatchRun:
+    """One call of `render_many`."""
+
+    def __init__(
+        self, renderer: "Renderer", batch: ViewBatch, output: Output, limits: Limits, images: Images
+    ) -> None:
+        self._renderer = renderer
+        self._batch, self._output, self._limits = batch, output, limits
+        self._arrays, self._stats = arrays_of(images), images.stats
+        self._counting = threading.Lock()
+
+    def render(self, workers: Workers) -> None:
+        renderer = self._renderer
+        batch, capabilities = self._batch, renderer.host.capabilities
+        contexts = 1
+        if capabilities.software and batch.count >= 2 * _FEWEST_VIEWS_TO_SHARE:
+            triangles = count_triangles(batch.recording(0))
+            if triangles <= _MOST_TRIANGLES_TO_COPY:
+                shares = batch.count * triangles // _FEWEST_TRIANGLES_TO_SHARE
+                contexts = max(
+                    1, min(usable_contexts(), shares, batch.count // _FEWEST_VIEWS_TO_SHARE)
+                )
+        jobs = split(batch, self._output, capabilities.max_size, self._limits, contexts)
+        workers.share(renderer, contexts, _singly(jobs), self._render)
+
+    def _render(self, renderer: "Renderer", job: TileGroup | int) -> None:
+        if isinstance(job, int):
+            self._render_alone(renderer, job)
+        elif not self._render_tiles(renderer, job):
+            for view in job.views.tolist():
+                self._render_alone(renderer, view)
+
+    def _render_tiles(self, renderer: "Renderer", group: TileGroup) -> bool:
+        def read(host: "Host", planned: Planned) -> Stats | None:
+            if planned.tiling is None:
+                return None
+            for name, array in self._arrays.items():
+                planned.tiling.cut(host.read(*planned.attachment(name)), array, group.views)
+            return planned.stats
+
+        stats = renderer.render_tiles(group, self._output, read)
+        if stats:
+            self._finish(renderer, group.views.tolist(), group.recordings, stats)
+        return stats is not None
+
+    def _render_alone(self, renderer: "Renderer", view: int) -> None:
+        def read(host: "Host", planned: Planned) -> Stats:
+            for name, array in self._arrays.items():
+                own = np.atleast_3d(array[view])
+                own[:] = host.read(*planned.attachment(name))[::-1, :, : own.shape[2]]
+            return planned.stats
+
+        recording = self._batch.recording(view)
+        fewest = sum(each.calls.fewest_instances for each in recording.passes)
+        require_within(self._limits, "instances", fewest)
+        stats = renderer.render(recording, self._batch.camera(view), self._output, read)
+        self._finish(renderer, [view], [recording], stats)
+
+    def _finish(
+        self, renderer: "Renderer", views: list[int], frames: list[Recording], stats: Stats
+    ) -> None:
+        for view, recording in zip(views, cycle(frames)):
+            if recording.background[3] < 1:
+                straighten_alpha(self._arrays["color"][view])
+        with self._counting:
+            total, rejected = self._stats, self._stats.rejected
+            for field in fields(Stats):
+                value = getattr(stats, field.name)
+                if field.name not in _NOT_SUMMED:
+                    value += getattr(total, field.name)
+                if renderer is self._renderer or field.name not in _OF_ONE_CONTEXT:
+                    setattr(total, field.name, value)
+            if len(self._batch.recordings) == 1:  # each part of the work has counted the same ones
+                total.rejected = max(rejected, stats.rejected)
+
+
+def _singly(jobs: Iterator[TileGroup | Array]) -> Iterator[TileGroup | int]:
+    for job in jobs:
+        yield from [job] if isinstance(job, TileGroup) else map(int, job)
