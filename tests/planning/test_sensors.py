@@ -197,3 +197,18 @@ def test_several_cameras_on_one_frame_upload_nothing_twice(sensor):
         assert (image.stats.geometry_bytes, image.stats.texture_bytes) == (0, 0)
         # Each camera sends the numbers of the instances that it sees, but no placement.
         assert image.stats.instance_bytes <= 4 * 4000 + 1024 < first.stats.instance_bytes
+
+
+def test_opaque_surfaces_are_drawn_once_for_colour_and_sensors(screen):
+    frame = sm.Frame(sm.Camera((1, 2, 4), (0, 0, 0)))
+    frame.draw(sm.Mesh.torus(), id=3)
+    plain = screen.render(frame)
+
+    once = screen.render(frame, depth=True, ids=True, normals=True)
+    frame.rect((-9, -9), (1, 1))
+    twice = screen.render(frame, depth=True, ids=True, normals=True)
+
+    assert once.stats.draw_calls == plain.stats.draw_calls == 1 < twice.stats.draw_calls
+    assert np.array_equal(once.color, plain.color) and once.ids.any()
+    for name in ("color", "depth", "ids", "normals"):
+        assert np.array_equal(getattr(once, name), getattr(twice, name))

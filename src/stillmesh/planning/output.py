@@ -27,6 +27,7 @@ class Output(NamedTuple):
     sensors: bool = False  # ids and depth
     ids: bool = True  # False if, of those two, only depth will be read
     normals: bool = False
+    one_pass: bool = True  # whether the colour pass may write those too
     remembers: bool = True  # whether levels of detail keep to those of the last frame
     delivery: Delivery = Delivery.DIRECT
     # The player may overwrite the main camera's block: nothing may depend on where that looks.

@@ -36,7 +36,11 @@ class Sensors(IntEnum):
 
     @staticmethod
     def of(output: Output) -> "Sensors":
-        return Sensors(3 if output.normals else output.sensors + (output.sensors and output.ids))
+        if output.normals:
+            return Sensors.NORMALS
+        if output.sensors:
+            return Sensors.IDS if output.ids else Sensors.DEPTH
+        return Sensors.NONE
 
 
 class Tiles(NamedTuple):

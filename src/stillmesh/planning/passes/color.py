@@ -1,7 +1,7 @@
 """The colour pass.
 
 Reads: the visible batches, the shadow atlas and the lights.
-Writes: the picture's colour and depth, within the pass's viewport.
+Writes: the picture's colour and depth, within the pass's viewport; and perhaps the sensors' images.
 """
 
 from stillmesh.core.color import Rgba, linear_rgba
@@ -53,13 +53,17 @@ def color_features(
     )
 
 
-def draw_color(encoder: Encoder, output: Output, context: PassContext, picture: int) -> None:
+def draw_color(
+    encoder: Encoder, output: Output, context: PassContext, picture: int, with_sensors: bool
+) -> None:
     visibility, lighting, number = context.visibility, context.lighting, context.number
     view, shadows = visibility.view, visibility.shadows
     grid = bind_local_lights(encoder, lighting, context.quality.lights_per_cell, number)
     features = color_features(encoder, output, lighting, grid is not None)._replace(
         log_depth=view.log_depth, shadow_taps=context.quality.shadow_taps if shadows else 0
     )
+    if with_sensors:  # one program serves any choice of them, as a target drops what it lacks
+        features = features._replace(sensors=Sensors.NORMALS)
     encoder.begin(picture, context.area, CLEAR_DEPTH)
     encoder.bind_camera(view, context.role)
     if visibility.lighting is not lighting:

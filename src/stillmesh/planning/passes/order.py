@@ -10,7 +10,7 @@ from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.passes.occluders import draw_occluders
 from stillmesh.planning.passes.overlay import draw_overlay
 from stillmesh.planning.passes.present import present
-from stillmesh.planning.passes.sensors import draw_sensors
+from stillmesh.planning.passes.sensors import draw_sensors, sensors_with_color
 from stillmesh.planning.passes.shadows import draw_shadows
 from stillmesh.recording.sealed import Recording
 
@@ -18,7 +18,7 @@ from stillmesh.recording.sealed import Recording
 def draw_passes(
     encoder: Encoder, output: Output, recording: Recording, contexts: list[PassContext]
 ) -> tuple[int, int]:
-    """The targets that hold the picture and the sensors' images."""
+    """The targets that hold the picture and the sensors' images. They may be the same."""
     for context in contexts:  # occluders are read back, so all come before anything else is drawn
         visibility = context.visibility
         if context.role == context.number:
@@ -26,11 +26,12 @@ def draw_passes(
         if visibility.batches is None:
             visibility.batches = _batch(encoder, output, context, recording)
         encoder.stats.culled += visibility.culled + visibility.hidden
-    picture = clear_picture(encoder, output, recording.background)
+    together = sensors_with_color(output, recording, contexts)
+    picture = clear_picture(encoder, output, recording.background, together)
     for context in contexts:
         draw_shadows(encoder, output, context)
-        draw_color(encoder, output, context, picture)
-    sensors = draw_sensors(encoder, output, contexts)
+        draw_color(encoder, output, context, picture, bool(together))
+    sensors = picture if together else draw_sensors(encoder, output, contexts)
     draw_overlay(encoder, output, recording.overlays, picture)
     present(encoder, output, picture)
     return picture, sensors

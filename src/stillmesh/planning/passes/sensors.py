@@ -6,11 +6,34 @@ Writes: a target of ids, depths and perhaps normals.
 
 from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, TargetKind
 from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.encoding.variants import PassFeatures, PassKind
+from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Sensors
 from stillmesh.planning.output import Output
 from stillmesh.planning.passes.context import PassContext
+from stillmesh.recording.sealed import Recording
 from stillmesh.world.instances.facts import STROKE
-from stillmesh.world.materials.snapshot import ADDITIVE
+from stillmesh.world.instances.rows import FADED
+from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED
+
+
+def sensors_with_color(
+    output: Output, recording: Recording, contexts: list[PassContext]
+) -> Sensors:
+    """Those that the colour pass can write itself, which saves drawing everything again.
+
+    It can if each pixel shows one surface, and sensors see every surface that is drawn.
+    """
+    wanted = Sensors.of(output)
+    if not (wanted and output.one_pass) or output.samples > 1:
+        return Sensors.NONE
+    if output.prepare:
+        return wanted
+    if output.overlays and recording.overlays:
+        return Sensors.NONE
+    for batch in (batch for context in contexts for batch in context.visibility.batches):
+        traits = batch.placement.source.items.traits[batch.leaf]
+        if batch.flags & FADED or traits & (STROKE | BLENDED):
+            return Sensors.NONE
+    return wanted
 
 
 def draw_sensors(encoder: Encoder, output: Output, contexts: list[PassContext]) -> int:

@@ -88,18 +88,20 @@ class Offscreen(Screen):
             samples=self._samples,
             overlays=overlays,
             sensors=depth or ids,
+            ids=ids,
             normals=normals,
         )
 
         def read(host: "Host", planned: Planned) -> Image:
-            def pixels(target: int, attachment: int, channels: int | slice) -> Array:
-                return np.ascontiguousarray(host.read(target, attachment)[::-1, :, channels])
+            def pixels(image: str, channels: int | slice) -> Array:
+                bottom_up = host.read(*planned.attachment(image))
+                return np.ascontiguousarray(bottom_up[::-1, :, channels])
 
             return Image(
-                color=pixels(planned.picture, 0, slice(4)),
-                ids=pixels(planned.sensors, 0, 0) if ids else None,
-                depth=pixels(planned.sensors, 1, 0) if depth else None,
-                normals=pixels(planned.sensors, 2, slice(3)) if normals else None,
+                color=pixels("color", slice(4)),
+                ids=pixels("ids", 0) if ids else None,
+                depth=pixels("depth", 0) if depth else None,
+                normals=pixels("normals", slice(3)) if normals else None,
                 stats=planned.stats,
             )
 
@@ -163,7 +165,9 @@ class Offscreen(Screen):
 
     def _prepare(self, recording: Recording, camera: Camera | None) -> None:
         output = Output(size=self._size, samples=self._samples, sensors=True, prepare=True)
-        self._renderer.render(recording, camera, output, lambda host, done: host.read(done.picture))
+        for one_pass in (False, True) if self._samples == 1 else (False,):
+            output = output._replace(one_pass=one_pass)
+            self._renderer.render(recording, camera, output, lambda gl, done: gl.read(done.picture))
 
     def _close(self) -> None:
         self._forgotten.detach()

@@ -129,6 +129,11 @@ def expand(rows: Rows, layouts: Sequence[Rows | None], offsets: Array) -> tuple[
     if not grouped:
         plain = Rows(rows.translation, rows.linear, rows.tint, rows.id, offsets[kinds])
         return plain, np.arange(len(rows))
+    if len(rows) == 1 and (only := layouts[kinds.item(0)]) is not None:  # such as one pose
+        parents = np.zeros(len(only), np.intp)
+        placed = compose(rows.take(parents), only)
+        placed.item = placed.column("item") + offsets[kinds.item(0)]
+        return placed, parents
     real = [Rows(np.zeros((3, 1))), *(layout for layout in layouts if layout is not None)]
     which = np.zeros(len(layouts), np.intp)
     which[grouped] = np.arange(1, len(real))
