@@ -26,7 +26,9 @@ def update(frame, tick):
         picked = robot.links[tick.clicked.id - 1]
     tick.ui.note(picked)
     frame.lighting = sm.Lighting(sun=sm.Sun((-0.4, 0.6, -1)))
+    frame.grid(up="z")
     frame.draw(pose)
+    frame.axes(hand, size=0.1)
     frame.draw(ball, matrix=target)
 
 

@@ -66,6 +66,8 @@ class Inspector:
         frame.draw(
             self._model.pose(studio.clip, self._time, loop=False, joints=joints, ids=self._ids)
         )
+        if self._picked:  # here too, since a phone's panel starts folded
+            frame.label(self._name_of(self._picked[0]), self._picked[1])
         if studio.clip is not None:
             caption = f"{self._clips[studio.clip]}  {studio.clip + 1}/{len(self._clips)}"
             frame.text(caption, (14, 12), color="#8a93a3")

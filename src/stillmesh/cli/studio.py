@@ -4,6 +4,7 @@ import math
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -170,16 +171,10 @@ class Studio:
         if self._options.lighting == "file":
             return sm.Lighting(sun=None, lights=self.model.lights, tone_mapping="all")
         # A key light over the camera's left shoulder, a fill from its right, and a rim behind.
-        ahead = np.subtract(self.camera.target, self.camera.position)
-        ahead /= np.linalg.norm(ahead)
-        right = np.cross(ahead, self.camera.up)
-        right /= np.linalg.norm(right) or 1
-        axes = np.array([right, np.cross(right, ahead), ahead])
-        key = sm.Sun(
-            (0.45, -0.8, 0.68) @ axes, color="#fffaf2", intensity=0.85, shadows=self.shadows
-        )
-        fill = sm.Sun((-0.9, 0.1, 0.45) @ axes, color="#e6eeff", intensity=0.16)
-        rim = sm.Sun((-0.3, -0.4, -1) @ axes, intensity=0.3)
+        sun = partial(sm.Sun, follows_camera=True)
+        key = sun((0.45, -0.8, -0.68), color="#fffaf2", intensity=0.85, shadows=self.shadows)
+        fill = sun((-0.9, 0.1, -0.45), color="#e6eeff", intensity=0.16)
+        rim = sun((-0.3, -0.4, 1), intensity=0.3)
         return sm.Lighting(sun=key, lights=[fill, rim], ambient=0.27, tone_mapping="all")
 
 

@@ -12,12 +12,13 @@ from stillmesh.core.checks import as_size, as_tuple, require_choice, require_typ
 from stillmesh.core.color import ColorLike, Rgba, parse_color
 from stillmesh.core.tracking import snapshot_of
 from stillmesh.recording import overlay
+from stillmesh.recording.annotations import Annotating, Annotations
 from stillmesh.recording.content import Bulk, Immediate
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import PassRecorder
 from stillmesh.recording.picking import Hit, pick
 from stillmesh.recording.sealed import Recording, Transparency
-from stillmesh.recording.strokes import POINTS, SEGMENTS, STRIP
+from stillmesh.recording.strokes import POINTS, SEGMENTS, STRIP, stroke_call
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.placements import plain_positions, read_columns, to_rows
@@ -34,7 +35,7 @@ _LIGHTING, _CULLING = Lighting(), Culling()
 _ONE = 1
 
 
-class Frame:
+class Frame(Annotating):
     """A recording of what to draw. It holds no GPU state, and later edits do not alter it.
 
     Any screen may show it any number of times.
@@ -243,18 +244,38 @@ class Frame:
         width: float = 1,
         *,
         strip: bool = False,
+        annotation: bool = False,
     ) -> None:
         """Draw unlit segments in the world, `width` logical pixels wide.
 
         Args:
             points: (N, 2, 3) or (2N, 3) ends; with `strip`, the (N, 3) points of one joined line.
             color: One for all, for each segment or for each point.
+            annotation: Leave them out of framing, and out of the colour with `overlays=False`.
         """
-        self._pass.record_stroke(STRIP if strip else SEGMENTS, points, color, width)
+        shape = STRIP if strip else SEGMENTS
+        if annotation:
+            self._annotations().strokes.append(stroke_call(0, shape, points, color, width))
+        else:
+            self._pass.record_stroke(shape, points, color, width)
 
-    def points(self, positions: ArrayLike, color: ColorLike = "white", size: float = 4) -> None:
-        """Draw unlit round dots at (N, 3) positions, `size` logical pixels across."""
-        self._pass.record_stroke(POINTS, positions, color, size)
+    def points(
+        self,
+        positions: ArrayLike,
+        color: ColorLike = "white",
+        size: float = 4,
+        *,
+        annotation: bool = False,
+    ) -> None:
+        """Draw unlit round dots at (N, 3) positions, `size` logical pixels across.
+
+        Args:
+            annotation: As for `lines`.
+        """
+        if annotation:
+            self._annotations().strokes.append(stroke_call(0, POINTS, positions, color, size))
+        else:
+            self._pass.record_stroke(POINTS, positions, color, size)
 
     def text(
         self,
@@ -332,6 +353,10 @@ class Frame:
         if camera is None and self.camera is None:
             camera = self._pick_camera
         return pick(seal(self), (x, y), as_size(size), camera)
+
+    def _annotations(self) -> Annotations:
+        self._pass.annotations = self._pass.annotations or Annotations([], [], [], [])
+        return self._pass.annotations
 
     def _start_pass(self, recorder: PassRecorder) -> None:
         self._passes.append(recorder)

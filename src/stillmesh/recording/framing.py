@@ -38,7 +38,7 @@ def with_cameras(
     recording: Recording, camera: Camera | None, size: tuple[float, float]
 ) -> list[tuple[RecordedPass, Camera]]:
     """The passes that draw anything, each with its camera. `camera` replaces the first pass's."""
-    passes = [p for p in recording.passes if len(p.calls.recorder) or p.calls.rejected]
+    passes = [p for p in recording.passes if not p.is_empty]
     first = recording.passes[0]
     main = camera or first.camera
     seen = []

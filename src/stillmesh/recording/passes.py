@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stillmesh.recording.annotations import Annotations
 from stillmesh.recording.content import Content, instances_in
 from stillmesh.recording.strokes import StrokeCall, stroke_call
 from stillmesh.recording.views.rows import ViewRows, check_views, gather_rows
@@ -68,6 +69,12 @@ class RecordedPass(NamedTuple):
     lighting: Lighting
     viewport: Viewport | None  # x, y, width and height in logical pixels
     calls: Calls
+    annotations: Annotations | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing was asked of it, so that it need not be drawn."""
+        return not (len(self.calls.recorder) or self.calls.rejected or self.annotations)
 
 
 class PassRecorder:
@@ -84,6 +91,7 @@ class PassRecorder:
         # `history.numbers` leads from a snapshot, perhaps with a material, to its kind.
         self.history = EditHistory(self.kinds, {})
         self.strokes: list[StrokeCall] = []
+        self.annotations: Annotations | None = None  # made at the first
         self.rejected = 0
         self.last_view = -1  # the highest that any `views=` named
         self._stroke_row = b""
@@ -119,7 +127,10 @@ class PassRecorder:
         calls, counts = self._calls, (len(self.recorder), self.rejected)
         if not calls or (len(calls.recorder), calls.rejected) != counts:
             calls = self._calls = Calls(self)
-        return RecordedPass(self.camera, self.lighting or default_lighting, self.viewport, calls)
+        lighting, annotations = self.lighting or default_lighting, self.annotations
+        return RecordedPass(
+            self.camera, lighting, self.viewport, calls, annotations and annotations.copy()
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_calls": None}  # which holds this process's ids

@@ -7,7 +7,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, Vector
 from stillmesh.core.checks import store
-from stillmesh.recording.framing import content_bounds
+from stillmesh.recording.framing import content_bounds, framing_camera
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera, axes_of, lens_of
 
@@ -54,7 +54,7 @@ class Orbit:
 
     def start_from(self, start: Camera | None) -> None:
         """Does nothing once it has started."""
-        if start and not self.current:
+        if start and not (self._start or self.has_moved):
             self.current = self._start = start
             self._first_span = _span(start)
 
@@ -65,13 +65,15 @@ class Orbit:
     def camera(self, recording: Recording, size: tuple[float, float]) -> Camera | None:
         """What to pass to the planner: None if the frame needs no camera of the viewer's."""
         first, aspect = recording.passes[0], size[0] / size[1]
-        uses_main = (
-            p is first or p.camera is None for p in recording.passes if len(p.calls.recorder)
-        )
+        uses_main = (p is first or p.camera is None for p in recording.passes if not p.is_empty)
         if first.camera is not None or not any(uses_main):
             return None
-        if self.current is None and (bounds := content_bounds(recording)) is not None:
-            self.start_from(Camera.framing(bounds, aspect=aspect))
+        if self._start is None and not self.has_moved:
+            if (bounds := content_bounds(recording)) is not None:
+                self.start_from(Camera.framing(bounds, aspect=aspect))
+            elif any(p.annotations for p in recording.passes):  # these serve until content comes
+                self.current = framing_camera(recording, size)
+                self._first_span = _span(self.current)
         start = self._start
         if isinstance(start, FittedStart) and not self.has_moved and aspect != self._fitted_to:
             self.current, self._fitted_to = _fitted(start, start.bounds, aspect), aspect

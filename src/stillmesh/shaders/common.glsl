@@ -11,6 +11,17 @@ vec3 sm_unit(vec3 v) {
     return v * inversesqrt(max(dot(v, v), 1e-30));
 }
 
+// Towards a sun. In a recording, one that follows the camera is given in the camera's space.
+vec3 sm_sun_direction(int k) {
+#ifdef SM_STEERED_SUNS
+    if (sm_sun_directions[k].w > 0.5) {
+        mat3 rows = transpose(mat3(sm_clip[0].xyz, sm_clip[1].xyz, sm_clip[2].xyz));
+        return mat3(sm_unit(rows[0]), sm_unit(rows[1]), -sm_forward.xyz) * sm_sun_directions[k].xyz;
+    }
+#endif
+    return sm_sun_directions[k].xyz;
+}
+
 float sm_largest(vec3 v) {
     v = abs(v);
     return max(max(v.x, v.y), max(v.z, 1e-37));

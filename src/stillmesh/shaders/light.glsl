@@ -96,7 +96,7 @@ vec3 sm_shade(Surface s, vec3 relative, vec3 smooth_normal, float occlusion) {
     vec3 total = s.color.rgb * sm_ambient.rgb * occlusion;
 #endif
     for (int k = 0; k < SM_SUNS; k++) {
-        vec3 light = sm_reflect(s, view, sm_sun_directions[k].xyz) * sm_sun_colors[k].rgb;
+        vec3 light = sm_reflect(s, view, sm_sun_direction(k)) * sm_sun_colors[k].rgb;
 #ifdef SM_SHADOW_TAPS
         if (k == 0) light *= sm_sunlight(relative + sm_eye.xyz, smooth_normal);
 #endif

@@ -43,6 +43,10 @@ float sm_sunlight(vec3 position, vec3 normal) {
         }
     }
     light /= float(SM_SHADOW_TAPS * SM_SHADOW_TAPS);
+#ifdef SM_STEERED_SUNS
+    // A recording's shadow map is for the first view, so it fades as the sun turns with the camera.
+    light = mix(1.0, light, smoothstep(0.97, 0.999, dot(-sm_sun_direction(0), axes[2])));
+#endif
     // Shadows fade out where the last cascade ends.
     return k == last || reach == 1.0 ? mix(light, 1.0, smoothstep(rim - 0.03, rim, reach)) : light;
 }

@@ -163,7 +163,7 @@ void main() {
 #endif
     sm_v_color = v.color * vec4(tint.rgb, 1.0) * color;
 #ifdef SM_LIT_PER_VERTEX
-    sm_v_color.a = dot(normal, sm_sun_directions[0].xyz);
+    sm_v_color.a = dot(normal, sm_sun_direction(0));
 #endif
 #ifdef SM_FADE
     sm_v_fade = tint.a;

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stillmesh.core.arrays import Array
 from stillmesh.core.checks import (
     as_direction,
     as_list,
@@ -32,17 +33,23 @@ def _check_light(light: "Sun | PointLight | SpotLight") -> None:
 
 @dataclass(frozen=True, slots=True)
 class Sun:
-    """Parallel light. `direction` is the way it travels, and `shadows=True` is all shadows need."""
+    """Parallel light. `direction` is the way it travels, and `shadows=True` is all shadows need.
+
+    Attributes:
+        follows_camera: Whether `direction` is in each viewer's camera space, where x is right, y is
+            up and the view is along -z.
+    """
 
     direction: ArrayLike
     _: KW_ONLY
     color: ColorLike = "white"
     intensity: float = 1.0
     shadows: bool = False
+    follows_camera: bool = False
 
     def __post_init__(self) -> None:
         _check_light(self)
-        store_flags(self, "shadows")
+        store_flags(self, "shadows", "follows_camera")
         store(self, direction=as_direction(self.direction, "direction"))
 
 
@@ -185,6 +192,15 @@ def split_lights(lighting: Lighting) -> tuple[tuple[Sun, ...], tuple[PointLight 
     """All its suns, the main one first; and its other lights."""
     lights: Any = lighting.lights
     return (lighting.sun, *lights.suns) if lighting.sun else lights.suns, lights.local
+
+
+def has_following_sun(lighting: Lighting) -> bool:
+    return any(sun.follows_camera for sun in split_lights(lighting)[0])
+
+
+def direction_of(sun: Sun, axes: Array) -> Any:
+    """The way that a sun's light travels in the world, for a camera with these axes as rows."""
+    return tuple(axes.T.dot(sun.direction).tolist()) if sun.follows_camera else sun.direction
 
 
 UNLIT = Lighting(sun=None, ambient=1.0, lit=False)

@@ -188,6 +188,24 @@ def test_a_double_click_focuses_as_the_live_view_does_and_a_button_fits_all(brow
     assert (orbit.current.height is None) == (height is None)
 
 
+def test_annotations_and_a_following_sun_turn_with_the_camera(browser, path, native):
+    suns = [sm.Sun((1, -0.5, -1), follows_camera=True), sm.Sun((0, -1, 0), intensity=0.3)]
+    frame = sm.Frame(lighting=sm.Lighting(sun=suns[0], lights=suns[1:]))
+    catalogue.in_a_row(frame, catalogue.six_shapes(), scale=0.6)
+    frame.grid(), frame.axes(size=2), frame.label(" █ ", (1, 1.5, 1))
+    orbit = Orbit(sm.Camera((1, 2, 6), (0, 0, 0)))
+    with sm.HtmlRecorder(path, size=SIZE, samples=1) as recorder:
+        recorder.orbit_start = orbit.current
+        recorder.show(frame)
+    orbit.turn(120, -50, SIZE[1])
+    expected = native.render(frame, orbit.current).color
+    with playing(browser, path) as page:
+        page.mouse.move(100, 100)
+        page.mouse.down()
+        page.mouse.move(220, 50)
+        chromium.eventually(page, lambda: catalogue.assert_alike(picture(page), expected))
+
+
 def test_every_frame_is_framed_and_the_bar_leaves_the_keys_working(browser, path):
     frames = [sm.Frame(lighting=sm.UNLIT) for _ in range(5)]
     for number, frame in enumerate(frames):

@@ -13,7 +13,7 @@ from stillmesh.planning.lights.cascades import ShadowFit
 from stillmesh.planning.lights.light_grid import GridShape
 from stillmesh.planning.residency.records import pack_materials
 from stillmesh.world.instances.rows import Rows
-from stillmesh.world.lighting import Lighting, split_lights
+from stillmesh.world.lighting import Lighting, direction_of, split_lights
 from stillmesh.world.materials.snapshot import MAPS, MaterialSnapshot
 
 
@@ -43,11 +43,20 @@ def camera_block(view: View, log_depth: bool = False) -> bytes:
 
 
 def lighting_block(
-    lighting: Lighting, view: View, up: Any, shadows: ShadowFit | None, grid: GridShape | None
+    lighting: Lighting,
+    view: View,
+    up: Any,
+    shadows: ShadowFit | None,
+    grid: GridShape | None,
+    *,
+    steered: bool = False,
 ) -> bytes:
+    """With `steered`, suns that follow the camera stay in its space, since a player moves it."""
     members: dict[str, Any] = {"sun_directions": [], "sun_colors": [], "up": _unit(up)}
     for sun in split_lights(lighting)[0]:
-        members["sun_directions"] += [-value for value in _unit(sun.direction)]
+        is_left_to_shader = steered and sun.follows_camera
+        x, y, z, _ = _unit(sun.direction if is_left_to_shader else direction_of(sun, view.axes))
+        members["sun_directions"] += -x, -y, -z, is_left_to_shader
         members["sun_colors"] += [value * sun.intensity for value in linear_rgba(sun.color)]
     ambient: Any = lighting.ambient
     ambient = linear_rgba(ambient)[:3] if isinstance(ambient, tuple) else (ambient,) * 3

@@ -68,6 +68,7 @@ class PassFeatures(NamedTuple):
     sensors: Sensors = Sensors.NONE
     tiles: Tiles | None = None
     perspective: bool = False  # whether it is known to be, so that a fragment's w gives its depth
+    steered_suns: bool = False  # whether some follow a camera that a player moves
 
 
 class Reads:
@@ -151,6 +152,7 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "PHYSICAL": physical,
         "SHEEN": sheen,
         "SHADOW_TAPS": shadowed,
+        "STEERED_SUNS": lit and features.steered_suns,
         "LOCAL_LIGHTS": lit and features.local_lights,
         "TONE_MAP": lit and features.tone_mapping in ("all", "physical" if physical else "all"),
         "FOG": color and features.fog,

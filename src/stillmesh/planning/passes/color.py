@@ -12,7 +12,7 @@ from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Sensors
 from stillmesh.planning.lights.local_lights import bind_local_lights
 from stillmesh.planning.output import Output
 from stillmesh.planning.passes.context import PassContext
-from stillmesh.world.lighting import Lighting, split_lights
+from stillmesh.world.lighting import Lighting, has_following_sun, split_lights
 
 _KINDS = {
     Sensors.NONE: TargetKind.COLOR,
@@ -59,8 +59,11 @@ def draw_color(
     visibility, lighting, number = context.visibility, context.lighting, context.number
     view, shadows = visibility.view, visibility.shadows
     grid = bind_local_lights(encoder, lighting, context.quality.lights_per_cell, number)
+    steered = context.viewpoint.steerable and has_following_sun(lighting)
     features = color_features(encoder, output, lighting, grid is not None)._replace(
-        log_depth=view.log_depth, shadow_taps=context.quality.shadow_taps if shadows else 0
+        steered_suns=steered,
+        log_depth=view.log_depth,
+        shadow_taps=context.quality.shadow_taps if shadows else 0,
     )
     if with_sensors:  # one program serves any choice of them, as a target drops what it lacks
         features = features._replace(sensors=Sensors.NORMALS)
@@ -69,7 +72,7 @@ def draw_color(
     if visibility.lighting is not lighting:
         visibility.lighting = lighting
         visibility.lighting_block = blocks.lighting_block(
-            lighting, view, context.camera.up, shadows, grid
+            lighting, view, context.camera.up, shadows, grid, steered=steered
         )
     encoder.upload_block("Lighting", number, visibility.lighting_block)
     encoder.draw(visibility.batches, context.drawing(features), ("color", context.role))

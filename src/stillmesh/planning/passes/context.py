@@ -12,7 +12,8 @@ from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
-from stillmesh.world.camera import Camera
+from stillmesh.world.camera import Camera, axes_of
+from stillmesh.world.lighting import direction_of
 from stillmesh.world.materials.pixels import PixelCell, Pixels
 
 
@@ -52,6 +53,7 @@ class PassContext:
         content, lighting = recorded.calls.content, recorded.lighting
         self.number, self.camera, self.lighting = number, camera, lighting
         self.quality = QUALITIES[lighting.quality]
+        self.annotations = recorded.annotations if output.overlays else None
         self.area = _area(recorded, output)
         self.placements = sources.placements(content)
         self.rejected = content.rejected + sum(p.source.rejected for p in self.placements)
@@ -59,8 +61,9 @@ class PassContext:
         self._moments = [each.moment for each in (*content.tables, *content.scenes)]  # type: ignore[attr-defined]
         sun, sunlight = lighting.sun, None
         if lighting.lit and sun and sun.shadows:
+            direction = direction_of(sun, axes_of(camera)) if sun.follows_camera else sun.direction
             atlas = min(self.quality.shadow_atlas, max_size)
-            sunlight = Sunlight(sun.direction, atlas, lighting.fog.end if lighting.fog else None)
+            sunlight = Sunlight(direction, atlas, lighting.fog.end if lighting.fog else None)
         steerable = output.steerable and number == 0
         self.viewpoint = Viewpoint(
             *(camera, self.area[2:], output.scale),

@@ -31,6 +31,10 @@ def draw_passes(
     for context in contexts:
         draw_shadows(encoder, output, context)
         draw_color(encoder, output, context, picture, bool(together))
+        if context.annotations:
+            from stillmesh.planning.passes.annotations import draw_annotations
+
+            draw_annotations(encoder, context.annotations, context.visibility.view, context.number)
     sensors = picture if together else draw_sensors(encoder, output, contexts)
     draw_overlay(encoder, output, recording.overlays, picture)
     present(encoder, output, picture)

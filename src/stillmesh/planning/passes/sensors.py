@@ -25,6 +25,8 @@ def sensors_with_color(
     wanted = Sensors.of(output)
     if not (wanted and output.one_pass) or output.samples > 1:
         return Sensors.NONE
+    if any(context.annotations for context in contexts):
+        return Sensors.NONE
     if output.prepare:
         return wanted
     if output.overlays and recording.overlays:

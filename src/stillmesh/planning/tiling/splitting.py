@@ -18,7 +18,7 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
 from stillmesh.recording.views.cameras import Cameras
 from stillmesh.recording.views.flattening import count_instances
-from stillmesh.world.lighting import Lighting, split_lights
+from stillmesh.world.lighting import Lighting, has_following_sun, split_lights
 
 # Past this many instances in a view, a hierarchy and occlusion culling gain more than tiles do.
 _MOST_INSTANCES_IN_A_VIEW = 1 << 14
@@ -84,12 +84,16 @@ def _groups(
 
 def _only_pass(recording: Recording, overlays: bool) -> RecordedPass | None:
     """The frame's one pass, unless the frame has something that tiles cannot draw."""
-    passes = [each for each in recording.passes if len(each.calls.recorder) or each.calls.rejected]
+    passes = [each for each in recording.passes if not each.is_empty]
     if len(passes) != 1 or (overlays and recording.overlays):
         return None
     (recorded,) = passes
     lighting, calls = recorded.lighting, recorded.calls
     if recorded.viewport or (lighting.lit and lighting.sun and lighting.sun.shadows):
+        return None
+    if (recorded.annotations and (overlays or not len(calls.recorder))) or has_following_sun(
+        lighting
+    ):
         return None
     return None if calls.strokes or Immediate in map(type, calls.kinds) else recorded
 

@@ -80,7 +80,7 @@ class Offscreen(Screen):
             size: (width, height) for this picture alone.
             depth: Also fill `Image.depth`; likewise `ids` and `normals`. These are never smoothed,
                 and leave out lines, points, additive surfaces and 2D.
-            overlays: False leaves out text, shapes and images.
+            overlays: False leaves out text, shapes, images and annotations.
         """
         recording = self._accept(frame, camera)
         output = Output(

@@ -48,7 +48,7 @@ class WindowGestures:
                 self._panel, self._gizmos = WindowPanel(store, self._clipboard), WindowGizmos(store)
             overlays += self._panel.overlays(shown.size, scale)
             if passes := self._gizmos.passes(shown):
-                if not any(len(p.calls.recorder) or p.calls.rejected for p in recording.passes):
+                if all(recorded.is_empty for recorded in recording.passes):
                     camera = None  # or it would be taken for the handles' pass
                 recording = replace(recording, passes=recording.passes + passes)
         if overlays:

@@ -20,6 +20,7 @@ from stillmesh.world.camera import Camera
 
 # Nobody knows where it will be played. WebGL2 promises 2048, but devices that have it take this.
 _ANY_BROWSER = Capabilities(max_size=4096, max_samples=4)
+_UNIT_BOX = [-1, -1, -1, 1, 1, 1]  # stands for the content of a frame of annotations alone
 _ELEMENT = b'<script type="text/plain">%b</script>\n'
 
 
@@ -78,7 +79,7 @@ class HtmlRecorder(Recorder):
     def _plan(self, planner: Planner, recording: Recording, camera: Camera | None) -> list[bytes]:
         self._orbit.start_from(self.orbit_start)
         own = None if camera else self._orbit.camera(recording, self._size)
-        passes = [p for p in recording.passes if len(p.calls.recorder) or p.calls.rejected]
+        passes = [p for p in recording.passes if not p.is_empty]
         # The player can steer only the first pass, so no other may share its camera.
         steerable = own is not None and all(p.camera for p in passes[1:]) and not passes[0].camera
         # Text is stored as pixels, so there are enough of them for a HiDPI screen.
@@ -132,7 +133,7 @@ def start_clip(recorder: HtmlRecorder, name: str) -> None:
 def _orbit_frame(camera: Camera, planned: Planned, start: Camera | None) -> dict[str, Any] | None:
     """What the player needs to make camera blocks of its own."""
     view = planned.view
-    if view is None or planned.content is None:
+    if view is None:
         return None
     return {
         "position": camera.position,
@@ -140,7 +141,7 @@ def _orbit_frame(camera: Camera, planned: Planned, start: Camera | None) -> dict
         "up": camera.up,
         "lens": (view.lens.scale_x, view.lens.scale_y),
         "origin": view.origin.tolist(),
-        "content": planned.content.tolist(),
+        "content": _UNIT_BOX if planned.content is None else planned.content.tolist(),
         "orthographic": view.orthographic,
         "isFraming": start is None,
         "subject": start.bounds.ravel().tolist() if isinstance(start, FittedStart) else None,
