@@ -392,3 +392,14 @@ def mixed_blended_meshes():
             mesh, random.uniform(-3, 3, (80, 3)) * (1, 0.2, 1) + (0, 1, 0), colors="#fff8"
         )
     return frame
+
+
+@scene
+def annotations():
+    frame = in_a_row(sm.Frame(CAMERA), six_shapes(), scale=0.6)
+    frame.grid()
+    frame.axes(size=2)
+    frame.label("A label", (1, 1.5, 1))
+    frame.frustum(sm.Camera((-2, 2, 0), (-1, 1.5, 0)))
+    frame.points([(2, 2, 0), (2.2, 2, 0)], "#ffd70080", 20, annotation=True)
+    return frame

@@ -53,7 +53,7 @@ def test_surfaces_hide_strokes_at_any_depth_but_not_labels(screen, origin, lens)
     frame.draw(BOX, origin)
     for y, z in (0.3, -2), (0, 0.5), (-0.2, 2):  # behind it, on its face and before it
         frame.lines(origin + [(-50, y, z), (50, y, z)], "lime", 2, annotation=True)
-    frame.points(origin + [(0, 1.5, 9)], "lime", 40, annotation=True)  # behind the eye
+    frame.points(origin + [(0, 1.5, 9)], "lime", 16, annotation=True)  # behind the eye
     color = screen.render(frame).color[..., :3]
     rows = camera.project(origin + [(0, 0.3, -2), (0, 0, 0.5), (0, -0.2, 2)], (64, 64))[:, 1]
     behind, on, before = rows.round().astype(int)
