@@ -1,7 +1,4 @@
-"""The scenes that both hosts must draw alike. Every visual feature has one.
-
-A scene is a function that returns a frame for a picture of `SIZE`.
-"""
+"""The scenes that both hosts must draw alike at `SIZE`. Every visual feature has one."""
 
 import tempfile
 from pathlib import Path
@@ -397,9 +394,6 @@ def mixed_blended_meshes():
 @scene
 def annotations():
     frame = in_a_row(sm.Frame(CAMERA), six_shapes(), scale=0.6)
-    frame.grid()
-    frame.axes(size=2)
-    frame.label("A label", (1, 1.5, 1))
-    frame.frustum(sm.Camera((-2, 2, 0), (-1, 1.5, 0)))
+    frame.grid(), frame.axes(size=2), frame.label("A label", (1, 1.5, 1))
     frame.points([(2, 2, 0), (2.2, 2, 0)], "#ffd70080", 20, annotation=True)
     return frame

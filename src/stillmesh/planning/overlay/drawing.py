@@ -39,6 +39,8 @@ class _Quads(Arena):
     def __init__(self, channel: HostChannel) -> None:
         super().__init__(channel, VertexFormat.TEXTURED)
         self.held = np.zeros((0, _COLUMNS), np.float32)
+        self.source: object = None  # what they were made from
+        self.firsts: list[int] = []  # the quad of each box
 
 
 def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output) -> None:
@@ -48,22 +50,18 @@ def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output) ->
         residency.transient.get("2d", _Quads),
     )
     boxes = [overlay for overlay in overlays if type(overlay) is Box]
-    texts = [overlay for overlay in overlays if type(overlay) is Text]
-    while True:
-        try:
-            glyphs, lengths = _text_quads(texts, atlas, output.scale)
-            break
-        except AtlasFull:
-            atlas.make_room()
-    is_box = np.array([type(overlay) is Box for overlay in overlays])
-    counts = np.ones(len(overlays), np.intp)
-    counts[~is_box] = lengths
-    kinds, runs = _share_units(boxes, (np.cumsum(counts) - counts)[is_box].tolist())
-    from_box = np.repeat(is_box, counts)
-    quads = np.empty((len(from_box), _COLUMNS), np.float32)
-    quads[from_box], quads[~from_box] = _box_quads(boxes, kinds, output.scale), glyphs
-    if not np.array_equal(quads, arena.held):
-        _upload(encoder.channel, arena, quads)
+    # Images are named by id, so that remembering them does not keep them alive.
+    source = [
+        (*each[:-1], each.image.pixels.id, each.image.sampling)
+        if type(each) is Box and each.image
+        else each
+        for each in overlays
+    ]
+    if (source, output.scale, atlas.id) != arena.source:
+        arena.source = None
+        _lay_out(encoder.channel, arena, atlas, overlays, output.scale)
+        arena.source = source, output.scale, atlas.id
+    runs, quads = _share_units(boxes, arena.firsts)[1], arena.held
     encoder.command("state", Blend.OVER, False, False, False, False)
     encoder.bind_texture(UNIT_OF["glyphs"], atlas.id)
     pool, ends = residency.textures, [*(first for first, _ in runs[1:]), len(quads)]
@@ -79,6 +77,33 @@ def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output) ->
             encoder.values(*output.size)
             topology = TOPOLOGIES.index("TRIANGLES")
             encoder.call("draw", arena.id, topology, 6 * first, 6 * (end - first), 1)
+
+
+def _lay_out(
+    channel: HostChannel,
+    arena: _Quads,
+    atlas: GlyphAtlas,
+    overlays: Sequence[Overlay],
+    scale: float,
+) -> None:
+    boxes = [overlay for overlay in overlays if type(overlay) is Box]
+    texts = [overlay for overlay in overlays if type(overlay) is Text]
+    while True:
+        try:
+            glyphs, lengths = _text_quads(texts, atlas, scale)
+            break
+        except AtlasFull:
+            atlas.make_room()
+    is_box = np.array([type(overlay) is Box for overlay in overlays])
+    counts = np.ones(len(overlays), np.intp)
+    counts[~is_box] = lengths
+    arena.firsts = (np.cumsum(counts) - counts)[is_box].tolist()
+    kinds = _share_units(boxes, arena.firsts)[0]
+    from_box = np.repeat(is_box, counts)
+    quads = np.empty((len(from_box), _COLUMNS), np.float32)
+    quads[from_box], quads[~from_box] = _box_quads(boxes, kinds, scale), glyphs
+    if not np.array_equal(quads, arena.held):
+        _upload(channel, arena, quads)
 
 
 def _share_units(
