@@ -153,8 +153,9 @@ def programs(screen):
     return sum(isinstance(held, Program) for held in screen._renderer.host.resources.held.values())
 
 
-def test_no_change_of_placement_or_tint_compiles():
-    box, scene = sm.Mesh.box(), sm.Scene()
+@pytest.mark.parametrize("segments", [8, 240])
+def test_no_change_of_placement_or_tint_compiles(segments):
+    box, scene, counts = sm.Mesh.sphere(0.5, segments=segments), sm.Scene(), set()
     handle = scene.add(box)
     changes = [
         {},
@@ -170,8 +171,9 @@ def test_no_change_of_placement_or_tint_compiles():
                 handle.update(**change)
                 frame.draw(box, (far + 1, 0, 0), **change)
                 frame.draw(scene, (far - 1, 0, 0), **change)
-                screen.render(frame)
-                assert programs(screen) == 1
+                assert_same(screen.render(frame), render_fresh(frame, (32, 32)))
+                counts.add(programs(screen))
+    assert len(counts) == 1
 
 
 def test_prepare_compiles_and_uploads_what_is_out_of_view():

@@ -19,6 +19,10 @@ class DriverProfile:
         flush_triangles: How many triangles may queue before the driver is told to start on them,
             or None to leave that to the driver.
         cuts: Where to cut a call of at least so many triangles, as shares of it, heaviest first.
+        tuned_triangles: From this many, a source's draws get programs that leave out what its
+            records lack; or None. A software driver runs both sides of every branch.
+        lists_cluster_rows: Whether a host at hand gets the rows of clusters in its lists, which
+            spares each vertex a look-up.
         most_pulled_triangles: Blended meshes up to this size may share a call whatever their order,
             at the price of transforming each corner of each triangle.
         occlusion_per_pixel: What drawing and reading the occluders' depth costs for each pixel, in
@@ -33,6 +37,8 @@ class DriverProfile:
     shares_corners: bool = False
     flush_triangles: int | None = None
     cuts: tuple[tuple[int, tuple[float, ...]], ...] = ()
+    tuned_triangles: int | None = None
+    lists_cluster_rows: bool = False
     most_pulled_triangles: int = 4096
     occlusion_per_pixel: float = 0.0
     occlusion_per_read: float = 0.0
@@ -49,6 +55,8 @@ SOFTWARE = DriverProfile(
     shares_corners=True,
     flush_triangles=16_000,
     cuts=((200_000, (0.25, 0.65, 0.92)), (24_000, (0.1,))),
+    tuned_triangles=50_000,
+    lists_cluster_rows=True,
     most_pulled_triangles=256,
     occlusion_per_pixel=0.1,
     reduces_depth_in_numpy=True,

@@ -28,15 +28,17 @@ uniform ivec4 sm_draw[2];
 #endif
 
 struct sm_Instance {
-    mat3 linear;
-    vec3 translation; // relative to the origin
+    int at; // its record's first texel
+    vec3 translation; // as the record has it
     vec4 tint;
-    uint id;
-    int item;
     int corner; // of a pulled piece: its first
     int view; // in tiles
     bool shown;
 };
+
+uvec4 sm_record(int index) {
+    return texelFetch(sm_records, sm_texel(index), 0);
+}
 
 int sm_list_word(int index) {
     return int(texelFetch(sm_list, sm_texel(sm_draw[0].w + index), 0).r);
@@ -45,14 +47,15 @@ int sm_list_word(int index) {
 sm_Instance sm_read_instance() {
     // One formula serves instancing, several copies to an instance, and merged meshes.
     int wanted = gl_InstanceID * sm_draw[0].y + int(sm_a_slot) + sm_draw[0].x;
-    int number = min(wanted, sm_draw[0].z - 1), row = sm_draw[0].w + number;
+    int number = min(wanted, sm_draw[0].z - 1);
     sm_Instance instance;
 #ifdef SM_PULLED
-    row = sm_list_word(2 * number);
+    int row = sm_list_word(2 * number);
     instance.corner = sm_list_word(2 * number + 1);
 #else
     int shift = SM_HAS(SM_CLUSTERS) ? sm_draw[1].x & 255 : 0;
-    if (SM_HAS(SM_LIST)) row = sm_list_word(number >> shift);
+    int listed = sm_list_word(SM_HAS(SM_LIST) ? number >> shift : 0);
+    int row = SM_HAS(SM_LIST) ? listed : sm_draw[0].w + number;
     if (SM_HAS(SM_CLUSTERS)) {
         row = int(texelFetch(sm_order, sm_texel(row + (number & ((1 << shift) - 1))), 0).r);
     }
@@ -64,45 +67,42 @@ sm_Instance sm_read_instance() {
 #else
     instance.view = 0;
 #endif
-    int at = max(row, 0) * sm_draw[1].y;
-    uvec4 head = texelFetch(sm_records, sm_texel(at), 0);
-
+    instance.at = max(row, 0) * sm_draw[1].y;
+    uvec4 head = sm_record(instance.at);
     instance.shown = wanted == number && row >= 0 && head.w != 0u;
+    instance.translation = uintBitsToFloat(head.xyz);
     instance.tint = vec4((uvec4(head.w) >> uvec4(0u, 8u, 16u, 24u)) & 255u) / 255.0;
-    instance.linear = mat3(1.0);
-    instance.id = 0u;
-    instance.item = 0;
+    return instance;
+}
+
+int sm_item_of(sm_Instance instance) {
+    return int(sm_record(instance.at + 1).w);
+}
+
+uint sm_id_of(sm_Instance instance) {
+    uint own = SM_HAS(SM_ID) ? sm_record(instance.at + sm_draw[1].y - 1).w : 0u;
+    uint root = SM_HAS(SM_ROOT) ? uint(sm_root_id.x) | uint(sm_root_id.y) << 16 : 0u;
+    return root == 0u ? own : root;
+}
+
+// The instance's transform, with its translation relative to the origin.
+vec3 sm_placement(sm_Instance instance, out mat3 linear) {
+    linear = mat3(1.0);
     if (SM_HAS(SM_LINEAR)) {
-        uvec4 first = texelFetch(sm_records, sm_texel(at + 1), 0);
-        instance.linear = mat3(
-            uintBitsToFloat(first.xyz),
-            uintBitsToFloat(texelFetch(sm_records, sm_texel(at + 2), 0).xyz),
-            uintBitsToFloat(texelFetch(sm_records, sm_texel(at + 3), 0).xyz));
-        instance.item = int(first.w);
+        for (int k = 0; k < 3; k++) linear[k] = uintBitsToFloat(sm_record(instance.at + 1 + k).xyz);
     }
-    vec3 origin = SM_HAS(SM_ROOT) ? sm_root_origin.xyz : sm_origin.xyz;
-    instance.translation = uintBitsToFloat(head.xyz) - origin;
-#if defined(SM_WANTS_ID) || defined(SM_VERTEX_HOOK)
-    if (SM_HAS(SM_ID)) {
-#else
+    vec3 translation = instance.translation - (SM_HAS(SM_ROOT) ? sm_root_origin : sm_origin).xyz;
     if (SM_HAS(SM_FAR)) {
-#endif
-        uvec4 tail = texelFetch(sm_records, sm_texel(at + sm_draw[1].y - 1), 0);
-        instance.id = tail.w;
         // The select keeps a compiler from reordering the sum, which would lose the small part.
-        if (SM_HAS(SM_FAR)) {
-            instance.translation = (instance.shown ? instance.translation : vec3(0.0))
-                + uintBitsToFloat(tail.xyz);
-        }
+        translation = (instance.shown ? translation : vec3(0.0))
+            + uintBitsToFloat(sm_record(instance.at + sm_draw[1].y - 1).xyz);
     }
     if (SM_HAS(SM_ROOT)) {
         mat3 root = mat3(sm_root_columns[0].xyz, sm_root_columns[1].xyz, sm_root_columns[2].xyz);
-        instance.linear = root * instance.linear;
-        instance.translation = root * instance.translation + sm_root_columns[3].xyz;
-        uint root_id = uint(sm_root_id.x) | uint(sm_root_id.y) << 16;
-        instance.id = root_id == 0u ? instance.id : root_id;
+        linear = root * linear;
+        translation = root * translation + sm_root_columns[3].xyz;
     }
-    return instance;
+    return translation;
 }
 
 // The matrix of cofactors times a normal: the inverse transpose, up to the determinant.

@@ -165,9 +165,12 @@ void main() {
 #ifdef SM_MASK
     if (s.color.a < sm_emissive.w) discard;
 #endif
-    float alpha = 1.0;
-#ifdef SM_FADE
+    float alpha = 1.0, faded = 0.0;
+#if defined(SM_FADE) && defined(SM_WANTS_ALPHA)
     alpha = sm_v_fade;
+#elif defined(SM_FADE)
+    faded = floor(sm_v_color.a * 0.25 + 0.5);
+    alpha -= faded * (1.0 / 255.0);
 #endif
 #ifdef SM_BLENDED
     alpha *= clamp(s.color.a, 0.0, 1.0);
@@ -204,7 +207,7 @@ void main() {
 #ifdef SM_SHADING
     vec3 color = (sm_shade(s, relative, smooth_normal, occlusion) + s.emissive) * sm_ambient.w;
 #elif defined(SM_LIT_PER_VERTEX)
-    float facing = max(gl_FrontFacing ? sm_v_color.a : -sm_v_color.a, 0.0);
+    float facing = max((gl_FrontFacing ? 1.0 : -1.0) * (sm_v_color.a - 4.0 * faded), 0.0);
     vec3 light = sm_ambient.rgb + sm_sun_colors[0].rgb * facing;
     vec3 color = (s.color.rgb * light + s.emissive) * sm_ambient.w;
 #else

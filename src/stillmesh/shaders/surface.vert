@@ -88,9 +88,8 @@ void main() {
 #ifdef SM_TILES
     sm_load_view(instance.view);
 #endif
-    Vertex v = Vertex(
-        sm_a_position, vec3(0.0), vec2(0.0), sm_a_color,
-        vec4(0.0), instance.translation + sm_origin.xyz, instance.id);
+    Vertex v = Vertex(sm_a_position, vec3(0.0), vec2(0.0), sm_a_color, vec4(0.0), vec3(0.0), 0u);
+    mat3 linear;
     vec4 uvs = vec4(0.0);
 #ifdef SM_PULLED
     int corner = 3 * (instance.corner + gl_VertexID - int(sm_a_slot) * sm_draw[1].w);
@@ -110,19 +109,29 @@ void main() {
     v.uv = uvs.xy;
     v.color.rgb = sm_to_linear(v.color.rgb);
 #if defined(SM_SKIN) || defined(SM_MORPH)
-    sm_deform(instance.item, v.position, v.normal);
+    sm_deform(sm_item_of(instance), v.position, v.normal);
 #endif
 #ifdef SM_VERTEX_HOOK
+    v.origin = sm_placement(instance, linear) + sm_origin.xyz;
+    v.id = sm_id_of(instance);
     sm_load_uniforms();
     vertex(v);
 #endif
 
-    vec3 turned = v.position, normal = v.normal;
-    if (SM_HAS(SM_LINEAR | SM_ROOT)) {
-        turned = instance.linear * turned;
-        normal = sm_turn_normal(instance.linear, SM_HAS(SM_MIRRORED) ? -normal : normal);
+    // A software driver pays for each branch that it tests, so a bare translation meets only one.
+    vec3 placed = v.position + (instance.translation - sm_origin.xyz), normal = v.normal;
+    vec4 tint = vec4(1.0);
+    if (SM_HAS(SM_LINEAR | SM_FAR | SM_ROOT | SM_TINT)) {
+        vec3 translation = sm_placement(instance, linear);
+        placed = v.position + translation;
+        if (SM_HAS(SM_LINEAR | SM_ROOT)) {
+            placed = linear * v.position + translation;
+            normal = sm_turn_normal(linear, SM_HAS(SM_MIRRORED) ? -normal : normal);
+        }
+        if (SM_HAS(SM_TINT)) tint = vec4(sm_to_linear(instance.tint.rgb), instance.tint.a);
+        tint *= SM_HAS(SM_ROOT) ? sm_root_tint : vec4(1.0);
     }
-    vec3 relative = (turned + instance.translation) - sm_eye.xyz;
+    vec3 relative = placed - sm_eye.xyz;
     normal = sm_unit(normal);
     vec4 clip = sm_project(relative);
 #ifdef SM_STROKE
@@ -130,7 +139,8 @@ void main() {
     width *= sm_viewport.z;
 #ifdef SM_LINES
     vec3 far_end = sm_a_uvs.xyz + v.position - sm_a_position;
-    far_end = (instance.linear * far_end + instance.translation) - sm_eye.xyz;
+    vec3 translation = sm_placement(instance, linear);
+    far_end = (linear * far_end + translation) - sm_eye.xyz;
     clip = sm_widen(clip, sm_project(far_end), sm_a_uvs.w * width, relative, far_end);
 #else
     gl_PointSize = max(width, 1.0);
@@ -138,9 +148,6 @@ void main() {
     sm_v_stroke = vec2(width, sm_lift(clip, width));
 #endif
 
-    vec4 tint = vec4(1.0, 1.0, 1.0, instance.tint.a);
-    if (SM_HAS(SM_TINT)) tint.rgb = sm_to_linear(instance.tint.rgb);
-    if (SM_HAS(SM_ROOT)) tint *= sm_root_tint;
 #if defined(SM_SENSOR)
     if (SM_HAS(SM_FADED) && tint.a <= 0.0) instance.shown = false;
 #elif !defined(SM_COLOR_PASS)
@@ -153,7 +160,7 @@ void main() {
 
 #ifdef SM_WANTS_COLOR
 #ifdef SM_MATERIAL_TABLE
-    int material = 4 * instance.item;
+    int material = 4 * sm_item_of(instance);
     vec4 color = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material), 0));
     sm_emissive = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material + 1), 0));
     sm_surface = uintBitsToFloat(texelFetch(sm_materials, sm_texel(material + 2), 0));
@@ -164,9 +171,13 @@ void main() {
     sm_v_color = v.color * vec4(tint.rgb, 1.0) * color;
 #ifdef SM_LIT_PER_VERTEX
     sm_v_color.a = dot(normal, sm_sun_direction(0));
+#elif !defined(SM_WANTS_ALPHA)
+    sm_v_color.a = 0.0;
 #endif
-#ifdef SM_FADE
+#if defined(SM_FADE) && defined(SM_WANTS_ALPHA)
     sm_v_fade = tint.a;
+#elif defined(SM_FADE)
+    sm_v_color.a += 4.0 * round(255.0 - 255.0 * tint.a);
 #endif
 #endif
 #ifdef SM_WANTS_POSITION
@@ -185,7 +196,7 @@ void main() {
     sm_v_inner_one = instance.shown ? 1.0 : 2.0; // a constant would not be interpolated
 #endif
 #ifdef SM_WANTS_ID
-    sm_v_id = instance.id;
+    sm_v_id = sm_id_of(instance);
 #endif
 #ifdef SM_FRAGMENT_HOOK
     sm_v_custom = v.custom;

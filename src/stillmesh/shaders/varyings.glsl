@@ -35,9 +35,11 @@
 #endif
 
 #ifdef SM_WANTS_COLOR
-SM_BY_FACE SM_VARYING vec4 sm_v_color; // lit per vertex: the last is n.l, not alpha
+// Where alpha is not wanted, the last holds n.l if lit per vertex, plus four times the levels by
+// which the instance has faded.
+SM_BY_FACE SM_VARYING vec4 sm_v_color;
 #endif
-#ifdef SM_FADE
+#if defined(SM_FADE) && defined(SM_WANTS_ALPHA)
 flat SM_VARYING float sm_v_fade;
 #endif
 #ifdef SM_WANTS_POSITION

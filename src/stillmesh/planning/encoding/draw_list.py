@@ -1,6 +1,7 @@
 """Turning batches into commands. If nothing has changed, the last frame's are used again."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from stillmesh.planning.residency.needs import PixelsOf
 from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.residency.transient import TransientCache
+from stillmesh.planning.sources.scene import SceneSource
 from stillmesh.planning.sources.source import HUGE_FROM, Placement
 from stillmesh.world.instances.part import Part
 from stillmesh.world.meshes.geometry import extras_of
@@ -49,12 +51,15 @@ class DrawList:
         self._tables = TransientCache(channel)  # of slots, corners and root blocks
         self._swept = channel.frame
         self._batches: list[Batch] | None = None
+        self._drawn: list[Batch] = []  # the same, as they are drawn
         self._versions = (-1, -1)
         self._scripts: dict[PassKind, tuple[Any, Script]] = {}
         self._starts: list[int] = []  # in the lists, of each batch and of what follows the last
         self._slot_tables: dict[tuple[Placement, int], SlotTable] = {}
 
-    def script(self, residency: Residency, batches: list[Batch], drawing: Drawing) -> Script:
+    def script(
+        self, residency: Residency, batches: list[Batch], drawing: Drawing, is_at_hand: bool
+    ) -> Script:
         channel, features = self._channel, drawing.features
         if self._swept != channel.frame:
             self._swept = channel.frame
@@ -64,10 +69,13 @@ class DrawList:
             residency.geometry.version,
         ):
             self._batches, self._scripts = batches, {}
-            self._upload_lists(residency, batches)
+            self._drawn = batches
+            if is_at_hand and channel.profile.lists_cluster_rows:
+                self._drawn = list(map(_row_by_row, batches))
+            self._upload_lists(residency, self._drawn)
         key, script = self._scripts.get(features.kind, (None, None))
         if script is None or key != (features, drawing.texture_keys):
-            script = self._encode(residency, batches, drawing)
+            script = self._encode(residency, self._drawn, drawing)
             self._scripts[features.kind] = (features, drawing.texture_keys), script
         self._versions = channel.version, residency.geometry.version
         return script
@@ -107,7 +115,7 @@ class DrawList:
     def _encode(self, residency: Residency, batches: list[Batch], drawing: Drawing) -> Script:
         script, pool, most = Script(), residency.geometry, self._channel.profile.flush_triangles
         roots: dict[Placement, tuple[int, int]] = {}
-        queued = 0
+        queued, tuned = 0, self._channel.profile.tuned_triangles
         for number, batch in enumerate(batches):
             placement, leaf, mode = batch.placement, batch.leaf, batch.mode
             source = placement.source
@@ -120,11 +128,15 @@ class DrawList:
                 reads |= Reads.LIST | Reads.CLUSTERS * (batch.shift > 0)
             varied = items.any_varied and items.varied.item(items.state.item(leaf))
             varied = varied and not batch.uniform
-            fixed = reads if source.size >= HUGE_FROM or drawing.features.tiles else None
+            is_huge = source.size >= HUGE_FROM or drawing.features.tiles is not None
+            is_heavy = bool(tuned and source.count * items.triangles.item(leaf) >= tuned)
+            fixed = reads if is_huge or is_heavy else None
             if drawing.features.tiles:
                 script.set("clip_distances", None, (4 * batch.clipped,))
             faces = Faces.SMOOTH if mode is DrawMode.PULLED else gpu.storage.faces.item(leaf)
-            variant = Variant(drawing.features, fixed, faces, varied, mode is DrawMode.PULLED)
+            variant = Variant(
+                drawing.features, fixed, is_heavy > is_huge, faces, varied, mode is DrawMode.PULLED
+            )
             if batch.uniform and part.geometry.colors is None and not reads & Reads.TINT:
                 variant = variant._replace(one_color=True)
             set_material(
@@ -243,6 +255,15 @@ class DrawList:
         script.draw(table.arena.id, _TRIANGLES, 0, together * PIECE_CORNERS, -(-pieces // together))
         slots = residency.instances[batch.placement.source].storage.slots[batch.leaves]
         return int(pool.vertices[slots].sum()), int(pool.triangles[slots].sum())
+
+
+def _row_by_row(batch: Batch) -> Batch:
+    source = batch.placement.source
+    if not batch.shift or batch.rows is None or not isinstance(source, SceneSource):
+        return batch
+    rows = source.index.slot.reshape(-1, 1 << batch.shift).take(batch.rows >> batch.shift, axis=0)
+    rows = rows[rows >= 0]
+    return replace(batch, rows=rows, shift=0, instances=len(rows))
 
 
 def _streamed(

@@ -84,6 +84,7 @@ class Variant(NamedTuple):
     # Its `Reads`, to be compiled in. With None they are tested as it runs, so that no change of
     # placement or tint needs another program.
     reads: int | None
+    is_optional: bool  # whether the program without them may stand in, to spare a compile
     faces: int
     material_table: bool  # whether the numbers of each instance's material are in a table
     pulled: bool
@@ -93,7 +94,7 @@ class Variant(NamedTuple):
 def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
-    features, reads, faces, material_table, pulled, one_color = variant
+    features, reads, _, faces, material_table, pulled, one_color = variant
     color = features.kind is PassKind.COLOR
     lines = extras.topology == "lines"
     lit = color and features.lit and params.lit and not part.stroke
@@ -162,7 +163,7 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
     }
     defines = {name: int(value) for name, value in defined.items() if value}
     if reads is not None:
-        unread = Reads.TINT * (not (color or hooks[1]))
+        unread = Reads.TINT * (not (color or hooks[1] or reads & Reads.FADED))
         ids = features.kind is PassKind.SENSOR or features.sensors >= Sensors.IDS or any(hooks)
         unread |= Reads.ID * (not (ids or reads & Reads.FAR))
         defines["READS"] = reads & ~unread

@@ -36,6 +36,7 @@ class Programs:
         self._built_in: dict[Hashable, int] = {}
         self._groups: dict[int, _Group] = {}  # by revision, in order of first use
         self._last_group = 0
+        self._tuned: dict[tuple[int, ...], tuple[int, set[int | None]]] = {}
 
     def simple(self, vertex: str, fragment: str, **defines: int) -> int:
         key = (vertex, fragment, *defines.items())
@@ -45,6 +46,14 @@ class Programs:
 
     def surface(self, part: Part, variant: Variant) -> tuple[int, ...]:
         """Three programs to try in turn: the latest hooks, the last good ones, and none."""
+        if variant.is_optional:
+            # The general program is compiled at once too. It serves whatever these draws come to
+            # read after the frame that first tunes it.
+            general = self.surface(part, variant._replace(reads=None, is_optional=False))
+            frame, known = self._tuned.setdefault(general, (self._channel.frame, set()))
+            if frame != self._channel.frame and variant.reads not in known:
+                return general
+            known.add(variant.reads)
         choices = []
         if revision := part.material.revision:
             group = self._groups.get(revision.id) or self._add_group(revision)
@@ -78,6 +87,7 @@ class Programs:
             ):
                 for program in self._groups.pop(key).programs.values():
                     self._channel.delete(program)
+                    self._tuned = {k: each for k, each in self._tuned.items() if program not in k}
                 self.version += 1
 
     def _add_group(self, revision: ShaderRevision) -> _Group:
