@@ -118,7 +118,7 @@ void main() {
     vertex(v);
 #endif
 
-    // A software driver pays for each branch that it tests, so a bare translation meets only one.
+    // A bare translation, the commonest placement, meets only one branch.
     vec3 placed = v.position + (instance.translation - sm_origin.xyz), normal = v.normal;
     vec4 tint = vec4(1.0);
     if (SM_HAS(SM_LINEAR | SM_FAR | SM_ROOT | SM_TINT)) {

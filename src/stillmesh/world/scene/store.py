@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from stillmesh.core.arrays import Array, ranges
+from stillmesh.core.boxes import spatial_ranks
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.row_recorder import unpack_placements
 from stillmesh.world.instances.rows import Rows, expand
@@ -16,6 +17,7 @@ from stillmesh.world.scene.row_log import EMPTY, REJECTED
 from stillmesh.world.scene.row_store import RowStore
 
 SHOWN = 0
+_SORTED_FROM = 1 << 15  # fewer records than this fit in a cache
 # A model is stored whole, as one row, if it has more parts than the first number; or more than the
 # second, in an entry that would multiply out to more than the third.
 _MOST_PARTS, _FEW_PARTS, _MOST_ROWS = 256, 16, 1 << 20
@@ -169,10 +171,9 @@ class SceneStore:
         pieces, masks, slots, numbers = [], [], [], []
         for entry, picked in changed:
             assert entry.table is not None
-            if entry.slots is None:
-                shape = len(entry.table), entry.kind.size
-                entry.slots = self.rows.allocate(shape[0] * shape[1]).reshape(shape)
             rows, good = entry.table.rows(picked)
+            if entry.slots is None:
+                entry.slots = self._slots_for(rows, entry.kind.size)
             pieces.append(rows)
             masks.append(good)
             slots.append((entry.slots if picked is None else entry.slots[picked]).ravel())
@@ -187,6 +188,13 @@ class SceneStore:
         orders += np.concatenate(numbers) * np.array([kind.size for kind in kinds])[item]
         rows = Rows(joined.translation, joined.linear, joined.tint, joined.id, item)
         self._write(kinds, rows, states, orders, np.concatenate(slots))
+
+    def _slots_for(self, rows: Rows, parts: int) -> Array:
+        """(N, parts) new slots. Neighbours get neighbouring ones, which are quicker to draw."""
+        slots = self.rows.allocate(len(rows) * parts).reshape(len(rows), parts)
+        if len(rows) >= _SORTED_FROM:
+            slots[spatial_ranks(rows.translation)] = slots.copy()
+        return slots
 
     def _write(
         self, kinds: list[Kind], rows: Rows, states: Array, orders: Array, slots: Array
