@@ -50,7 +50,7 @@ def things():
 
 LIGHTINGS = [
     sm.Lighting(),
-    sm.UNLIT,
+    sm.Lighting(sun=sm.Sun((0.3, -0.4, -1), follows_camera=True)),
     sm.Lighting(sun=sm.Sun((1, -2, -1), shadows=True), quality="low"),
     sm.Lighting(lights=[sm.PointLight((0, 2, 2), range=6)], fog=sm.Fog("white", 3, 14)),
 ]
@@ -225,3 +225,24 @@ def test_a_batch_ignores_hysteresis(screen):
     for _ in range(2):
         assert screen.render_many(frame, cameras).color[:, 32, 32, 0].tolist() == [255, 0, 255]
         frame.text("2D too", (0, 0))
+
+
+@pytest.mark.parametrize("side", [100, 3000, 1e6])
+def test_a_vast_floor_stays_in_its_view_and_keeps_its_depth(screen, side):
+    camera, floor = sm.Camera((0.3, 0.5, 2), (0, 0, 0)), sm.Mesh.plane(side)
+    frame, single = sm.Frame(camera), sm.Frame(camera)
+    frame.draw_many(floor, views=range(0, 120, 2), ids=1)
+    single.draw(floor, id=1)
+
+    images = screen.render_many(frame, count=120, depth=True, ids=True)
+
+    assert not images.ids[1::2].any()
+    assert_views(images[::2], [screen.render(single, depth=True, ids=True)] * 60, edges=0.02)
+
+
+def test_one_view_of_something_far_away_costs_the_others_no_precision(screen, camera):
+    frame = sm.Frame(camera)
+    frame.draw_many(sm.Mesh.box(), [(0, 0, 0.001), (0.2, 0, 0)], ids=[1, 2])
+    frame.draw_many(sm.Mesh.box(), (0, 0, -1e9), views=1)
+
+    assert screen.render_many(frame, ids=True).ids[0, 32, 32] == 1

@@ -83,7 +83,7 @@ class Planner:
     def plan_tiles(self, group: "TileGroup", output: Output, sink: Sink) -> Planned:
         """Hand `sink` the packets that draw a group of views, each of the output's size.
 
-        If they hold something that tiles cannot draw, nothing is sent and `tiling` is None.
+        If it raises `TooManyTiles` or `LimitError`, nothing has been sent.
         """
         return self._run(partial(self._plan_tiles, group), output, sink)
 
@@ -154,6 +154,7 @@ class Planner:
 
     def _plan_tiles(self, group: "TileGroup", output: Output) -> Planned:
         from stillmesh.planning.tiling.drawing import TilePass, draw_tiles
+        from stillmesh.planning.tiling.layout import TooManyTiles
         from stillmesh.planning.tiling.sighting import TileSource
         from stillmesh.recording.views.flattening import flatten
 
@@ -162,24 +163,20 @@ class Planner:
         self.is_intact = False
         sources.start_frame()
         channel.frame = sources.frame
-        tiles = TilePass.of(group, flat, sources.tiled(TileSource), output.size)
         try:
-            if tiles and max(tiles.seen.tiling.whole) <= channel.capabilities.max_size:
-                residency.admit(sources.in_use, [tiles.pass_needs()], ())
-            else:
-                tiles = None
-        except LimitError:  # each view alone may still fit
-            tiles = None
-        planned = Planned(channel.stats, 0, 0)
-        if tiles:
-            residency.upload(sources.take_finished())
-            channel.stats.rejected, channel.stats.culled = flat.rejected, tiles.seen.culled
-            encoder = Encoder(residency, output.delivery)
-            planned.picture, planned.sensors = draw_tiles(encoder, output, tiles)
-            planned.tiling = tiles.seen.tiling
-            encoder.flush(ends_frame=True)
+            source, max_size = sources.tiled(TileSource), channel.capabilities.max_size
+            tiles = TilePass.of(group, flat, source, output.size, max_size)
+            residency.admit(sources.in_use, [tiles.pass_needs()], ())
+        except (TooManyTiles, LimitError):
+            self.is_intact = True
+            raise
+        residency.upload(sources.take_finished())
+        channel.stats.rejected, channel.stats.culled = flat.rejected, tiles.seen.culled
+        encoder = Encoder(residency, output.delivery)
+        targets = draw_tiles(encoder, output, tiles)
+        encoder.flush(ends_frame=True)
         self.is_intact = True
-        return planned
+        return Planned(channel.stats, *targets, tiling=tiles.seen.tiling)
 
     def _admit(
         self, recording: Recording, seen: list[tuple[RecordedPass, Camera]], output: Output

@@ -12,15 +12,17 @@ vec3 sm_unit(vec3 v) {
 }
 
 // Towards a sun. In a recording, one that follows the camera is given in the camera's space.
-vec3 sm_sun_direction(int k) {
 #ifdef SM_STEERED_SUNS
+vec3 sm_sun_direction(int k) {
     if (sm_sun_directions[k].w > 0.5) {
         mat3 rows = transpose(mat3(sm_clip[0].xyz, sm_clip[1].xyz, sm_clip[2].xyz));
         return mat3(sm_unit(rows[0]), sm_unit(rows[1]), -sm_forward.xyz) * sm_sun_directions[k].xyz;
     }
-#endif
     return sm_sun_directions[k].xyz;
 }
+#else
+#define sm_sun_direction(k) sm_sun_directions[k].xyz // a macro, since tiles redefine the array
+#endif
 
 float sm_largest(vec3 v) {
     v = abs(v);

@@ -1,6 +1,7 @@
 """The passes that draw a group of views into tiles."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,13 +23,14 @@ from stillmesh.planning.residency.needs import Needs
 from stillmesh.planning.residency.store import PassNeeds
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.sources.source import Placement
-from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS
+from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS, TooManyTiles
 from stillmesh.planning.tiling.sighting import TileSighting, TileSource, sight
 from stillmesh.planning.tiling.splitting import TileGroup
 from stillmesh.planning.tiling.views import TileViews
 from stillmesh.recording.views.flattening import FlatTable
 from stillmesh.world.camera import Lens
 from stillmesh.world.instances.facts import STROKE
+from stillmesh.world.lighting import has_following_sun
 from stillmesh.world.materials.pixels import PixelCell, Pixels
 from stillmesh.world.materials.snapshot import ADDITIVE
 
@@ -50,18 +52,18 @@ class TilePass(NamedTuple):
 
     @staticmethod
     def of(
-        group: TileGroup, flat: FlatTable, source: TileSource, size: tuple[int, int]
-    ) -> "TilePass | None":
-        """None if the group holds something that tiles cannot draw."""
-        if len(flat.views) > 1 << ROW_BITS or any(map(_reads_its_pixel, flat.table.items.pages)):
-            return None
+        group: TileGroup, flat: FlatTable, source: TileSource, size: tuple[int, int], max_size: int
+    ) -> "TilePass":
+        """Raises `TooManyTiles` if the group must be divided."""
+        if len(flat.views) > 1 << ROW_BITS:
+            raise TooManyTiles(len(group.views) // 4)
         source.update(flat.table)
-        if source.items.any_traits & STROKE:
-            return None
+        if source.items.any_traits & STROKE or any(map(_reads_its_pixel, flat.table.items.pages)):
+            raise TooManyTiles
         views = TileViews(group.cameras, group.origin, size)
         seen = sight(source, flat.views, views, len(group.views), group.recordings[0].culling)
-        if seen is None:
-            return None
+        if max(seen.tiling.whole) > max_size:
+            raise TooManyTiles(len(group.views) // 2)
         return TilePass(group, source, views, seen, Needs(seen.selections, depth_only=False))
 
     def pixels_of(self, cell: PixelCell, draw: int) -> Pixels:
@@ -76,7 +78,7 @@ def draw_tiles(encoder: Encoder, output: Output, tiles: TilePass) -> tuple[int, 
     """The targets that hold the pictures and the sensors' images. They may be the same."""
     group, source, views, seen, needs = tiles
     output, area = output._replace(size=seen.tiling.whole), (0, 0, *seen.tiling.whole)
-    batches, view = _batches(encoder, tiles), views.first()
+    batches, view = _batches(encoder, tiles), views.view(0)
     together = Sensors.of(output) if output.samples == 1 and not seen.any_blended else Sensors.NONE
     backgrounds = [each.background for each in group.recordings]
     picture = clear_picture(encoder, output, backgrounds[0], together)
@@ -111,8 +113,12 @@ def _bind_views(encoder: Encoder, tiles: TilePass, view: View) -> tuple[Tiles, b
     first, up = lightings[0], views.cameras.ups[:, 0].tolist()
     grid = bind_local_lights(encoder, first, QUALITIES[first.quality].lights_per_cell, 0)
     own = []
-    if lightings.count(first) < len(lightings):
-        own = [blocks.lighting_block(each, view, up, None, None) for each in lightings]
+    turning = not views.is_shared and any(map(has_following_sun, lightings))
+    if turning or lightings.count(first) < len(lightings):
+        own = [
+            blocks.lighting_block(each, views.view(number) if turning else view, up, None, None)
+            for number, each in zip(range(len(tiles.group.views)), cycle(lightings))
+        ]
     table = encoder.transient.get("views", _vectors)
     table.upload(views.table(tiles.seen.tiling, own))
     encoder.bind_texture(UNIT_OF["views"], table.id)

@@ -14,6 +14,13 @@ CROSSES = 1 << ROW_BITS + VIEW_BITS
 _LONGEST_SIDE = 2048
 
 
+class TooManyTiles(Exception):
+    """A group cannot be drawn as it is, though it could in groups of `most` views; perhaps 1."""
+
+    def __init__(self, most: int = 1) -> None:
+        self.most = max(most, 1)
+
+
 class Tiling(NamedTuple):
     """Tiles in rows, from the bottom left."""
 

@@ -12,14 +12,15 @@ from stillmesh.planning.culling.levels import pixel_lengths
 from stillmesh.planning.culling.selection import Selection, with_traits
 from stillmesh.planning.sources.source import Placement
 from stillmesh.planning.sources.table import TableSource
-from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS, VIEW_BITS, Tiling
+from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS, VIEW_BITS, Tiling, TooManyTiles
 from stillmesh.planning.tiling.views import TileViews
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.views.flattening import EVERY_VIEW
 from stillmesh.world.materials.snapshot import SHADOW_ONLY
 
 _ROUNDING = 2.0**-22  # of float32, over the few steps that clipping a triangle takes
-_HARMLESS_ERROR, _WIDEST_GUTTER = 0.1, 16  # in pixels
+# Bounds on that rounding, in pixels: to need no gutter; for depth to stay true; for any gutter.
+_HARMLESS_ERROR, _MOST_DRIFT, _MOST_ERROR = 0.1, 0.25, 8
 
 
 class TileSource(TableSource):
@@ -56,8 +57,8 @@ class _Pairs(NamedTuple):
 
 def sight(
     source: TileSource, view_of_rows: Array, views: TileViews, count: int, culling: Culling
-) -> TileSighting | None:
-    """None if something is too large to be clipped to its tile in float32."""
+) -> TileSighting:
+    """Raises `TooManyTiles` if something is too large to be clipped to its tile in float32."""
     filled = source.items.instances[source.placed_items()] > 0
     shared = np.flatnonzero(filled & (view_of_rows == EVERY_VIEW))
     own = np.flatnonzero(filled & (view_of_rows != EVERY_VIEW))
@@ -94,14 +95,12 @@ def sight(
         errors = extents * views.of(views.cameras.lenses[:2].max(axis=0), pairs.views[crosses])
     else:
         errors = extents / np.maximum(distances * views.of(views.slant, pairs.views), near)[crosses]
-    tiling = _tiling(views.size, count, float(errors.max(initial=0)))
-    if tiling is None:
-        return None
+    leaves = _leaves(source, pairs, views, distances)
+    tiling = _tiling(views.size, count, errors, source.items.triangles[leaves[crosses]])
 
     entries = pairs.rows | pairs.views << ROW_BITS | crosses * CROSSES
     boxes = np.zeros((6, len(entries)))
     boxes[2], boxes[5] = depths - reach, depths + reach
-    leaves = _leaves(source, pairs, views, distances)
     placement = Placement(source, None, 0, 0, 0)
     seen = Selection(placement, entries, leaves, source.flags[pairs.rows], boxes).where(inside)
     selections = with_traits([seen], unwanted=SHADOW_ONLY)
@@ -137,14 +136,20 @@ def _contents(
     return np.where(filled, content, stand_in)
 
 
-def _tiling(size: tuple[int, int], count: int, ratio: float) -> Tiling | None:
+def _tiling(size: tuple[int, int], count: int, ratios: Array, triangles: Array) -> Tiling:
     """Tiles with gutters wide enough for the rounding where a triangle is clipped.
 
-    `ratio` is the most that a clipped instance is larger than its distance from the eye.
+    That rounding grows with the target, and with the size of the triangle.
+
+    Args:
+        ratios: For each clipped instance, its size over its distance from the eye.
     """
-    error = ratio * _ROUNDING * max(Tiling(size, count).whole) / 2
-    if error > _WIDEST_GUTTER / 2:
-        return None
+    errors = ratios * (_ROUNDING * max(Tiling(size, count).whole) / 2)
+    error = float(errors.max(initial=0))
+    # A floor of two triangles is as large as its box. One of many is probably cut up evenly.
+    drift = float((errors / np.sqrt(np.maximum(triangles / 2, 1))).max(initial=0))
+    if (excess := max(error / _MOST_ERROR, drift / _MOST_DRIFT)) > 1:
+        raise TooManyTiles(int(0.9 * count / excess**2))
     return Tiling(size, count, 0 if error < _HARMLESS_ERROR else 2 * math.ceil(error))
 
 

@@ -18,7 +18,7 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
 from stillmesh.recording.views.cameras import Cameras
 from stillmesh.recording.views.flattening import count_instances
-from stillmesh.world.lighting import Lighting, has_following_sun, split_lights
+from stillmesh.world.lighting import Lighting, split_lights
 
 # Past this many instances in a view, a hierarchy and occlusion culling gain more than tiles do.
 _MOST_INSTANCES_IN_A_VIEW = 1 << 14
@@ -37,6 +37,15 @@ class TileGroup(NamedTuple):
     passes: list[RecordedPass]  # the one that each of those draws in
     cameras: Cameras
     origin: Array
+
+    def pieces(self, most: int) -> "Iterator[TileGroup | Array]":
+        """The same views in groups of at most so many, or as an array of those to draw alone."""
+        for which in np.array_split(np.arange(len(self.views)), -(-len(self.views) // most)):
+            some = slice(which[0], which[-1] + 1)
+            frames = some if len(self.passes) > 1 else slice(None)
+            cameras = self.cameras.take(which) if len(self.cameras.distances) > 1 else self.cameras
+            parts = self.recordings[frames], self.passes[frames], cameras, self.origin
+            yield TileGroup(self.views[some], *parts) if len(which) > 1 else self.views[some]
 
 
 def split(
@@ -91,9 +100,7 @@ def _only_pass(recording: Recording, overlays: bool) -> RecordedPass | None:
     lighting, calls = recorded.lighting, recorded.calls
     if recorded.viewport or (lighting.lit and lighting.sun and lighting.sun.shadows):
         return None
-    if (recorded.annotations and (overlays or not len(calls.recorder))) or has_following_sun(
-        lighting
-    ):
+    if recorded.annotations and (overlays or not len(calls.recorder)):
         return None
     return None if calls.strokes or Immediate in map(type, calls.kinds) else recorded
 

@@ -1,7 +1,6 @@
 """What `culling/view.py` works out for one camera, for all the cameras of a group at once."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -27,8 +26,11 @@ class TileViews:
     far: Array
 
     def __init__(self, cameras: Cameras, origin: Array, size: tuple[int, int]) -> None:
-        self.cameras, self.origin, self.size = cameras, origin, size
-        self.is_shared = len(cameras.distances) == 1
+        self.origin, self.size = origin, size
+        self._take(cameras)
+
+    def _take(self, cameras: Cameras) -> None:
+        self.cameras, self.is_shared = cameras, len(cameras.distances) == 1
         self.orthographic = bool(cameras.orthographic[0])
         self.forward = -cameras.axes[2]
         (right, up, back), (sx, sy, cx, cy, skew) = cameras.axes, cameras.lenses
@@ -43,7 +45,7 @@ class TileViews:
         """One of its arrays for each of some views, in a shape that broadcasts."""
         return values if self.is_shared else values.take(views, axis=-1)
 
-    @cached_property
+    @property
     def sides(self) -> Array:
         """(4, 3, N) inward normals of the planes at the edges of the picture, through the eye.
 
@@ -89,14 +91,22 @@ class TileViews:
         far = np.where(wrong & is_open, near + np.maximum(np.abs(near), size), far)
         near = np.where(wrong & ~is_open, far - size if self.orthographic else far / 2, near)
         self.near, self.far = near, far
+        if (
+            self.is_shared
+            and self.orthographic
+            and far.max() - near.min() > 64 * (far - near).min()
+        ):
+            # One view with something far away must not cost the others their depth precision.
+            self._take(self.cameras.take(np.zeros(len(near), np.intp)))
         if self.is_shared:
             self.near, self.far = near.min(keepdims=True), far.max(keepdims=True)
 
-    def first(self) -> View:
-        """The first view, whose camera block holds what all share."""
-        cameras, lens = self.cameras, Lens(*self.cameras.lenses[:, 0].tolist())
-        pose = cameras.eyes[:, 0], cameras.axes[:, :, 0]
-        planes = self.near.item(0), self.far.item(0)
+    def view(self, number: int) -> View:
+        """One of them. The camera block of the first holds what all share."""
+        cameras, number = self.cameras, 0 if self.is_shared else number
+        pose = cameras.eyes[:, number], cameras.axes[:, :, number]
+        lens = Lens(*cameras.lenses[:, number].tolist())
+        planes = self.near.item(number), self.far.item(number)
         return View(*pose, lens, self.orthographic, self.size, 1.0, self.origin, *planes)
 
     def table(self, tiling: Tiling, lighting_blocks: Sequence[bytes]) -> Array:

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stillmesh.core.arrays import Array
+from stillmesh.errors import LimitError
 from stillmesh.planning.limits import Limits, require_within
 from stillmesh.planning.output import Output
 from stillmesh.planning.planner import Planned
 from stillmesh.planning.stats import Stats
+from stillmesh.planning.tiling.layout import TooManyTiles
 from stillmesh.planning.tiling.splitting import TileGroup, split
 from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
@@ -45,38 +47,32 @@ class BatchRun:
         self._counting = threading.Lock()
 
     def render(self, workers: Workers) -> None:
-        renderer = self._renderer
-        batch, capabilities = self._batch, renderer.host.capabilities
-        contexts = 1
-        if capabilities.software and batch.count >= 2 * _FEWEST_VIEWS_TO_SHARE:
-            triangles = count_triangles(batch.recording(0))
-            if triangles <= _MOST_TRIANGLES_TO_COPY:
-                shares = batch.count * triangles // _FEWEST_TRIANGLES_TO_SHARE
-                contexts = max(
-                    1, min(usable_contexts(), shares, batch.count // _FEWEST_VIEWS_TO_SHARE)
-                )
-        jobs = split(batch, self._output, capabilities.max_size, self._limits, contexts)
-        workers.share(renderer, contexts, _singly(jobs), self._render)
+        capabilities = self._renderer.host.capabilities
+        contexts = _contexts_for(self._batch) if capabilities.software else 1
+        jobs = split(self._batch, self._output, capabilities.max_size, self._limits, contexts)
+        workers.share(self._renderer, contexts, _singly(jobs), self._render)
 
     def _render(self, renderer: "Renderer", job: TileGroup | int) -> None:
         if isinstance(job, int):
-            self._render_alone(renderer, job)
-        elif not self._render_tiles(renderer, job):
-            for view in job.views.tolist():
-                self._render_alone(renderer, view)
+            return self._render_alone(renderer, job)
+        try:
+            return self._render_tiles(renderer, job)
+        except TooManyTiles as refusal:
+            most = refusal.most
+        except LimitError:  # what each view sees may still fit
+            most = 1
+        for piece in _singly(job.pieces(most)):
+            self._render(renderer, piece)
 
-    def _render_tiles(self, renderer: "Renderer", group: TileGroup) -> bool:
-        def read(host: "Host", planned: Planned) -> Stats | None:
-            if planned.tiling is None:
-                return None
+    def _render_tiles(self, renderer: "Renderer", group: TileGroup) -> None:
+        def read(host: "Host", planned: Planned) -> Stats:
+            assert planned.tiling
             for name, array in self._arrays.items():
                 planned.tiling.cut(host.read(*planned.attachment(name)), array, group.views)
             return planned.stats
 
         stats = renderer.render_tiles(group, self._output, read)
-        if stats:
-            self._finish(renderer, group.views.tolist(), group.recordings, stats)
-        return stats is not None
+        self._finish(renderer, group.views.tolist(), group.recordings, stats)
 
     def _render_alone(self, renderer: "Renderer", view: int) -> None:
         def read(host: "Host", planned: Planned) -> Stats:
@@ -107,6 +103,14 @@ class BatchRun:
                     setattr(total, field.name, value)
             if len(self._batch.recordings) == 1:  # each part of the work has counted the same ones
                 total.rejected = max(rejected, stats.rejected)
+
+
+def _contexts_for(batch: ViewBatch) -> int:
+    """It is judged by the batch alone, so that the same batch is always divided alike."""
+    most = min(usable_contexts(), batch.count // _FEWEST_VIEWS_TO_SHARE)
+    if most < 2 or (triangles := count_triangles(batch.recording(0))) > _MOST_TRIANGLES_TO_COPY:
+        return 1
+    return max(1, min(most, batch.count * triangles // _FEWEST_TRIANGLES_TO_SHARE))
 
 
 def _singly(jobs: Iterator[TileGroup | Array]) -> Iterator[TileGroup | int]:
