@@ -1,6 +1,7 @@
 """`stillmesh view` and exported pages, as someone with a phone uses them."""
 
 import contextlib
+import re
 import subprocess
 import sys
 
@@ -62,6 +63,7 @@ def test_a_robot_fits_the_screen_and_has_sliders_and_named_parts(browser, tmp_pa
         page.touchscreen.tap(180, 320)
         page.get_by_text("<b>boom at 1.6").wait_for()
         page.get_by_role("slider", name="swing").fill("1.5")
+        page.get_by_text(re.compile(r"at 0\.1.*, -1\.6")).wait_for()  # it has swung with its part
         until(page, lambda: columns()[-1] < 120)
         page.get_by_role("button", name="Reset joints").tap()
         until(page, lambda: columns()[-1] == at_rest[-1])

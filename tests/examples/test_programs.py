@@ -54,7 +54,7 @@ def test_the_arm_is_posed_by_sliders_and_names_the_link_that_is_clicked():
                 page.get_by_label("target z").fill("3")
                 page.get_by_text(re.compile(r" to 2\.\d\d$")).wait_for()
                 pixels = chromium.picture(page).astype(int)
-                rows, columns = np.nonzero(pixels[..., 0] > pixels[..., 2] + 80)  # the motors
+                rows, columns = np.nonzero((np.diff(pixels[..., :3]) < -40).all(axis=-1))  # orange
                 page.mouse.click(int(columns[-300]), int(rows[-300]))
                 page.get_by_text("upper_arm").wait_for()
         finally:

@@ -36,7 +36,8 @@ class Inspector:
         if studio.start > studio.duration:
             self._time = self._sought = studio.start % (studio.duration or 1)
         self._is_paused = False
-        self._picked: tuple[int, tuple[float, ...]] | None = None  # a link's id, and the point
+        self._pose: sm.Pose | None = None  # that of the last frame
+        self._picked: tuple[int, np.ndarray] | None = None  # a link's id, and a point in its space
         self._restarts = 0
         self._shown: object = None  # what the last frame was made from
 
@@ -44,30 +45,23 @@ class Inspector:
         """The next frame, or None if the last one still holds."""
         restarts, studio = self._restarts, self._studio
         if tick.click:
-            hit = tick.clicked
-            self._picked = (hit.id, tuple(hit.point.tolist())) if hit else None
-        tick.ui.note(self._describe_pick())
+            self._picked = None
+        if hit := tick.clicked:
+            self._picked = hit.id, np.linalg.pinv(self._matrix_of(hit.id)) @ (*hit.point, 1)
+        tick.ui.note(note := self._describe_pick())
         if studio.clip is not None:
             self._play(tick, studio.clip)
         joints = self._read_joints(tick)
-        state = (
-            studio.clip,
-            self._time,
-            self._is_paused,
-            joints,
-            self._picked,
-            restarts,
-            self._restarts,
-        )
+        state = studio.clip, self._time, self._is_paused, joints, note, restarts, self._restarts
         if state == self._shown:
             return None
-        self._shown = state
-        frame = studio.stage()
-        frame.draw(
-            self._model.pose(studio.clip, self._time, loop=False, joints=joints, ids=self._ids)
+        self._shown, frame = state, studio.stage()
+        self._pose = self._model.pose(
+            studio.clip, self._time, loop=False, joints=joints, ids=self._ids
         )
+        frame.draw(self._pose)
         if self._picked:  # here too, since a phone's panel starts folded
-            frame.label(self._name_of(self._picked[0]), self._picked[1])
+            frame.label(*self._locate(*self._picked))
         if studio.clip is not None:
             caption = f"{self._clips[studio.clip]}  {studio.clip + 1}/{len(self._clips)}"
             frame.text(caption, (14, 12), color="#8a93a3")
@@ -109,11 +103,20 @@ class Inspector:
     def _describe_pick(self) -> str:
         if self._picked is None:
             return "Click a part for its name and position."
-        return f"{self._name_of(self._picked[0])}\nat {_numbers(self._picked[1])}"
+        name, point = self._locate(*self._picked)
+        return f"{name}\nat {_numbers(point)}"
 
-    def _name_of(self, link_id: int) -> str:
+    def _locate(self, link_id: int, within: np.ndarray) -> tuple[str, np.ndarray]:
+        """A link's name, and where a point of it has moved to."""
         name = self._model.links[link_id - 1] if link_id else ""
-        return printable(name or self._title)[:200]
+        return printable(name or self._title)[:200], (self._matrix_of(link_id) @ within)[:3]
+
+    def _matrix_of(self, link_id: int) -> np.ndarray:
+        """The identity for a link that its name does not single out."""
+        links = self._model.links
+        if self._pose is None or not link_id or links.count(links[link_id - 1]) > 1:
+            return np.eye(4)
+        return np.array(self._pose.matrices.get(links[link_id - 1], np.eye(4)), float)
 
 
 def _finite(low: float, high: float) -> tuple[float, float]:
