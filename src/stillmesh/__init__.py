@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from stillmesh.screens.recorders.video import VideoRecorder
     from stillmesh.screens.tick import Tick
     from stillmesh.screens.web.browser import Browser
-    from stillmesh.screens.web.notebook import Notebook
+    from stillmesh.screens.web.jupyter.notebook import Notebook
     from stillmesh.world.meshes.baking import bake_ambient_occlusion
 
 display_in_notebooks(Frame, Geometry, Lod, Mesh, Pose, Scene, Model)
@@ -50,7 +50,7 @@ _LAZY = {
     "Image": "screens.image",
     "Images": "screens.images",
     "Limits": "planning.limits",
-    "Notebook": "screens.web.notebook",
+    "Notebook": "screens.web.jupyter.notebook",
     "Offscreen": "screens.native.offscreen",
     "Stats": "planning.stats",
     "Tick": "screens.tick",

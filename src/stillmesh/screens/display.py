@@ -18,7 +18,7 @@ def display_in_notebooks(*classes: Any) -> None:
 def _ipython_display_(what: Any) -> None:
     """IPython tries this first, and takes `NotImplementedError` as its cue to try the other."""
     from stillmesh.screens.web.jupyter.kernel import running_shell
-    from stillmesh.screens.web.notebook import display_view
+    from stillmesh.screens.web.jupyter.notebook import display_view
 
     if not (running_shell() and find_spec("anywidget")):
         raise NotImplementedError
@@ -27,7 +27,7 @@ def _ipython_display_(what: Any) -> None:
 
 def _repr_mimebundle_(what: Any, **_: Any) -> Any:
     """A live view of `what`, or without the notebook extra, text that says how to get one."""
-    from stillmesh.screens.web.notebook import view_of
+    from stillmesh.screens.web.jupyter.notebook import view_of
 
     try:
         return view_of(what)

@@ -1,1 +1,1 @@
-"""What a notebook view needs of a Jupyter kernel: its messages, its outputs and their lifetimes."""
+"""The notebook screen, and what it needs of a Jupyter kernel."""
