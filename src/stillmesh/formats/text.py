@@ -134,10 +134,12 @@ class Block:
         """The float64 values of words in rising order."""
         spelled = self.spelled(words)
         # Whole numbers parse several times faster, and the faces of a PLY are nothing else.
-        whole = not spelled.translate(None, b" 0123456789")
-        values = parse_numbers(spelled, len(words), np.int64) if whole else None
+        others = spelled.translate(None, b" 0123456789")
+        values = None if others else parse_numbers(spelled, len(words), np.int64)
         if values is None or values.max(initial=0) >= 2**53:
-            values = parse_numbers(spelled, len(words), np.float64)
+            # Unusual spellings are mended first, since NumPy before 2.3 would warn about them.
+            unusual = others.translate(None, b".eE+-nafi")
+            values = None if unusual else parse_numbers(spelled, len(words), np.float64)
         if values is None:
             values = _parse_any_spelling(spelled, len(words))
         if values is None:
