@@ -79,6 +79,13 @@ def spanning_runs(rising: Array, gap: int) -> tuple[tuple[Array, Array], Array]:
     return (starts, counts), ranges(starts, counts)
 
 
+def as_slice(indices: Array) -> Any:
+    """A slice, which is far quicker to index with, if the indices rise by one; else the indices."""
+    first, count = indices.item(0), len(indices)
+    is_run = indices.item(-1) - first == count - 1 and (count < 3 or (np.diff(indices) == 1).all())
+    return slice(first, first + count) if is_run else indices
+
+
 def same_array(a: Array, b: Array) -> bool:
     """Whether two arrays have the same shape, type and bytes."""
     if a.shape != b.shape or a.dtype != b.dtype:

@@ -63,19 +63,16 @@ def distances_to(boxes: Array, point: Array) -> Array:
     return result
 
 
-def box_planes(planes: Array) -> Array:
-    """Turn (P, 4) inward planes into (P, 7) ones that meet each box's innermost corner."""
-    normals = planes[:, :3]
-    return np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0), planes[:, 3:]], axis=1)
-
-
 def inside_planes(planes: Array, columns: Array) -> Array:
     """Mark the (K, N) columns on the inner side of all (P, K + 1) planes.
 
-    Columns are points, or boxes for planes from `box_planes`. A box that touches the region is
-    always kept; one just outside a corner of it may be.
+    Columns are points, or boxes for planes that weigh all six numbers. A box that touches the
+    region is always kept; one just outside a corner of it may be.
     """
     weights, offsets = planes[:, :-1], -planes[:, -1:]
+    if columns.shape[1] <= _COLUMNS_PER_PRODUCT:
+        marks: Array = np.logical_and.reduce(weights @ columns >= offsets, axis=0)
+        return marks
     inside = np.empty(columns.shape[1], bool)
     for start in range(0, len(inside), _COLUMNS_PER_PRODUCT):
         part = slice(start, start + _COLUMNS_PER_PRODUCT)

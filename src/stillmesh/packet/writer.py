@@ -25,6 +25,20 @@ _ENCODINGS = {
 }
 
 
+def prepacked(commands: list[tuple[str, tuple[Any, ...]]]) -> list[tuple[str, tuple[Any, ...]]]:
+    """The same commands, with each run that has no byte fields as one nameless run of words."""
+    packed: list[tuple[str, tuple[Any, ...]]] = []
+    words = bytearray()
+    for name, fields in commands:
+        number, pack, byte_fields = _ENCODINGS[name]
+        if byte_fields:
+            packed += ("", (words,)), (name, fields)
+            words = bytearray()
+        else:
+            words += pack(number, *fields)
+    return [*packed, ("", (words,))]
+
+
 class Commands:
     """A run of commands with the data that they refer to."""
 
@@ -44,6 +58,9 @@ class Commands:
     def extend(self, commands: list[tuple[str, tuple[Any, ...]]]) -> None:
         """Add many commands. Most have no byte fields, and are packed with no further call."""
         for name, fields in commands:
+            if not name:
+                self.words += fields[0]
+                continue
             number, pack, byte_fields = _ENCODINGS[name]
             if byte_fields:
                 self.add(name, *fields)

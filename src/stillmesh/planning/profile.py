@@ -21,8 +21,6 @@ class DriverProfile:
         cuts: Where to cut a call of at least so many triangles, as shares of it, heaviest first.
         tuned_triangles: From this many, a source's draws get programs that leave out what its
             records lack; or None. A software driver runs both sides of every branch.
-        lists_cluster_rows: Whether a host at hand gets the rows of clusters in its lists, which
-            spares each vertex a look-up.
         most_pulled_triangles: Blended meshes up to this size may share a call whatever their order,
             at the price of transforming each corner of each triangle.
         occlusion_per_pixel: What drawing and reading the occluders' depth costs for each pixel, in
@@ -38,7 +36,6 @@ class DriverProfile:
     flush_triangles: int | None = None
     cuts: tuple[tuple[int, tuple[float, ...]], ...] = ()
     tuned_triangles: int | None = None
-    lists_cluster_rows: bool = False
     most_pulled_triangles: int = 4096
     occlusion_per_pixel: float = 0.0
     occlusion_per_read: float = 0.0
@@ -56,7 +53,6 @@ SOFTWARE = DriverProfile(
     flush_triangles=16_000,
     cuts=((200_000, (0.25, 0.65, 0.92)), (24_000, (0.1,))),
     tuned_triangles=50_000,
-    lists_cluster_rows=True,
     most_pulled_triangles=256,
     occlusion_per_pixel=0.1,
     reduces_depth_in_numpy=True,

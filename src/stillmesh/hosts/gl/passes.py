@@ -47,6 +47,7 @@ class Passes:
         self._begun = False
         self._program: Program | None = None
         self._arena: Arena | None = None
+        self._last_unit = -1, 0
 
     def delete(self) -> None:
         gl.glUseProgram(0)
@@ -113,9 +114,11 @@ class Passes:
 
     def bind_texture(self, unit: int, id: int, sampler: int) -> None:
         source = self._get(id, (Texture, Target))
-        unchecked.glActiveTexture(choose(_UNITS, unit, "texture unit"))
+        if (unit, sampler) != self._last_unit:  # many draws in a row change only one image
+            unchecked.glActiveTexture(choose(_UNITS, unit, "texture unit"))
+            unchecked.glBindSampler(unit, self._get(sampler, Sampler).sampler if sampler else 0)
+            self._last_unit = unit, sampler
         unchecked.glBindTexture(source.binding, source.texture)
-        unchecked.glBindSampler(unit, self._get(sampler, Sampler).sampler if sampler else 0)
 
     def values(self, *values: int) -> None:
         unchecked.glUniform4iv(self._ready().draw_values, 2, _pack_values(*values))

@@ -1,11 +1,12 @@
 """Which instances of a source a view can see. Pure: it reads sources and changes nothing."""
 
 from dataclasses import dataclass
+from operator import mul
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.boxes import box_planes, distances_to, inside_planes
+from stillmesh.core.boxes import distances_to, inside_planes
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.sources.scene import SceneSource
 from stillmesh.planning.sources.source import Placement
@@ -13,7 +14,6 @@ from stillmesh.planning.sources.table import TableSource
 from stillmesh.world.instances.rows import FADED, MIRRORED
 from stillmesh.world.scene.hierarchy import FAN_BITS, PAGE_LEVEL
 
-_OPPOSITE_CORNER = [3, 4, 5, 0, 1, 2]
 # Up to this many rows of a scene are put in the order of adding, so that which of two surfaces at
 # equal depth shows does not depend on how the scene came to be.
 _MOST_SORTED = 4096
@@ -24,7 +24,7 @@ _SAMPLE_STEP, _NEARLY_ALL = 61, 0.99  # a prime step, so that it does not follow
 class Region:
     """Where instances are wanted."""
 
-    planes: Array | None  # (P, 4), inward
+    planes: list[list[float]] | None  # as `View.planes` gives them
     eye: Array
     max_distance: float | None
     # A scene is drawn in clusters once listing its instances one by one would be longer than this.
@@ -51,18 +51,19 @@ def select(placement: Placement, region: Region) -> list[Selection]:
 def narrow(selection: Selection, region: Region) -> Selection:
     """The entries that `region` holds."""
     assert selection.boxes is not None
-    planes = None if region.planes is None else box_planes(region.planes)
+    planes = None if region.planes is None else np.array(region.planes)
     inside = _inside(selection.boxes, planes, region)
     return selection if inside is None else selection.where(inside)
 
 
-def _cutting_planes(planes: Array | None, box: Array) -> Array | None:
+def _cutting_planes(planes: list[list[float]] | None, box: Array) -> Array | None:
     """Those of the planes that leave any part of `box` outside, ready to test boxes."""
     if planes is None:
         return None
-    weights = box_planes(planes)
-    cutting: Array = weights[weights[:, :6] @ box[_OPPOSITE_CORNER] + weights[:, 6] < 0]
-    return cutting if len(cutting) else None
+    ends = box.tolist()
+    opposite = [*ends[3:], *ends[:3], 1]
+    cutting = [plane for plane in planes if sum(map(mul, plane, opposite)) < 0]
+    return np.array(cutting) if cutting else None
 
 
 def _inside(boxes: Array, planes: Array | None, region: Region) -> Array | None:
@@ -109,6 +110,8 @@ def _select_in_scene(
         inside = _inside(boxes, planes, region)
         if inside is not None:
             nodes, boxes = nodes[inside], boxes.compress(inside, axis=1)
+        if not len(nodes):
+            return found
         if level == 0:
             if index.loose:
                 boxes = placement.to_world(index.boxes(nodes))

@@ -57,7 +57,7 @@ def screen_bounds(selections: list[Selection], view: View, least_gain: float) ->
 
 def _on_screen(selection: Selection, view: View, triangles: Array, number: int) -> ScreenBounds:
     assert selection.rows is not None and selection.boxes is not None
-    matrix = view.clip_matrix()[[0, 1, 3]].astype(np.float32)
+    matrix = np.array(view.clip_rows(), np.float32)[[0, 1, 3]]
     if view.orthographic:
         matrix[2] = [*view.forward, 0]
     ends = (selection.boxes.reshape(2, 3, -1) - view.eye[:, None]).astype(np.float32)

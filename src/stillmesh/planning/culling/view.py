@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.boxes import corners, distances_to
+from stillmesh.core.boxes import distances_to
 from stillmesh.world.camera import Camera, Lens, axes_of, lens_of
 
 # Past this ratio of far to near, 24 bits of ordinary depth no longer keep surfaces apart.
@@ -16,7 +16,6 @@ LOG_DEPTH_FROM = 2.0**17
 NEAR_SHARE, NEAR_INSIDE = 1 / 256, 0.05
 REACH_SHARE = 1e-3  # of the content's size: a near plane farther than this would gain little
 EXACT_UNITS = 1024  # how far from its origin float32 serves a view of things one unit away
-_SIGNS = np.array([[1.0], [-1.0]])
 
 
 @dataclass(slots=True)
@@ -60,30 +59,53 @@ class View:
         y = (1 + abs(lens.shift_y)) / lens.scale_y
         return math.hypot((1 + abs(lens.shift_x) + abs(lens.skew) * y) / lens.scale_x, y)
 
-    def clip_matrix(self) -> Array:
-        """From world space, relative to the eye, to clip space."""
-        (sx, sy, cx, cy, skew), near, far = self.lens, self.near, self.far
-        if self.orthographic:
-            depth = [[0, 0, 2 / (near - far), (far + near) / (near - far)], [0, 0, 0, 1]]
-        else:
-            depth = [
-                [0, 0, (far + near) / (near - far), 2 * far * near / (near - far)],
-                [0, 0, -1, 0],
-            ]
-        matrix = np.array([[sx, skew, -cx, 0], [0, sy, -cy, 0], *depth])
-        matrix[:, :3] = matrix[:, :3] @ self.axes
-        return matrix
+    def clip_rows(self) -> list[list[float]]:
+        """The rows of the matrix from world space, relative to the eye, to clip space.
 
-    def planes(self, margin: float = 0.0) -> Array:
-        """(6, 4) inward planes in world space, `margin` logical pixels outside the picture."""
-        x, y, _, w = self.clip_matrix()
-        wider = [1 + margin * self.scale / side for side in self.size]
+        For so few numbers plain Python is several times quicker than NumPy, here and below.
+        """
+        (sx, sy, cx, cy, skew), near, far = self.lens, self.near, self.far
+        axes = list(zip(*self.axes.tolist(), strict=True))
+        if self.orthographic:
+            depth, offset, w = 2 / (near - far), (far + near) / (near - far), [0.0, 0.0, 0.0, 1.0]
+        else:
+            depth, offset = (far + near) / (near - far), 2 * far * near / (near - far)
+            w = [-back for _, _, back in axes] + [0.0]
+        return [
+            [sx * right + skew * up - cx * back for right, up, back in axes] + [0.0],
+            [sy * up - cy * back for _, up, back in axes] + [0.0],
+            [depth * back for _, _, back in axes] + [offset],
+            w,
+        ]
+
+    def planes(self, margin: float = 0.0) -> list[list[float]]:
+        """Six inward planes in world space, `margin` logical pixels outside the picture.
+
+        Each is a weight for each of a box's six numbers, and an offset. Their sum is how far
+        inside the plane the box's innermost corner is.
+        """
+        x, y, _, w = self.clip_rows()
         slack = 1e-5 * (self.far - self.near if self.orthographic else self.near)
-        ends = _SIGNS * [*self.forward, 0]
-        ends[:, 3] = slack - self.near, slack + self.far + 1e-5 * abs(self.far)
-        planes = np.concatenate([w * wider[0] + _SIGNS * x, w * wider[1] + _SIGNS * y, ends])
-        planes[:, 3] -= planes[:, :3] @ self.eye
-        return planes
+        (ahead_x, ahead_y, ahead_z), (eye_x, eye_y, eye_z) = (
+            self.forward.tolist(),
+            self.eye.tolist(),
+        )
+        planes = [
+            [ahead_x, ahead_y, ahead_z, slack - self.near],
+            [-ahead_x, -ahead_y, -ahead_z, slack + self.far + 1e-5 * abs(self.far)],
+        ]
+        for row, side in zip((x, y), self.size, strict=True):
+            wider = 1 + margin * self.scale / side
+            planes += (
+                [wider * a + sign * b for a, b in zip(w, row, strict=True)] for sign in (1, -1)
+            )
+        return [
+            [
+                *(min(a, 0), min(b, 0), min(c, 0), max(a, 0), max(b, 0), max(c, 0)),
+                d - a * eye_x - b * eye_y - c * eye_z,
+            ]
+            for a, b, c, d in planes
+        ]
 
     def fit_depth(
         self, camera: Camera, content: Array | None, boxes_within: Callable[[float], Array]
@@ -94,9 +116,16 @@ class View:
         """
         near, far = camera.near, camera.far
         if near is None or far is None:
-            box = np.concatenate([self.eye - 1, self.eye + 1]) if content is None else content
-            depths = (corners(box) - self.eye) @ self.forward
-            least, most = float(depths.min()), float(depths.max())
+            eye = self.eye.tolist()
+            box = (
+                [n + step for step in (-1, 1) for n in eye] if content is None else content.tolist()
+            )
+            least = most = 0.0
+            for low, high, start, along in zip(
+                box, box[3:], eye, self.forward.tolist(), strict=False
+            ):
+                ends = (low - start) * along, (high - start) * along
+                least, most = least + min(ends), most + max(ends)
             size = math.dist(box[:3], box[3:]) or abs(most) or 1.0
             if self.orthographic:
                 step = _power_below(max(size, 1e-5 * abs(most)) / 8)
@@ -116,6 +145,8 @@ class View:
             return least
         slant = 1 / math.hypot(1, self.spread)  # the least depth of anything in view, per distance
         boxes = boxes_within(reach)
+        if not boxes.size:
+            return reach * slant
         sizes = np.linalg.norm(boxes[3:] - boxes[:3], axis=0)
         floors = np.minimum(np.where(sizes > 0, sizes, reach) * NEAR_SHARE, NEAR_INSIDE)
         depths = np.maximum(distances_to(boxes, self.eye) * slant, floors)
@@ -125,7 +156,7 @@ class View:
 def origin_near(point: Array, detail: float) -> Array:
     """Zero while float32 is fine at `point` for things `detail` away, else a round place nearby."""
     unit = _power_below(min(detail, 1.0))
-    if np.abs(point).max() <= EXACT_UNITS * unit:
+    if max(map(abs, point.tolist())) <= EXACT_UNITS * unit:
         return np.zeros(3)
     rounded: Array = (np.round(point / (16 * unit)) * (16 * unit)).astype(np.float32)
     return rounded.astype(np.float64)

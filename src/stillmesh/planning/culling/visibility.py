@@ -28,7 +28,7 @@ from stillmesh.world.instances.facts import NESTED
 from stillmesh.world.materials.snapshot import CASTS, SHADOW_ONLY
 
 _WIDEST_STORED_STROKE = 2.0  # of the lines and points in files
-_NO_MEMORY = LevelMemory()
+_NO_MEMORY, _NO_BOXES = LevelMemory(), np.zeros((6, 0))
 
 
 class Sunlight(NamedTuple):
@@ -80,6 +80,13 @@ class Visibility:
         boxes = self._boxes
         self.content = union(np.array(boxes).T) if len(boxes) > 1 else next(iter(boxes), None)
         view.fit_depth(viewpoint.camera, self.content, partial(self._boxes_within, sources))
+        self.lighting: Any = None  # that `lighting_block` was made for
+        self.lighting_block = b""
+        if previous and previous.viewpoint == viewpoint:
+            is_as_deep = (previous.view.near, previous.view.far) == (view.near, view.far)
+            if is_as_deep and not viewpoint.sunlight:
+                self.lighting, self.lighting_block = previous.lighting, previous.lighting_block
+            self.view = view = previous.view if is_as_deep else view
         self._levels: dict[Hashable, LevelMemory] = {}
         strokes = (p.source.strokes.widths.max() for p in self.placements if p.source.strokes)
         margin = 1 + max([_WIDEST_STORED_STROKE, *strokes])
@@ -93,8 +100,6 @@ class Visibility:
             self._find_casters(sources, viewpoint.sunlight, self.content, previous)
         # What later steps make of it, which is kept with it.
         self.batches: Any = None
-        self.lighting: Any = None
-        self.lighting_block = b""
         self.hidden = 0  # instances that occlusion has found unseen
         self.occlusion_tests = 0
 
@@ -154,7 +159,7 @@ class Visibility:
         return has_levels or self.viewpoint.culling.max_distance is not None
 
     def _boxes_within(self, sources: SourceCache, reach: float) -> Array:
-        eye, found, searched = self.view.eye, [np.zeros((6, 0))], []
+        eye, found, searched = self.view.eye, [_NO_BOXES], []
         point = eye.tolist()
         for placement, box in zip(self.placements, self._boxes, strict=True):
             ends, source = box.tolist(), placement.source
@@ -171,4 +176,4 @@ class Visibility:
                 sources, partial(select, region=region), partial(narrow, region=region)
             )
             found += [s.boxes for s in search.find(searched) if s.boxes is not None]
-        return np.concatenate(found, axis=1)
+        return np.concatenate(found, axis=1) if len(found) > 1 else _NO_BOXES

@@ -1,6 +1,8 @@
 """The contents of uniform blocks."""
 
 import math
+from array import array
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,15 +19,22 @@ from stillmesh.world.lighting import Lighting, direction_of, split_lights
 from stillmesh.world.materials.snapshot import MAPS, MaterialSnapshot
 
 
+def _layout(members: dict[str, int]) -> tuple[dict[str, int], int]:
+    *starts, size = (4 * vectors for vectors in accumulate(members.values(), initial=0))
+    return dict(zip(members, starts, strict=True)), size
+
+
+_LAYOUTS = {name: _layout(members) for name, members in BLOCKS.items()}
+
+
 def pack_block(name: str, **members: Any) -> bytes:
     """Members are flat runs of numbers. Whatever is left out or left short is zero."""
-    numbers: list[float] = []
-    for member, vectors in BLOCKS[name].items():
-        values = members.get(member, ())
+    starts, size = _LAYOUTS[name]
+    numbers = [0.0] * size
+    for member, values in members.items():
         values = values.ravel().tolist() if isinstance(values, np.ndarray) else values
-        numbers += values
-        numbers += [0.0] * (4 * vectors - len(values))
-    return np.array(numbers, np.float32).tobytes()
+        numbers[starts[member] : starts[member] + len(values)] = values
+    return array("f", numbers).tobytes()
 
 
 def camera_block(view: View, log_depth: bool = False) -> bytes:
@@ -33,7 +42,7 @@ def camera_block(view: View, log_depth: bool = False) -> bytes:
     spread = 1 / math.log2(view.far / view.near) if log_depth or view.log_depth else 0
     return pack_block(
         "Camera",
-        clip=view.clip_matrix().T,
+        clip=[value for column in zip(*view.clip_rows(), strict=True) for value in column],
         eye=(*(view.eye - view.origin).tolist(), view.orthographic),
         origin=view.origin,
         forward=view.forward,

@@ -1,7 +1,6 @@
 """Turning batches into commands. If nothing has changed, the last frame's are used again."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from stillmesh.packet.layout import BLOCK_BINDINGS, TOPOLOGIES, TextureFormat
 from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.materials import set_material
+from stillmesh.planning.encoding.materials import Image, images_of, set_material
 from stillmesh.planning.encoding.pulling import PIECE_CORNERS, PIECES_PER_INSTANCE, CornerTable
 from stillmesh.planning.encoding.script import Script
 from stillmesh.planning.encoding.slot_table import SlotTable
@@ -20,11 +19,10 @@ from stillmesh.planning.residency.channel import Block, DataTexture, HostChannel
 from stillmesh.planning.residency.gpu_instances import GpuInstances
 from stillmesh.planning.residency.needs import PixelsOf
 from stillmesh.planning.residency.store import Residency
-from stillmesh.planning.residency.textures import UNIT_OF
+from stillmesh.planning.residency.textures import UNIT_OF, texture_key
 from stillmesh.planning.residency.transient import TransientCache
-from stillmesh.planning.sources.scene import SceneSource
 from stillmesh.planning.sources.source import HUGE_FROM, Placement
-from stillmesh.world.instances.part import Part
+from stillmesh.world.instances.facts import POSED
 from stillmesh.world.meshes.geometry import extras_of
 
 _TRIANGLES, _POINTS = TOPOLOGIES.index("TRIANGLES"), TOPOLOGIES.index("POINTS")
@@ -42,6 +40,16 @@ class Drawing(NamedTuple):
     texture_keys: Sequence[Hashable]  # of the images that `pixels_of` gives for the batches
 
 
+class _Setup(NamedTuple):
+    """What a batch needs set. It outlasts the batch, so a moving camera finds it ready."""
+
+    state: tuple[Any, ...]
+    images: list[Image]
+    topology: int
+    may_share_corners: bool
+    is_surface: bool
+
+
 class DrawList:
     """The lists and tables that one role's batches are drawn through, and their commands."""
 
@@ -51,15 +59,13 @@ class DrawList:
         self._tables = TransientCache(channel)  # of slots, corners and root blocks
         self._swept = channel.frame
         self._batches: list[Batch] | None = None
-        self._drawn: list[Batch] = []  # the same, as they are drawn
         self._versions = (-1, -1)
         self._scripts: dict[PassKind, tuple[Any, Script]] = {}
+        self._setups: dict[PassFeatures, dict[Hashable, _Setup]] = {}
         self._starts: list[int] = []  # in the lists, of each batch and of what follows the last
         self._slot_tables: dict[tuple[Placement, int], SlotTable] = {}
 
-    def script(
-        self, residency: Residency, batches: list[Batch], drawing: Drawing, is_at_hand: bool
-    ) -> Script:
+    def script(self, residency: Residency, batches: list[Batch], drawing: Drawing) -> Script:
         channel, features = self._channel, drawing.features
         if self._swept != channel.frame:
             self._swept = channel.frame
@@ -69,13 +75,12 @@ class DrawList:
             residency.geometry.version,
         ):
             self._batches, self._scripts = batches, {}
-            self._drawn = batches
-            if is_at_hand and channel.profile.lists_cluster_rows:
-                self._drawn = list(map(_row_by_row, batches))
-            self._upload_lists(residency, self._drawn)
+            self._upload_lists(residency, batches)
+        if self._versions[0] != channel.version:
+            self._setups = {}
         key, script = self._scripts.get(features.kind, (None, None))
         if script is None or key != (features, drawing.texture_keys):
-            script = self._encode(residency, self._drawn, drawing)
+            script = self._encode(residency, batches, drawing)
             self._scripts[features.kind] = (features, drawing.texture_keys), script
         self._versions = channel.version, residency.geometry.version
         return script
@@ -115,37 +120,35 @@ class DrawList:
     def _encode(self, residency: Residency, batches: list[Batch], drawing: Drawing) -> Script:
         script, pool, most = Script(), residency.geometry, self._channel.profile.flush_triangles
         roots: dict[Placement, tuple[int, int]] = {}
-        queued, tuned = 0, self._channel.profile.tuned_triangles
+        images, pixels_of, queued = residency.textures.held, drawing.pixels_of, 0
+        setups, last = self._setups.setdefault(drawing.features, {}), None
+        if len(setups) > 4 * len(batches) + 64:
+            setups.clear()
         for number, batch in enumerate(batches):
-            placement, leaf, mode = batch.placement, batch.leaf, batch.mode
+            placement, mode = batch.placement, batch.mode
             source = placement.source
-            gpu, part, items = residency.instances[source], source.part(leaf), source.items
+            gpu = residency.instances[source]
             if placement not in roots:
                 roots[placement] = self._prepare(gpu, placement, drawing.view, len(roots))
             reads, root = roots[placement]
             reads |= batch.flags * Reads.MIRRORED
             if mode is not DrawMode.STREAMED and batch.rows is not None:
                 reads |= Reads.LIST | Reads.CLUSTERS * (batch.shift > 0)
-            varied = items.any_varied and items.varied.item(items.state.item(leaf))
-            varied = varied and not batch.uniform
-            is_huge = source.size >= HUGE_FROM or drawing.features.tiles is not None
-            is_heavy = bool(tuned and source.count * items.triangles.item(leaf) >= tuned)
-            fixed = reads if is_huge or is_heavy else None
-            if drawing.features.tiles:
-                script.set("clip_distances", None, (4 * batch.clipped,))
-            faces = Faces.SMOOTH if mode is DrawMode.PULLED else gpu.storage.faces.item(leaf)
-            variant = Variant(
-                drawing.features, fixed, is_heavy > is_huge, faces, varied, mode is DrawMode.PULLED
-            )
-            if batch.uniform and part.geometry.colors is None and not reads & Reads.TINT:
-                variant = variant._replace(one_color=True)
-            set_material(
-                script, residency, part, variant, batch.flags, drawing.pixels_of, placement.draw
-            )
-            self._bind_tables(script, gpu, batch, part, varied, root)
-            topology = _POINTS if extras_of(part.geometry).topology == "points" else _TRIANGLES
-            # A hook may move or colour each vertex by its own normal.
-            firsts = pool.first_index if part.material.revision else pool.first_shared
+            items, override = source.items, source.material and source.material.key
+            varied = items.any_varied and items.varied.item(items.state.item(batch.leaf))
+            how = reads, root, varied and not batch.uniform, batch.uniform, batch.clipped
+            key = source, items.signature.item(batch.leaf), override, mode is DrawMode.PULLED, how
+            setup = setups.get(key)
+            if setup is None:
+                setup = setups[key] = self._set_up(residency, batch, drawing.features, *how[:3])
+            if setup.state != last:
+                script.set_all(last := setup.state)
+            for unit, cell, encoding, sampler in setup.images:
+                held = images[texture_key(pixels_of(cell(), placement.draw), encoding)]  # type: ignore[arg-type]
+                script.bind_texture(unit, held.id, sampler)
+            self._bind_lists(script, gpu, batch)
+            topology = setup.topology
+            firsts = pool.first_shared if setup.may_share_corners else pool.first_index
             record = batch.shift | reads << 8, gpu.stride
             if mode is DrawMode.INSTANCED:
                 counts = self._instanced(script, residency, batch, topology, firsts, record, number)
@@ -157,7 +160,7 @@ class DrawList:
                 counts = _streamed(script, gpu, np.asarray(batch.rows), topology, record)
             script.instances += batch.instances
             script.vertices += counts[0]
-            script.triangles += 0 if part.stroke else counts[1]
+            script.triangles += counts[1] * setup.is_surface
             queued += counts[1]
             if batch.flush or (most and queued >= most):
                 queued = 0
@@ -178,24 +181,56 @@ class DrawList:
             reads |= Reads.ID | Reads.FAR * bool(np.count_nonzero(origin))
         return reads, block
 
-    def _bind_tables(
-        self, script: Script, gpu: GpuInstances, batch: Batch, part: Part, varied: bool, root: int
-    ) -> None:
-        records = gpu.records.id
-        script.bind_texture(_RECORDS, records)
-        # Programs name the order and the list even if they do not read them, so any will do.
-        if batch.shift or ("bind_texture", _ORDER) not in script.state:
-            script.bind_texture(_ORDER, gpu.order_texture() if batch.shift else records)
-        if batch.mode is DrawMode.MERGED:
-            script.bind_texture(_LIST, self._slot_tables[batch.placement, batch.round].texture.id)
-        else:
-            script.bind_texture(_LIST, self._lists.id or records)
+    def _set_up(
+        self,
+        residency: Residency,
+        batch: Batch,
+        features: PassFeatures,
+        reads: int,
+        root: int,
+        varied: bool,
+    ) -> _Setup:
+        source, leaf, script = batch.placement.source, batch.leaf, Script()
+        gpu, part, is_pulled = (
+            residency.instances[source],
+            source.part(leaf),
+            batch.mode is DrawMode.PULLED,
+        )
+        is_huge, tuned = (
+            source.size >= HUGE_FROM or features.tiles is not None,
+            self._channel.profile.tuned_triangles,
+        )
+        is_heavy = bool(tuned and source.count * source.items.triangles.item(leaf) >= tuned)
+        fixed = reads if is_huge or is_heavy else None
+        faces = Faces.SMOOTH if is_pulled else gpu.storage.faces.item(leaf)
+        one_color = batch.uniform and part.geometry.colors is None and not reads & Reads.TINT
+        variant = Variant(features, fixed, is_heavy > is_huge, faces, varied, is_pulled, one_color)
+        set_material(script, residency, part, variant, batch.flags)
+        script.bind_texture(_RECORDS, gpu.records.id)
+        if features.tiles:
+            script.set("clip_distances", None, (4 * batch.clipped,))
         if root:
             script.set("bind_block", _ROOT, (_ROOT, root))
         if varied:
             script.bind_texture(UNIT_OF["materials"], gpu.materials.id)
-        if part.deformation:
+        if source.items.traits[leaf] & POSED:
             script.bind_texture(UNIT_OF["poses"], gpu.poses.id)
+        return _Setup(
+            tuple(script.state.items()),
+            images_of(residency, part.material, features.kind),
+            _POINTS if extras_of(part.geometry).topology == "points" else _TRIANGLES,
+            not part.material.revision,  # a hook may move or colour each vertex by its own normal
+            not part.stroke,
+        )
+
+    def _bind_lists(self, script: Script, gpu: GpuInstances, batch: Batch) -> None:
+        # Programs name the order and the list even if they do not read them, so any will do.
+        if batch.shift or not script.calls:
+            script.bind_texture(_ORDER, gpu.order_texture() if batch.shift else gpu.records.id)
+        if batch.mode is DrawMode.MERGED:
+            script.bind_texture(_LIST, self._slot_tables[batch.placement, batch.round].texture.id)
+        else:
+            script.bind_texture(_LIST, self._lists.id or gpu.records.id)
 
     def _instanced(
         self,
@@ -255,15 +290,6 @@ class DrawList:
         script.draw(table.arena.id, _TRIANGLES, 0, together * PIECE_CORNERS, -(-pieces // together))
         slots = residency.instances[batch.placement.source].storage.slots[batch.leaves]
         return int(pool.vertices[slots].sum()), int(pool.triangles[slots].sum())
-
-
-def _row_by_row(batch: Batch) -> Batch:
-    source = batch.placement.source
-    if not batch.shift or batch.rows is None or not isinstance(source, SceneSource):
-        return batch
-    rows = source.index.slot.reshape(-1, 1 << batch.shift).take(batch.rows >> batch.shift, axis=0)
-    rows = rows[rows >= 0]
-    return replace(batch, rows=rows, shift=0, instances=len(rows))
 
 
 def _streamed(

@@ -39,8 +39,7 @@ class Encoder:
         self._write = self.channel.writer.draw
         self._set: dict[Hashable, tuple[Any, ...]] = {}
         self._main_camera = self.transient.get("main camera", _MainCamera)
-        self._is_at_hand = delivery is Delivery.DIRECT
-        if not self._is_at_hand:  # a player may have steered it
+        if delivery is not Delivery.DIRECT:  # a player may have steered it
             self._main_camera.forget()
 
     def command(self, name: str, *fields: Any, slot: Hashable = None) -> None:
@@ -118,13 +117,13 @@ class Encoder:
     def draw(self, batches: list[Batch], drawing: Drawing, role: Hashable) -> None:
         """`role` names these batches among those of the frame, and in the next frame too."""
         script = self.transient.get(("draws", role), DrawList).script(
-            self.residency, batches, drawing, self._is_at_hand
+            self.residency, batches, drawing
         )
         known = self._set
         self.channel.writer.draw_all(
             [command for key, command in script.opening.items() if known.get(key) != command[1]]
         )
-        self.channel.writer.draw_all(script.commands)
+        self.channel.writer.draw_all(script.packed())
         known.update(script.state)
         stats = self.stats
         stats.draw_calls += script.calls

@@ -1,5 +1,6 @@
 """Setting a material up for a draw: its programs, state, blocks and textures."""
 
+import weakref
 from collections.abc import Hashable
 
 from stillmesh.packet.layout import BLOCK_BINDINGS, Blend
@@ -7,14 +8,15 @@ from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.script import Script
 from stillmesh.planning.encoding.variants import PassKind, Variant
 from stillmesh.planning.residency.channel import Block, HostChannel
-from stillmesh.planning.residency.needs import PixelsOf
 from stillmesh.planning.residency.store import Residency
-from stillmesh.planning.residency.textures import texture_key, textures_of
+from stillmesh.planning.residency.textures import Encoding, textures_of
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.rows import FADED, MIRRORED
-from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, OCCLUDES, TEXTURED
+from stillmesh.world.materials.pixels import PixelCell
+from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, OCCLUDES, MaterialSnapshot
 
 _MATERIAL, _CUSTOM = BLOCK_BINDINGS.index("Material"), BLOCK_BINDINGS.index("Custom")
+Image = tuple[int, weakref.ref[PixelCell], Encoding, int]  # with its unit and its sampler
 
 
 class _KnownMaterial:
@@ -30,15 +32,9 @@ class _KnownMaterial:
 
 
 def set_material(
-    script: Script,
-    residency: Residency,
-    part: Part,
-    variant: Variant,
-    flags: int,
-    pixels_of: PixelsOf,
-    draw: int,
+    script: Script, residency: Residency, part: Part, variant: Variant, flags: int
 ) -> None:
-    """`flags` are those of the rows, and `draw` is that of their placement."""
+    """Set all but its textures. `flags` are those of the rows."""
     material, features, transient = part.material, variant.features, residency.transient
     known = transient.get((material.key, part.stroke), _KnownMaterial)
     if not known.block:
@@ -60,8 +56,13 @@ def set_material(
     if known.custom:
         block = transient.get(known.custom, Block).upload(known.custom)
         script.set("bind_block", _CUSTOM, (_CUSTOM, block))
-    if material.traits & TEXTURED and (is_color or not material.traits & OCCLUDES):
-        pool = residency.textures
-        for unit, texture, encoding in textures_of(material):
-            held = pool.held[texture_key(pixels_of(texture.cell, draw), encoding)]
-            script.bind_texture(unit, held.id, pool.sampler(texture.sampling))
+
+
+def images_of(residency: Residency, material: MaterialSnapshot, kind: PassKind) -> list[Image]:
+    """The textures that a pass reads of a material."""
+    if kind is not PassKind.COLOR and material.traits & OCCLUDES:
+        return []
+    return [
+        (unit, weakref.ref(texture.cell), encoding, residency.textures.sampler(texture.sampling))
+        for unit, texture, encoding in textures_of(material)
+    ]

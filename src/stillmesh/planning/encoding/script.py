@@ -1,11 +1,12 @@
 """A run of drawing commands that can be written again in later frames."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
 from stillmesh.core.arrays import Array, ranges, run_starts
+from stillmesh.packet.writer import prepacked
 
 Command = tuple[str, tuple[Any, ...]]
 # Firefox refuses a call of more than 30 million. This many hold whole triangles.
@@ -21,6 +22,7 @@ class Script:
         self.commands: list[Command] = []
         self.state: dict[Hashable, tuple[Any, ...]] = {}  # as it is after them
         self.calls = self.instances = self.vertices = self.triangles = 0
+        self._packed: list[Command] | None = None
         self._values: tuple[int, ...] = ()
 
     def set(self, name: str, slot: Hashable, fields: tuple[Any, ...]) -> None:
@@ -35,6 +37,12 @@ class Script:
             if name == "use":
                 self._values = ()  # they belong to the program
 
+    def set_all(self, state: Iterable[tuple[tuple[str, Hashable], tuple[Any, ...]]]) -> None:
+        """Take on the `state` of another script."""
+        for key, fields in state:
+            if self.state.get(key) != fields:
+                self.set(*key, fields)
+
     def bind_texture(self, unit: int, id: int, sampler: int = 0) -> None:
         self.set("bind_texture", unit, (unit, id, sampler))
 
@@ -44,10 +52,17 @@ class Script:
             self.commands.append(("values", values))
 
     def draw(self, arena: int, topology: int, first: int, count: int, instances: int) -> None:
-        for start in range(first, first + count, MOST_INDICES):
-            piece = min(MOST_INDICES, first + count - start)
-            self.commands.append(("draw", (arena, topology, start, piece, instances)))
-            self.calls += 1
+        while count > MOST_INDICES:
+            self.draw(arena, topology, first, MOST_INDICES, instances)
+            first, count = first + MOST_INDICES, count - MOST_INDICES
+        self.commands.append(("draw", (arena, topology, first, count, instances)))
+        self.calls += 1
+
+    def packed(self) -> list[Command]:
+        """`commands`, in the form that is quickest to write again."""
+        if self._packed is None:
+            self._packed = prepacked(self.commands)
+        return self._packed
 
     def draw_ranges(self, arena: int, topology: int, firsts: Array, counts: Array) -> None:
         joined = run_starts(firsts - np.cumsum(counts) + counts)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, ranges
+from stillmesh.core.arrays import Array, grown, ranges
 from stillmesh.core.color import to_linear
 from stillmesh.world.lighting import PointLight, SpotLight
 
@@ -38,7 +38,11 @@ class LightGrid:
     shape: GridShape | None = None
 
     def __init__(self) -> None:
-        self.words = np.zeros(0, np.uint32)  # one for each cell, then the lists
+        self.words = np.zeros(0, np.uint32)  # one for each cell, then the lists, then spare room
+        self.changed: list[Array] | None = (
+            None  # the words that the last update wrote; None for all
+        )
+        self._end = 0
         self._lights: Sequence[PointLight | SpotLight] = ()
         self._table = np.zeros((11, 0))  # a column for each light
 
@@ -58,12 +62,12 @@ class LightGrid:
         shape, old_shape = _shape_for(table, most_per_cell), self.shape
         self._lights, self._table, self.shape = lights, table, shape
         cells = math.prod(shape.size)
-        is_worn = len(self.words) > cells + 2 * _MOST_ENTRIES
+        is_worn = self._end > cells + 2 * _MOST_ENTRIES
         if shape != old_shape or changes.shape[1] > 2 * _MOST_CHANGES or is_worn:
-            self.words = np.zeros(cells, np.uint32)
+            self.words, self._end, self.changed = np.zeros(cells, np.uint32), cells, None
             self._fill(shape, np.zeros((3, 1), np.int64), np.array(shape.size)[:, None] - 1)
             return
-        low, high = _cells_reached(changes, shape)
+        self.changed, (low, high) = [], _cells_reached(changes, shape)
         if len(others) == 1 == changes.shape[1] // 2 and (abs(low[:, 0] - low[:, 1]) <= 1).all():
             low, high = low.min(axis=1, keepdims=True), high.max(axis=1, keepdims=True)
         for number in range(low.shape[1]):
@@ -104,10 +108,15 @@ class LightGrid:
         keys = np.sort(number << 43 | dimness.astype(np.int64) << 12 | light)
         kept = np.minimum(counts, shape.most_per_cell)
         lists = keys[ranges(np.cumsum(counts) - counts, kept)] & 4095
-        heads = (np.cumsum(kept) - kept + len(self.words)) << _COUNT_BITS | kept
-        self.words = np.concatenate([self.words, lists], dtype=np.uint32, casting="unsafe")
-        within = tuple(slice(first.item(axis), last.item(axis) + 1) for axis in (2, 1, 0))
-        self.words[: math.prod(size)].reshape(size[::-1])[within] = heads.reshape(box[::-1])
+        start, self._end = self._end, self._end + len(lists)
+        if self._end > len(self.words):
+            self.words, self.changed = grown(self.words, self._end * 3 // 2), None
+        x, y, z = (np.arange(first.item(axis), last.item(axis) + 1) for axis in range(3))
+        cells = ((z[:, None, None] * size[1] + y[:, None]) * size[0] + x).ravel()
+        self.words[cells] = (np.cumsum(kept) - kept + start) << _COUNT_BITS | kept
+        self.words[start : self._end] = lists
+        if self.changed is not None:
+            self.changed += cells, np.arange(start, self._end)
 
 
 def _columns(lights: Sequence[PointLight | SpotLight]) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stillmesh.core.arrays import distinct
 from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.lights.light_grid import GridShape, LightGrid
@@ -35,7 +36,12 @@ def bind_local_lights(
         held.lighting = lighting
         held.grid.update(local, most_per_cell)
         held.lights.upload(held.grid.texels().view(np.uint32))
-        held.cells.upload(held.grid.words)
+        words, changed = held.grid.words, held.grid.changed
+        if changed is None:
+            held.cells.reserve(len(words), spare=0)
+            held.cells.write(0, words.copy())
+        elif changed:
+            held.cells.write_at(distinct(np.concatenate(changed)), 1, words.take)
     encoder.bind_texture(UNIT_OF["lights"], held.lights.id)
     encoder.bind_texture(UNIT_OF["light_grid"], held.cells.id)
     return held.grid.shape

@@ -133,7 +133,7 @@ class DataTexture:
 
 def _differing(old: Array, new: Array) -> Array:
     differs = old != new
-    return np.flatnonzero(differs if differs.ndim == 1 else differs.view(np.uint32))
+    return np.flatnonzero(differs if differs.ndim == 1 else differs.view(np.uint32) > 0)
 
 
 class Block:

@@ -96,7 +96,7 @@ class Demand:
             self.unsettled.append(needs)
         needs.texture_keys = [
             self.require_image(pixels_of(cell(), draw), encoding)  # type: ignore[arg-type]
-            for cell, draw, encoding in needs.textures
+            for cell, encoding, draw in needs.textures
         ]
 
     def require_image(self, pixels: Pixels, encoding: Encoding) -> TextureKey:
@@ -128,6 +128,8 @@ class Demand:
             return []
         self.unlocated.append((gpu, missing))
         ids: list[int] = items.geometry[missing].tolist()
+        if self.geometry.keys() >= set(ids):
+            return ids
         uses = _uses(source, missing // items.width)
         for id, leaf, copies in zip(ids, missing.tolist(), uses, strict=True):
             if id not in self.geometry:
@@ -148,10 +150,12 @@ class Demand:
 
 def _uses(source: Source, indices: Array) -> list[int]:
     """About how many rows each of some items has."""
+    if len(source.items.clusters) == 1:
+        return [source.size]
     if source.size < CROWD and not source.items.any_traits & NESTED:
         return [1] * len(indices)
     placed = source.placed_items()
-    step = max(1, len(placed) >> 15) | 1  # a sample is enough to tell a crowd
+    step = len(placed) >> 12 | 1  # a sample is enough to tell a crowd
     counts = np.bincount(
         np.maximum(placed[::step], -1) + 1, minlength=int(indices.max(initial=0)) + 2
     )

@@ -1,11 +1,14 @@
 """What a host holds for one source: its records, materials, poses and streamed vertices."""
 
+from itertools import repeat
+
 import numpy as np
 
 from stillmesh.core.arrays import Array, distinct, grown
 from stillmesh.core.color import WHITE_TINT
 from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.batching.batch import Storage
+from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.geometry.pool import GeometryPool
 from stillmesh.planning.residency.records import (
@@ -23,6 +26,8 @@ from stillmesh.planning.sources.table import TableSource
 
 _RECORDS_AT_ONCE = 1 << 14
 _FEWEST_RECORDS = 512
+# Each run of records costs a call of the driver. With more than this many, those out of view wait.
+_MOST_RUNS = 256
 
 
 class GpuInstances:
@@ -42,6 +47,7 @@ class GpuInstances:
         self._unordered: list[Array] = []  # places that `_order` is out of date for
         self._looks = np.zeros(0, np.int64)  # by item: the look that `materials` holds
         self._numbers = np.zeros((0, 4), np.uint32)  # a copy of `materials`
+        self._waiting = np.zeros(0, np.intp)  # rows whose records have not been sent, rising
         self._rows_version = 0
         self._poses_sent: object = None
 
@@ -74,7 +80,8 @@ class GpuInstances:
         if not len(stale):
             return stale
         stale, slot_of = distinct(stale), pool.slot_of.get
-        slots[stale] = found = np.array([slot_of(id, 0) for id in wanted[stale].tolist()])
+        found = np.fromiter(map(slot_of, wanted[stale].tolist(), repeat(0)), np.int64, len(stale))
+        slots[stale] = found
         faces[stale] = pool.faces[found]
         missing: Array = stale[found == 0]
         return missing
@@ -96,6 +103,19 @@ class GpuInstances:
                 if len(self._unordered) > 64:  # no cluster has been drawn for a while
                     self._order.delete()
             source.changed_places = []
+
+    def upload_waiting(self, selection: Selection) -> None:
+        """Send the records that were left waiting and that a selection draws."""
+        waiting, rows = self._waiting, selection.rows
+        if not len(waiting) or rows is None:
+            return
+        due = np.ones(len(waiting), bool)
+        if not selection.shift:  # clusters are so many rows that all may as well go
+            at = np.minimum(np.searchsorted(waiting, rows), len(waiting) - 1)
+            due[:] = False
+            due[at[waiting[at] == rows]] = True
+        self._waiting = waiting[~due]
+        self._send_records(waiting[due])
 
     def upload_materials(self, leaves: Array) -> None:
         """Put in the table the numbers of those leaves whose state has several looks."""
@@ -162,12 +182,20 @@ class GpuInstances:
         changed, source.changed_rows = source.changed_rows, []
         if source.size * FULL_STRIDE > self.records.capacity:
             self.records.reserve(max(source.size, _FEWEST_RECORDS) * FULL_STRIDE, spare=0.25)
-            rows = np.flatnonzero(source.placed_items() >= 0)
+            rows, self._waiting = np.flatnonzero(source.placed_items() >= 0), self._waiting[:0]
         elif changed:
             rows = distinct(np.concatenate(changed))
             rows = rows[rows < source.size]
+            if isinstance(source, SceneSource) and np.count_nonzero(np.diff(rows) > 8) > _MOST_RUNS:
+                self._waiting = distinct(np.concatenate([self._waiting, rows]))
+                if len(self._waiting) <= source.size // 16:
+                    return
+                rows, self._waiting = self._waiting, rows[:0]
         else:
             return
+        self._send_records(rows)
+
+    def _send_records(self, rows: Array) -> None:
         for start in range(0, len(rows), _RECORDS_AT_ONCE):
             some = rows[start : start + _RECORDS_AT_ONCE]
             sent = self.records.write_at(some, FULL_STRIDE, self._records_of)

@@ -26,9 +26,10 @@ class Needs:
     """What some selections draw with. It keeps none of it alive."""
 
     def __init__(self, selections: list[Selection], *, depth_only: bool) -> None:
+        self.selections = selections
         self.every_leaf: list[tuple[Source, Array]] = []
         self.leaves: list[tuple[Source, Array]] = []  # those that are not streamed
-        self.textures: list[tuple[weakref.ref[PixelCell], int, Encoding]] = []
+        self.textures: list[tuple[weakref.ref[PixelCell], Encoding, int]] = []
         self.texture_keys: list[TextureKey] = []  # of those, in this frame
         self.slots = np.zeros(0, np.int64)
         self.pool_version = -1  # at which `slots` was right
@@ -41,11 +42,27 @@ class Needs:
             if items.any_traits & TEXTURED:
                 if depth_only:
                     leaves = leaves[items.traits[leaves] & OCCLUDES == 0]
-                self.textures += [
-                    (weakref.ref(texture.cell), selection.placement.draw, encoding)
-                    for material in textured_materials(source, leaves)
-                    for _, texture, encoding in textures_of(material)
-                ]
+                draw = selection.placement.draw
+                self.textures += [(*image, draw) for image in _images(source, leaves)]
+
+
+def _images(source: Source, leaves: Array) -> list[tuple[weakref.ref[PixelCell], Encoding]]:
+    """The textures of the leaves. A source remembers them by signature."""
+    leaves = _one_of_each_style(source, leaves)
+    known = {} if source.material else source.textures
+    if len(known) > 2 * len(source.items.state) + 64:
+        known.clear()
+    images = []
+    for leaf, signature in zip(
+        leaves.tolist(), source.items.signature[leaves].tolist(), strict=True
+    ):
+        if signature not in known:
+            textures = textures_of(source.part(leaf).material)
+            known[signature] = [
+                (weakref.ref(each.cell), encoding) for _, each, encoding in textures
+            ]
+        images += known[signature]
+    return images
 
 
 def retained(source: Source, leaves: Array) -> Array:
@@ -59,12 +76,15 @@ def retained(source: Source, leaves: Array) -> Array:
 
 def textured_materials(source: Source, leaves: Array) -> list[MaterialSnapshot]:
     """One material for each style among the leaves that has textures."""
+    return [source.part(leaf).material for leaf in _one_of_each_style(source, leaves).tolist()]
+
+
+def _one_of_each_style(source: Source, leaves: Array) -> Array:
+    """Among those that have textures."""
     items = source.items
     leaves = leaves[(items.traits[leaves] & TEXTURED > 0) & (items.geometry[leaves] > 0)]
-    if not len(leaves):
-        return []
     leaves = leaves[np.argsort(items.state[leaves])]
-    return [source.part(leaf).material for leaf in leaves[run_starts(items.state[leaves])].tolist()]
+    return leaves[run_starts(items.state[leaves])] if len(leaves) else leaves
 
 
 def parts_within(

@@ -110,14 +110,14 @@ class Residency:
             self.textures.upload(key, pixels)
         for gpu, leaves in demand.unlocated:
             gpu.locate(pool, leaves)
-        for needs in demand.unsettled:
-            self.settle(needs)
         for source in sources:
             gpu = held[source]
             source.changed_items = []
             self._placement_bytes -= gpu.resident_bytes
             gpu.upload(source in self._far)
             self._placement_bytes += gpu.resident_bytes
+        for needs in demand.unsettled:
+            self.settle(needs)
 
     def let_go(self) -> None:
         """Drop every reference to the frame, so that its geometry can die."""
@@ -127,13 +127,15 @@ class Residency:
         return self.instances[source].storage
 
     def settle(self, needs: Needs) -> None:
-        """Note the slots of geometry that the host has, and send the numbers of its materials."""
+        """Note the slots of geometry that the host has, and send its materials and records."""
         slots = [needs.slots[:0]]
         for source, leaves in needs.leaves:
             slots.append(self.instances[source].storage.slots[leaves])
         for source, leaves in needs.every_leaf:
             if source.items.any_varied:
                 self.instances[source].upload_materials(leaves)
+        for selection in needs.selections:
+            self.instances[selection.source].upload_waiting(selection)
         needs.slots, needs.pool_version = np.concatenate(slots), self.geometry.version
 
     def _drop(self, source: Source) -> None:

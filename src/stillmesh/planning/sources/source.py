@@ -1,5 +1,7 @@
 """What all sources have in common, and how one is placed in a pass."""
 
+from typing import Any
+
 import numpy as np
 
 from stillmesh.core.arrays import Array
@@ -36,6 +38,7 @@ class Source:
         # What residency has not taken yet: items, and rows whose records are out of date.
         self.changed_items: list[Array] = []
         self.changed_rows: list[Array] = []
+        self.textures: dict[int, list[Any]] = {}  # residency's notes, by the signature of a leaf
 
     def item(self, index: int) -> Item:
         """An item with its own materials."""

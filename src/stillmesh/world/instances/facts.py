@@ -5,6 +5,7 @@ Those bytes are the item's `key`. Thousands of them become arrays in one join, w
 
 import struct
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,18 @@ def facts_of(keys: Iterable[bytes]) -> Array:
     return np.frombuffer(b"".join(keys), FACTS)
 
 
-def padded_boxes(facts: Array, padding: Array) -> Array:
+def as_columns(facts: Array) -> Any:
+    """The same fields by name, each contiguous if there are so many that it matters."""
+    if len(facts) < 256:
+        return facts
+    words = np.ascontiguousarray(facts.view(np.int64).reshape(len(facts), -1).T)
+    numbers = words.view(np.float64)
+    columns = {"box": numbers[:6].T, "origin": numbers[6:9].T}
+    columns.update(padding=numbers[9], stretch=numbers[10])
+    return columns | dict(zip((FACTS.names or ())[4:], words[11:], strict=True))
+
+
+def padded_boxes(facts: Any, padding: Array) -> Array:
     """The (6, N) boxes of items whose vertices may move by `padding`."""
     boxes = np.array(facts["box"].T, order="C")
     boxes[:3] -= padding

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, distinct, grown, scrambled
+from stillmesh.core.arrays import Array, as_slice, distinct, grown, scrambled
 from stillmesh.core.boxes import apply_linear, place_boxes
 from stillmesh.world.instances.facts import (
     CHAIN,
@@ -20,6 +20,7 @@ from stillmesh.world.instances.facts import (
     NOT_FOR_STROKES,
     POSED,
     STROKE,
+    as_columns,
     facts_of,
     padded_boxes,
 )
@@ -116,35 +117,45 @@ class ItemTable:
                     old_keys += [NO_FACTS] * gap
                 extra = len(new) - len(old)
                 numbers.append(number)
-                listed += [*page, *[None] * -extra]
-                keys += new + [NO_FACTS] * -extra
-                old_keys += old + [NO_FACTS] * extra
+                listed += page
+                keys += new
+                old_keys += old
+                if extra:
+                    listed += [None] * -extra
+                    keys += [NO_FACTS] * -extra
+                    old_keys += [NO_FACTS] * extra
         if not numbers:
             return NO_CHANGES
-        differs = bytes(map(ne, keys, old_keys))
+        # If all of a sample differ, as when a draw is left out, comparing the rest saves nothing.
+        is_all_new = len(keys) > 1024 and all(map(ne, keys[::16], old_keys[::16]))
+        differs = b"\1" * len(keys) if is_all_new else bytes(map(ne, keys, old_keys))
         if not len(which := np.flatnonzero(np.frombuffer(differs, bool))):
             return NO_CHANGES
         indices = (
             np.array(numbers)[which // ITEMS_PER_PAGE] * ITEMS_PER_PAGE + which % ITEMS_PER_PAGE
         )
-        facts = facts_of(compress(keys, differs))
-        return self.write(indices, facts, list(compress(listed, differs)), items.hulls)
+        if not is_all_new:
+            keys, listed = list(compress(keys, differs)), list(compress(listed, differs))
+        return self.write(indices, facts_of(keys), listed, items.hulls)
 
     def write(
         self,
         indices: Array,
-        facts: Array,
+        facts: Any,
         items: Sequence[Any],
         hulls: Mapping[int, tuple[float, ...]] = {},
     ) -> ItemChanges:
         """Put items, or None, at distinct indices."""
         if (count := int(indices.max()) + 1) > len(self.clusters):
             self._grow(count + len(self.clusters) // 2)
+        records, facts = facts, as_columns(facts)
         traits = self._traits(facts)
         chains = {n: items[n] for n in np.flatnonzero(traits & CHAIN).tolist()}
         if (width := max((len(each.levels) for each in chains.values()), default=1)) > self.width:
             self._widen(width)
-        self._write_leaves(indices, facts, chains)
+        self._write_leaves(
+            indices, facts if self.width == 1 else self._levels(indices, records, chains)
+        )
         if self.poses or self.any_traits & POSED:
             posed = traits & POSED > 0
             for index in self.poses.keys() & indices[~posed].tolist():
@@ -178,7 +189,7 @@ class ItemTable:
         boxes = own[:, :1] if rows.item is None else own.take(rows.item, axis=1)
         return place_boxes(boxes, rows.linear, self.translations(rows)), row_flags(rows)
 
-    def _traits(self, facts: Array) -> Array:
+    def _traits(self, facts: Any) -> Array:
         traits: Array = facts["traits"]
         if self._override:
             traits = traits & ~MATERIAL_TRAITS | self._override[0] * (facts["instances"] > 0)
@@ -188,7 +199,7 @@ class ItemTable:
     def _write_shapes(
         self,
         indices: Array,
-        facts: Array,
+        facts: Any,
         clusters: Array,
         instances: Array,
         hulls: Mapping[int, tuple[float, ...]],
@@ -198,45 +209,48 @@ class ItemTable:
         origins = np.concatenate([origin, origin])
         box = hull = padded_boxes(facts, padding) - origins
         if hulls:
-            roomy = facts.copy()
-            for number in np.flatnonzero(np.isin(indices, list(hulls))).tolist():
-                roomy["box"][number] = hulls[indices.item(number)]
-            hull = padded_boxes(roomy, padding) - origins
-        shifted = (self.origin.take(indices, axis=1) != origin).any(axis=0)
-        reshaped = shifted | (self.box.take(indices, axis=1) != box).any(axis=0)
-        regrouped = (self.clusters[indices] != clusters) | (self.instances[indices] != instances)
-        outgrown = shifted | regrouped | (self.hull.take(indices, axis=1) != hull).any(axis=0)
-        self.box[:, indices], self.hull[:, indices], self.origin[:, indices] = box, hull, origin
-        self.clusters[indices], self.instances[indices] = clusters, instances
-        self.rejected[indices], self.serial[indices] = facts["rejected"], facts["serial"]
+            roomy = facts["box"].copy()
+            for number in [n for n, index in enumerate(indices.tolist()) if index in hulls]:
+                roomy[number] = hulls[indices.item(number)]
+            hull = padded_boxes({"box": roomy}, padding) - origins
+        at = as_slice(indices)
+        shifted = np.logical_or.reduce(self.origin[:, at] != origin)
+        reshaped = shifted | np.logical_or.reduce(self.box[:, at] != box)
+        regrouped = (self.clusters[at] != clusters) | (self.instances[at] != instances)
+        outgrown = shifted | regrouped | np.logical_or.reduce(self.hull[:, at] != hull)
+        self.box[:, at], self.hull[:, at], self.origin[:, at] = box, hull, origin
+        self.clusters[at], self.instances[at] = clusters, instances
+        self.rejected[at], self.serial[at] = facts["rejected"], facts["serial"]
         self.shifted = self.shifted or bool(origin.any())
         self.most_stretch = max(self.most_stretch, float(facts["stretch"].max()))
         return ItemChanges(
             indices, indices[reshaped | regrouped], indices[outgrown], indices[shifted]
         )
 
-    def _write_leaves(self, indices: Array, facts: Array, chains: dict[int, Any]) -> None:
-        leaves = self.leaves_of(indices)
+    def _levels(self, indices: Array, facts: Array, chains: dict[int, Any]) -> Any:
+        """Note the thresholds of chains, and return the facts of all the items' leaves."""
+        keys = [NO_FACTS] * (len(indices) * self.width)
+        self.thresholds[:, indices] = np.inf
+        for number, chain in chains.items():
+            start, index = number * self.width, indices.item(number)
+            keys[start : start + len(chain.levels)] = [part.key for part in chain.levels]
+            thresholds, self.hysteresis[index], self.by_error[index] = chain.lod
+            self.thresholds[: len(thresholds), index] = thresholds
+        firsts, facts = facts, facts_of(keys).copy()
+        by_item, plain = facts.reshape(-1, self.width), firsts["traits"] & CHAIN == 0
+        by_item[plain, 0] = firsts[plain]
+        # The table of materials has one row for an item, so levels that differ cannot use it.
+        looks = by_item["look"]
+        mixed = ((looks != looks[:, :1]) & (by_item["instances"] > 0)).any(axis=1)
+        by_item["style"][mixed] ^= looks[mixed]
+        self.any_empty = self.any_empty or bool(
+            (facts["instances"] * (facts["geometry"] == 0)).any()
+        )
+        return as_columns(facts)
+
+    def _write_leaves(self, indices: Array, facts: Any) -> None:
+        leaves, own = as_slice(self.leaves_of(indices)), self._override is None
         self._members -= np.bincount(self.state[leaves], minlength=len(self._members))
-        if self.width > 1:
-            keys = [NO_FACTS] * len(leaves)
-            self.thresholds[:, indices] = np.inf
-            for number, chain in chains.items():
-                start, index = number * self.width, indices.item(number)
-                keys[start : start + len(chain.levels)] = [part.key for part in chain.levels]
-                thresholds, self.hysteresis[index], self.by_error[index] = chain.lod
-                self.thresholds[: len(thresholds), index] = thresholds
-            firsts, facts = facts, facts_of(keys).copy()
-            by_item, plain = facts.reshape(-1, self.width), firsts["traits"] & CHAIN == 0
-            by_item[plain, 0] = firsts[plain]
-            # The table of materials has one row for an item, so levels that differ cannot use it.
-            looks = by_item["look"]
-            mixed = ((looks != looks[:, :1]) & (by_item["instances"] > 0)).any(axis=1)
-            by_item["style"][mixed] ^= looks[mixed]
-            self.any_empty = self.any_empty or bool(
-                (facts["instances"] * (facts["geometry"] == 0)).any()
-            )
-        own = self._override is None
         geometry, looks = facts["geometry"], facts["look"] * own
         styles = (facts["style"] * own | 1) * (geometry > 0)
         self.layout[leaves] = _numbered(facts["layout"], self.layouts)
@@ -246,7 +260,7 @@ class ItemTable:
         self.any_traits = int(np.bitwise_or.reduce(self.traits))
         self._write_states(leaves, styles, looks)
 
-    def _write_states(self, leaves: Array, styles: Array, looks: Array) -> None:
+    def _write_states(self, leaves: Any, styles: Array, looks: Array) -> None:
         known = self._states
         states = _numbered(styles, known)
         if len(known) > len(self.varied):

@@ -160,6 +160,11 @@ def pack_placement(
     return BAD_PLACEMENT
 
 
+def positions_of(rows: bytes) -> Array:
+    """The (N, 3) positions in packed rows."""
+    return np.frombuffer(rows, _ROW)["translation"]
+
+
 def unpack_placements(rows: list[bytes], extras: list[Extras]) -> tuple[Rows, Array]:
     """Rows for results of `pack_placement`, and a mask of those that were good."""
     good, joined = np.ones(len(rows), bool), b"".join(rows)

@@ -54,6 +54,7 @@ class Ledger(Tracked[Any]):
         self.entries: dict[Entry, None] = {}
         # For each changed entry, the arrays of its rows that changed, or None for all.
         self.dirty: dict[Entry, list[Array] | None] = {}
+        self.moved: dict[Entry, None] = {}  # single objects whose position has changed
         self.is_announced = True  # whether the scene and its followers know that it is out of date
 
     def announce(self) -> None:
@@ -78,12 +79,13 @@ class Ledger(Tracked[Any]):
             self.entries[entry] = self.dirty[entry] = None
 
     def remove(self, entry: Entry) -> None:
-        with self.lock:
-            self.mark(entry)
-            entry.what = entry.material = entry.table = None
-            self.entries.pop(entry)
-            if entry.kind is None:  # it was never stored
-                del self.dirty[entry]
+        """The caller holds the lock."""
+        self.mark(entry)
+        entry.what = entry.material = entry.table = None
+        self.entries.pop(entry)
+        self.moved.pop(entry, None)
+        if entry.kind is None:  # it was never stored
+            del self.dirty[entry]
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:

@@ -4,6 +4,7 @@ from struct import error as PackError
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from stillmesh.core.checks import KEEP, require_type
@@ -77,11 +78,11 @@ class Handle(_Placed):
             if only_moves and entry.row and old[3] is None and entry.what is not None:
                 # The commonest call, which packs nothing but the row. Anything odd goes on below.
                 try:
-                    x, y, z = position.tolist() if type(position) is np.ndarray else position  # type: ignore[misc, str-unpack]
+                    x, y, z = position.tolist() if type(position) is ndarray else position  # type: ignore[misc, str-unpack]
                     if x * x + y * y + z * z < 1e38:  # type: ignore[operator]
                         if not ledger.is_announced:
                             ledger.announce()
-                        entry.row, ledger.dirty[entry] = pack_row(0, old[5], x, y, z), None
+                        entry.row, ledger.moved[entry] = pack_row(0, old[5], x, y, z), None
                         return True
                 except (TypeError, ValueError, OverflowError, PackError):
                     pass

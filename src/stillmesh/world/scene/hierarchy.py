@@ -31,7 +31,7 @@ LEVELS = 5
 PAGE_LEVEL = 3
 MIXED = -2  # in place of a node's kind
 _FAN = 1 << FAN_BITS
-_CHILDREN = np.arange(_FAN)[:, None]
+_EACH_CHILD = np.ones(_FAN, np.int64)
 _ROWS_AT_ONCE = 1 << 14
 # Testing this many boxes costs about as much as one more step down the hierarchy.
 _FLAT_TEST = 2048
@@ -83,6 +83,7 @@ class SceneIndex:
         self._place = np.zeros(0, np.int32)
         self._position = np.zeros(0, np.int64)  # in the log
         self._rows = NO_ROWS
+        self._regrouped = False  # whether more than boxes has changed since the last refit
         self._start: tuple[int, Array] = 0, _NONE
 
     def sync(
@@ -192,10 +193,15 @@ class SceneIndex:
         places[~shown] = NOWHERE
         self._place[slots] = places
         leaving = (left >= 0) & (left != places)
-        left = left[leaving][self.slot[left[leaving]] == slots[leaving]]
-        rows = self.levels[0]
-        self.slot[left], rows.count[left], rows.kind[left] = NOWHERE, 0, EMPTY
-        rows.box[:3, left], rows.box[3:, left] = np.inf, -np.inf
+        left = left[leaving]
+        if len(left):
+            left, rows, self._regrouped = (
+                left[self.slot[left] == slots[leaving]],
+                self.levels[0],
+                True,
+            )
+            self.slot[left], rows.count[left], rows.kind[left] = NOWHERE, 0, EMPTY
+            rows.box[:3, left], rows.box[3:, left] = np.inf, -np.inf
         if not shown.all():
             slots, places = slots[shown], places[shown]
             after = take_records(after, np.flatnonzero(shown))
@@ -215,8 +221,10 @@ class SceneIndex:
         for own, values in zip(level.box, boxes, strict=True):
             own[places] = values
         clusters = self.items.clusters[item] & (flags & FADED == 0)
-        level.kind[places] = np.where(clusters, item * 4 + flags, MIXED)
-        level.count[places], self.slot[places] = self.items.instances[item], slots
+        kinds, counts = np.where(clusters, item * 4 + flags, MIXED), self.items.instances[item]
+        if ((level.kind[places] != kinds) | (level.count[places] != counts)).any():
+            level.kind[places], level.count[places], self._regrouped = kinds, counts, True
+        self.slot[places] = slots
         self.flags[slots] = flags
 
     def _refit(self, places: Array) -> None:
@@ -226,13 +234,21 @@ class SceneIndex:
             nodes = nodes[run_starts(nodes)]
             level.stamp[nodes] = stamp
             for start in range(0, len(nodes), _FLAT_TEST):
-                _merge(below, level, nodes[start : start + _FLAT_TEST])
+                _merge_boxes(below, level, nodes[start : start + _FLAT_TEST])
+            if self._regrouped:
+                _merge_contents(below, level, nodes)
         top = self.levels[-1]
+        if not self._regrouped:
+            self.box = union(top.box)
+            return
+        self._regrouped = False
         nodes = np.flatnonzero(top.count)
         self.count = int(top.count.sum())
         self.box = union(top.box) if len(nodes) else None
         height = LEVELS - 1
-        while height and len(lower := self.descend(height, nodes, 1)[1]) <= _FLAT_TEST:
+        while height and len(nodes) * _FAN <= 2 * _FLAT_TEST:
+            if len(lower := self.descend(height, nodes, 1)[1]) > _FLAT_TEST:
+                break
             height, nodes = height - 1, lower
         self._start = height, nodes
 
@@ -248,12 +264,15 @@ class SceneIndex:
         self.slot = grown(self.slot, len(self.levels[0].count), NOWHERE)
 
 
-def _merge(below: Level, level: Level, nodes: Array) -> None:
-    children = nodes * _FAN + _CHILDREN
-    boxes = below.box.take(children, axis=1)
+def _merge_boxes(below: Level, level: Level, nodes: Array) -> None:
+    # Each node's children are fetched as one piece, and then laid out for whole-array steps.
+    boxes = np.ascontiguousarray(below.box.reshape(6, -1, _FAN).take(nodes, axis=1).swapaxes(1, 2))
     level.box[:3, nodes], level.box[3:, nodes] = boxes[:3].min(axis=1), boxes[3:].max(axis=1)
-    level.count[nodes] = below.count[children].sum(axis=0)
-    kinds = below.kind[children]
+
+
+def _merge_contents(below: Level, level: Level, nodes: Array) -> None:
+    level.count[nodes] = below.count.reshape(-1, _FAN).take(nodes, axis=0) @ _EACH_CHILD
+    kinds = np.ascontiguousarray(below.kind.reshape(-1, _FAN).take(nodes, axis=0).T)
     highest = kinds.max(axis=0)
     agree = ((kinds == highest) | (kinds == EMPTY)).all(axis=0) & (kinds != MIXED).all(axis=0)
     level.kind[nodes] = np.where(agree, highest, MIXED)

@@ -14,6 +14,7 @@ from stillmesh.world.scene.row_log import (
     FrozenRows,
     RowLog,
     empty_records,
+    from_records,
     to_records,
 )
 from stillmesh.world.scene.snapshot import SceneIdentity, SceneSnapshot
@@ -84,9 +85,20 @@ class RowStore:
     def write(self, slots: Array, rows: Rows, orders: Array) -> None:
         """Store rows in distinct slots. Their `item` may be EMPTY or REJECTED."""
         self._read_items()
-        item = rows.column("item")
-        self._count(slots, item)
+        self._count(slots, rows.column("item"))
         self._written.append(to_records(rows, orders, slots))
+        self._locate(slots, rows)
+
+    def move(self, slots: Array, positions: Array) -> None:
+        """Give stored rows new (N, 3) positions."""
+        self._read_items()
+        records = self._log.read(slots)
+        records["translation"] = positions
+        self._written.append(records)
+        self._locate(slots, from_records(records))
+
+    def _locate(self, slots: Array, rows: Rows) -> None:
+        item = rows.column("item")
         if item.min() < 0:
             shown = np.flatnonzero(item >= 0)
             slots, rows, item = slots[shown], rows.take(shown), item[shown]

@@ -11,7 +11,7 @@ from stillmesh.core.color import ColorLike
 from stillmesh.core.tracking import Tracked
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.placements import read_columns
-from stillmesh.world.instances.row_recorder import ORIGIN, pack_placement
+from stillmesh.world.instances.row_recorder import NO_EXTRAS, ORIGIN, pack_placement
 from stillmesh.world.instances.snapshots import (
     Assembly,
     Drawable,
@@ -25,6 +25,8 @@ from stillmesh.world.scene.handles import Handle, ManyHandle, private_copy
 from stillmesh.world.scene.placement_table import PlacementTable
 from stillmesh.world.scene.snapshot import SceneIdentity, SceneSnapshot, exact_box
 from stillmesh.world.scene.store import SceneStore
+
+_ONLY_PLACED = ORIGIN, None, 1, None, None, 0
 
 
 class Scene(Tracked[SceneSnapshot]):
@@ -57,8 +59,12 @@ class Scene(Tracked[SceneSnapshot]):
     ) -> Handle:
         """Add one object, with the arguments of `Frame.draw`."""
         entry = self._new_entry(what, material, 1)
-        entry.arguments = tuple(map(private_copy, (position, rotation, scale, matrix, color, id)))
-        entry.row, entry.extras = pack_placement(0, 0, *entry.arguments)
+        entry.row, entry.extras = pack_placement(0, 0, position, rotation, scale, matrix, color, id)
+        if entry.row and entry.extras is NO_EXTRAS and type(id) is int:
+            entry.arguments = (ORIGIN, None, 1, None, None, id) if id else _ONLY_PLACED
+        else:
+            given = position, rotation, scale, matrix, color, id
+            entry.arguments = tuple(map(private_copy, given))
         self._ledger.add(entry)
         return Handle(self._ledger, entry)
 
@@ -91,6 +97,8 @@ class Scene(Tracked[SceneSnapshot]):
         if material is not None:
             require_type(material, "material", Material, optional=True)
         entry = Entry(what, material)
+        if type(getattr(what, "_frozen", None)) is Part:  # a mesh that has been seen before
+            return entry
         if isinstance(what, Scene):
             if what._holds(self, set()):
                 raise ValueError("A scene cannot be added to itself, or to a scene that it holds.")
@@ -123,15 +131,15 @@ class Scene(Tracked[SceneSnapshot]):
         ledger = self._ledger
         store, self._store = self._store, None
         ledger.is_announced = False
-        dirty, ledger.dirty = ledger.dirty, {}
+        dirty, moved, ledger.dirty, ledger.moved = ledger.dirty, ledger.moved, {}, {}
         stale = {self._stale.pop() for _ in range(len(self._stale))}
         if store is not None:
-            store.update(dirty, stale, self._follow)
+            store.update(dirty, moved, stale, self._follow)
         if store is None or store.rows.is_sparse:
             store = SceneStore()
             for entry in ledger.entries:
                 entry.kind, entry.slot, entry.slots = None, -1, None
-            store.update(dict.fromkeys(ledger.entries), set(), self._follow)
+            store.update(dict.fromkeys(ledger.entries), {}, set(), self._follow)
         snapshot = store.rows.snapshot(self._identity)
         self._store = store
         return snapshot

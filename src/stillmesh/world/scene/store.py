@@ -1,6 +1,7 @@
 """Turns a scene's changed entries into rows, thousands in one pass."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from stillmesh.core.arrays import Array, ranges
 from stillmesh.core.boxes import spatial_ranks
 from stillmesh.world.instances.part import Part
-from stillmesh.world.instances.row_recorder import unpack_placements
+from stillmesh.world.instances.row_recorder import positions_of, unpack_placements
 from stillmesh.world.instances.rows import Rows, expand
 from stillmesh.world.instances.snapshots import Drawable, Group, freeze, resolve
 from stillmesh.world.materials.material import Material
@@ -46,20 +47,24 @@ class SceneStore:
         self._kinds: dict[Any, dict[tuple[Material | None, bool], Kind]] = {}
         self._with_shaders: set[Kind] = set()  # kinds whose material override can change
         self._next_order = 0
+        self._has_models = False
 
     def update(
         self,
-        dirty: Mapping[Entry, list[Array] | None],
+        dirty: dict[Entry, list[Array] | None],
+        moved: dict[Entry, None],
         stale: set[Any],
         follow: Callable[[object], None],
     ) -> None:
-        """Store the `dirty` entries, and the items of `stale` drawables and materials."""
+        """Store the changed entries, and the items of `stale` drawables and materials."""
         kinds = [kind for what in stale for kind in self._kinds.get(what, {}).values()]
         if self._with_shaders and any(isinstance(source, Material) for source in stale):
             kinds += [kind for kind in self._with_shaders if kind.material in stale]
         frozen = resolve([freeze(kind.what, kind.material) for kind in kinds])
         for kind, snapshot in zip(kinds, frozen, strict=True):
             self._write_items(kind, snapshot)
+        if moved:
+            self._move([entry for entry in moved if entry not in dirty] if dirty else moved, dirty)
         singles: list[Entry] = []
         tables: list[tuple[Entry, Array | None]] = []
         removed: list[Entry] = []
@@ -82,6 +87,19 @@ class SceneStore:
             self._write_singles(singles)
         if tables:
             self._write_tables(tables)
+
+    def _move(self, entries: Collection[Entry], dirty: dict[Entry, list[Array] | None]) -> None:
+        """Give lone rows their new positions. Models join `dirty`."""
+        slots = np.fromiter([entry.slot for entry in entries], np.intp, len(entries))
+        positions = positions_of(b"".join([entry.row for entry in entries]))
+        lone = slots >= 0
+        if self._has_models:
+            lone &= np.array([entry.kind.layout is None for entry in entries], bool)
+        if not lone.all():
+            dirty.update(dict.fromkeys(compress(entries, (~lone).tobytes())))
+            slots, positions = slots[lone], positions[lone]
+        if len(slots):
+            self.rows.move(slots, positions)
 
     def _assign_kind(self, entry: Entry, follow: Callable[[object], None]) -> bool:
         """Give an entry the kind for its material. True if its rows can stay as they are."""
@@ -121,6 +139,7 @@ class SceneStore:
         items = [frozen]
         if isinstance(frozen, Group) and not kind.whole:
             items, kind.layout, kind.size = list(frozen.items), frozen.rows, len(frozen.rows)
+            self._has_models = True
         if kind.items:
             for index, item in zip(kind.items, items, strict=True):
                 self.rows.replace_item(index, item)

@@ -29,7 +29,7 @@ TINY_VERTICES, CROWD = 256, 256
 _MOST_COPIES, _VERTICES_PER_INSTANCE = 32, 1024
 _COLUMNS = (
     *("geometry", "format", "copies", "first_vertex", "vertices", "first_index", "indices"),
-    *("triangles", "bytes", "faces", "mended", "first_shared"),
+    *("triangles", "bytes", "faces", "mended", "shares", "first_shared"),
 )
 
 
@@ -79,6 +79,7 @@ class GeometryPool:
     triangles: Array
     bytes: Array
     faces: Array
+    shares: Array  # whether its triangles are turned so that they could share corners
     mended: Array  # whether it has normals that were made up from its faces
 
     def __init__(self, channel: HostChannel) -> None:
@@ -203,7 +204,7 @@ class GeometryPool:
 
     def _place(self, pending: list[PendingUpload]) -> Array:
         table = []
-        for geometry, vertex_format, vertices, indices, copies, _, size in pending:
+        for geometry, vertex_format, vertices, indices, copies, shares, size in pending:
             slot = self._free_slots.pop() if self._free_slots else len(self._watches)
             if slot == len(self._watches):
                 self._watches.append(None)
@@ -212,7 +213,7 @@ class GeometryPool:
             first_vertex = vertex_space.allocate(vertices * copies)
             first_index = index_space.allocate(indices * copies)
             places = first_vertex, vertices, first_index, indices, geometry.triangle_count
-            table.append((slot, geometry.id, vertex_format, copies, *places, size, 0, 0))
+            table.append((slot, geometry.id, vertex_format, copies, *places, size, 0, 0, shares))
             if extras_of(geometry).morph_positions is not None:
                 texels = morph_texels(geometry)
                 morphs = self.morphs[slot] = DataTexture(self._channel, TextureFormat.VECTORS)
@@ -221,8 +222,10 @@ class GeometryPool:
         slots, *columns = np.array(table, np.int64).T
         # These follow all the first runs, so that neighbours in either join into one range.
         first_shared = columns[_COLUMNS.index("first_index")].copy()
-        for number, (_, vertex_format, _, indices, copies, shares, _) in enumerate(pending):
-            if shares:
+        for number, (geometry, vertex_format, _, indices, copies, shares, _) in enumerate(pending):
+            if (
+                shares and len(edits_of(geometry)) < 2
+            ):  # one that is edited often would not repay it
                 first_shared[number] = self._space[vertex_format][1].allocate(indices * copies)
         for name, values in zip(_COLUMNS, [*columns, first_shared], strict=True):
             if len(getattr(self, name)) < len(self._watches):
@@ -238,8 +241,8 @@ class GeometryPool:
         return result
 
     def _send(self, arena: Arena, geometries: list[Geometry], slots: Array, copy: Array) -> None:
+        packed = pack(geometries, int(self.format[slots[0]]), slots + copy, self.shares[slots] > 0)
         shares = self.first_shared[slots] != self.first_index[slots]
-        packed = pack(geometries, int(self.format[slots[0]]), slots + copy, shares)
         self.faces[slots], self.mended[slots] = packed.faces, packed.mended
         counts, index_counts = self.vertices[slots], self.indices[slots]
         first_vertex = self.first_vertex[slots] + copy * counts
