@@ -11,6 +11,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.recording.strokes import STROKE_PARTS, StrokeCall, Strokes, gather_strokes
 from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.part import Item, LodChain, Part
+from stillmesh.world.instances.posed import JoinedItems, PosedItems, posed_origin
 from stillmesh.world.instances.rows import Rows, expand
 from stillmesh.world.instances.snapshots import (
     LARGE_ABOVE,
@@ -121,6 +122,7 @@ class Content:
         items: list[Item] = []
         layouts: list[Rows | None] = []
         offsets, streamed = [], []
+        posed = _posed_in_bulk(given, resolved, as_rows)
         for number, (kind, what) in enumerate(zip(kinds, resolved, strict=True)):
             offsets.append(len(items))
             layout = kind.rows if type(kind) is Bulk else None
@@ -129,6 +131,8 @@ class Content:
             elif type(what) is Immediate:
                 streamed.append(len(items))
                 items.append(what.part)
+            elif number in posed:
+                layout = what.rows if layout is None else _instances_of(what, layout)
             elif number in as_scenes:
                 own = np.flatnonzero(item == number)
                 roots = layout or (rows if len(own) == len(rows) else rows.take(own))
@@ -147,10 +151,17 @@ class Content:
                 else:
                     items += parts
             layouts.append(layout)
-        if items:
+        listed: Sequence[Item] = items
+        if posed:
+            sets = list({id(each): each for each, _ in posed.values()}.values())
+            listed = JoinedItems(items, sets)
+            starts = dict(zip(map(id, sets), listed.starts[1:], strict=False))
+            for number, (each, start) in posed.items():
+                offsets[number] = starts[id(each)] + start
+        if listed:
             placed, parents = expand(rows, layouts, np.array(offsets, np.int32))
             if len(placed):
-                self.tables.insert(0, _table(items, placed, calls[parents], moment, streamed))
+                self.tables.insert(0, _table(listed, placed, calls[parents], moment, streamed))
 
     def _add_scene(self, what: Any, roots: Rows, calls: Array, moment: int) -> None:
         snapshot: Any = what.resident if isinstance(what, Group) else what
@@ -188,12 +199,29 @@ def _ways_to_draw(
     return set(), scenes | models
 
 
+def _posed_in_bulk(
+    given: list[Any], resolved: list[Any], nested: set[int]
+) -> dict[int, tuple[PosedItems, int]]:
+    """The kinds whose items stay in the arrays that they were posed in, and where in those."""
+    found = {
+        number: origin
+        for number, what in enumerate(given)
+        if isinstance(what, Deferred) and number not in nested
+        if (origin := posed_origin(resolved[number].items))
+    }
+    used = sum(len(resolved[number].items) for number in found)
+    held = sum({id(each): len(each) for each, _ in found.values()}.values())
+    return found if 2 * used >= held else {}  # most of the arrays may be for other passes
+
+
 def _table(
-    items: list[Item], rows: Rows, calls: Array, moment: int, streamed: list[int]
+    items: Sequence[Item], rows: Rows, calls: Array, moment: int, streamed: list[int]
 ) -> DrawTable:
     if streamed:
         immediate = np.isin(np.arange(len(items)), streamed)
         return DrawTable(FrozenItems.of(items), rows, calls, moment, immediate)
+    if isinstance(items, JoinedItems):
+        return DrawTable(FrozenItems.of(items), rows, calls, moment)
     # Poses of one model, and calls of `draw_many`, mostly repeat the same parts.
     distinct = list(dict.fromkeys(items))
     if len(distinct) < len(items):

@@ -16,7 +16,7 @@ def content_bounds(recording: Recording) -> Array | None:
     first = recording.passes[0]
     for content in (p.calls.content for p in recording.passes if p is first or p.camera is None):
         for table in content.tables:
-            items = [item for page in table.items.pages for item in page]
+            items = table.items.whole or [item for page in table.items.pages for item in page]
             boxes.append(
                 table.strokes.boxes if table.strokes else exact_row_boxes(items, table.rows)
             )

@@ -151,7 +151,7 @@ class Demand:
 def _uses(source: Source, indices: Array) -> list[int]:
     """About how many rows each of some items has."""
     if len(source.items.clusters) == 1:
-        return [source.size]
+        return [source.size] * len(indices)
     if source.size < CROWD and not source.items.any_traits & NESTED:
         return [1] * len(indices)
     placed = source.placed_items()

@@ -23,6 +23,7 @@ from stillmesh.planning.sources.expansion import Expansion
 from stillmesh.planning.sources.scene import SceneSource
 from stillmesh.planning.sources.source import Source
 from stillmesh.planning.sources.table import TableSource
+from stillmesh.world.instances.facts import POSED
 
 _RECORDS_AT_ONCE = 1 << 14
 _FEWEST_RECORDS = 512
@@ -59,7 +60,7 @@ class GpuInstances:
     def reads_linear(self) -> bool:
         """Whether draws need the middle of the records, which also holds the item."""
         source = self.source
-        if source.items.poses or source.items.any_varied:
+        if source.items.any_traits & POSED or source.items.any_varied:
             return True
         if isinstance(source, SceneSource):
             return source.index.turned
@@ -89,9 +90,10 @@ class GpuInstances:
     def upload(self, far: bool) -> None:
         """Bring the records and poses up to date. `far` says that the view is far from zero."""
         source, items = self.source, self.source.items
-        if items.poses and self._poses_sent != (items, items.poses_version):
+        if items.any_traits & POSED and self._poses_sent != (items, items.poses_version):
             self._poses_sent = items, items.poses_version
-            self._channel.stats.instance_bytes += self.poses.upload(pack_poses(items.poses))
+            texels = pack_poses(items.poses, items.pose_runs)
+            self._channel.stats.instance_bytes += self.poses.upload(texels)
         if isinstance(source, TableSource):
             self._upload_table(source, far)
         else:
@@ -155,7 +157,7 @@ class GpuInstances:
 
     def _upload_table(self, source: TableSource, far: bool) -> None:
         rows, items = source.rows, source.items
-        linear = rows.linear is not None or bool(items.poses) or items.any_varied
+        linear = rows.linear is not None or bool(items.any_traits & POSED) or items.any_varied
         has_id_texel = rows.id is not None or far  # which also holds a translation's low bits
         is_new = self._rows_version != source.rows_version
         if is_new or linear > self.linear or has_id_texel > self.has_id_texel:

@@ -1,13 +1,13 @@
 """Placements, materials and poses in the layouts that the vertex shader reads."""
 
-from collections.abc import Iterator, Sequence
-from operator import itemgetter
+from collections.abc import Sequence
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, run_starts
+from stillmesh.core.arrays import Array
 from stillmesh.core.color import WHITE_TINT, to_linear
-from stillmesh.world.instances.part import PoseData
+from stillmesh.world.instances.part import Deformation
+from stillmesh.world.instances.posed import PoseRun
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 
@@ -43,35 +43,43 @@ def pack_materials(materials: Sequence[MaterialSnapshot]) -> Array:
     return numbers.astype(np.float32)
 
 
-def pack_poses(poses: dict[int, PoseData]) -> Array:
-    """(N, 4) words: a heading for every item number up to the last posed one, then the poses.
-
-    Parts that share a skin share its array, which is sent once.
-    """
-    items, data = np.fromiter(poses, np.intp, len(poses)), list(poses.values())
-    headings = np.zeros((int(items.max()) + 1, 4), np.uint32)
+def pack_poses(poses: dict[int, Deformation], runs: Sequence[PoseRun]) -> Array:
+    """(N, 4) words: a heading for every item number up to the last posed one, then the poses."""
+    headings = np.zeros((max([0, *poses, *(run.items[-1] for run in runs)]) + 1, 4), np.uint32)
     pieces, end = [headings.view(np.float32)], len(headings)
-    indices = np.maximum(np.fromiter(map(itemgetter(2), data), np.intp, len(data)), 0)
-    for weights, which in _by_array(list(map(itemgetter(1), data))):
-        table = weights.reshape(-1, weights.shape[-1])
-        pose, target = np.nonzero(table)
-        pieces.append(np.zeros((len(pose), 4), np.float32))
-        pieces[-1][:, 0], pieces[-1][:, 1] = table[pose, target], target
-        counts = np.bincount(pose, minlength=len(table))
-        headings[items[which], 0] = (end + np.cumsum(counts) - counts)[indices[which]]
-        headings[items[which], 1] = counts[indices[which]]
-        end += len(pose)
-    for joints, which in _by_array(list(map(itemgetter(0), data))):
-        headings[items[which], 2] = end + indices[which] * 3 * joints.shape[-3]
-        pieces.append(joints.reshape(-1, 4))
-        end += len(pieces[-1])
+    skins: dict[int, int] = {}  # the parts of one skin share one array, which is sent once
+
+    def add(texels: Array) -> int:
+        nonlocal end
+        pieces.append(texels.reshape(-1, 4))
+        start, end = end, end + len(pieces[-1])
+        return start
+
+    def add_joints(joints: Array | None) -> int:
+        if joints is not None and id(joints) not in skins:
+            skins[id(joints)] = add(joints)
+        return skins.get(id(joints), 0)
+
+    table = []
+    for _, joints, weights in poses.values():
+        start = end if weights is None else add(_active_weights(weights[None])[0])
+        table.append((start, end - start, add_joints(joints)))
+    headings[list(poses), :3] = np.reshape(table, (-1, 3))
+    for items, joints, weights in runs:
+        if weights is not None:
+            texels, counts = _active_weights(weights)
+            headings[items, 0], headings[items, 1] = (
+                add(texels) + np.cumsum(counts) - counts,
+                counts,
+            )
+        if joints is not None:
+            headings[items, 2] = add_joints(joints) + np.arange(len(items)) * 3 * joints.shape[1]
     return np.concatenate(pieces, dtype=np.float32).view(np.uint32)
 
 
-def _by_array(arrays: list[Array | None]) -> Iterator[tuple[Array, Array]]:
-    """Each distinct array of a list, in the order of their first use, with where it stands."""
-    ids = np.fromiter(map(id, arrays), np.int64, len(arrays))
-    order = np.argsort(ids, kind="stable")
-    for which in sorted(np.split(order, run_starts(ids[order])[1:]), key=itemgetter(0)):
-        if (array := arrays[which[0]]) is not None:
-            yield array, which
+def _active_weights(weights: Array) -> tuple[Array, Array]:
+    """A (weight, target) texel for each of (P, targets) that is not 0, and each pose's count."""
+    pose, target = np.nonzero(weights)
+    texels = np.zeros((len(pose), 4), np.float32)
+    texels[:, 0], texels[:, 1] = weights[pose, target], target
+    return texels, np.bincount(pose, minlength=len(weights))

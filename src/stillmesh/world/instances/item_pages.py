@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from stillmesh.core.tracking import new_id
 from stillmesh.world.instances.part import Item
+from stillmesh.world.instances.posed import JoinedItems
 
 ITEMS_PER_PAGE = 256
 
@@ -16,14 +17,16 @@ class FrozenItems(NamedTuple):
     stamps: tuple[int, ...]  # one for each page; equal stamps mean equal pages
     # For items that are edited and have many rows: a box that holds their own with room to spare.
     hulls: Mapping[int, tuple[float, ...]] = {}
+    whole: JoinedItems | None = None  # the same items, if they need not be read one by one
 
     @staticmethod
     def of(items: Sequence[Item]) -> "FrozenItems":
+        whole = items if isinstance(items, JoinedItems) else None
         if len(items) <= ITEMS_PER_PAGE:
-            return FrozenItems((items,), (new_id(),))
+            return FrozenItems((items,), (new_id(),), {}, whole)
         starts = range(0, len(items), ITEMS_PER_PAGE)
         pages = tuple(items[start : start + ITEMS_PER_PAGE] for start in starts)
-        return FrozenItems(pages, (new_id(),) * len(pages))
+        return FrozenItems(pages, (new_id(),) * len(pages), {}, whole)
 
     def at(self, index: int) -> Item:
         item = self.pages[index // ITEMS_PER_PAGE][index % ITEMS_PER_PAGE]

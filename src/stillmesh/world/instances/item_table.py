@@ -5,7 +5,7 @@ It holds no item, so it keeps no geometry alive. Updating it costs what changed.
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from operator import attrgetter, ne
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +25,8 @@ from stillmesh.world.instances.facts import (
     padded_boxes,
 )
 from stillmesh.world.instances.item_pages import ITEMS_PER_PAGE, FrozenItems
-from stillmesh.world.instances.part import Item, PoseData
+from stillmesh.world.instances.part import Deformation, Item
+from stillmesh.world.instances.posed import JoinedItems, PoseRun
 from stillmesh.world.instances.rows import Rows, row_flags
 from stillmesh.world.materials.snapshot import BLENDED, MaterialSnapshot
 
@@ -42,7 +43,6 @@ class ItemChanges(NamedTuple):
 _ITEM_COLUMNS = ("box", "hull", "origin", "clusters", "instances", "rejected", "serial")
 _LOD_COLUMNS = ("thresholds", "hysteresis", "by_error")
 _LEAF_COLUMNS = ("geometry", "state", "layout", "look", "traits", "triangles", "signature")
-_pose_of = attrgetter("pose")
 NO_CHANGES = ItemChanges(*(np.zeros(0, np.intp),) * 4)
 
 
@@ -74,10 +74,12 @@ class ItemTable:
         self.any_varied = False
         self.shifted = False  # whether any origin has ever been other than zero
         self.most_stretch = 1.0  # that any nested item has ever had
-        self.poses: dict[int, PoseData] = {}
+        self.poses: dict[int, Deformation] = {}
+        self.pose_runs: list[PoseRun] = []  # further poses, in bulk
         self.poses_version = 0
         self._keys: list[list[bytes]] = []
         self._stamps: tuple[int, ...] = ()
+        self._whole_facts = b""
         self._override: tuple[int, float] | None = None
         self._states: dict[int, int] = {0: 0}
         self.layouts: dict[int, int] = {}
@@ -97,6 +99,9 @@ class ItemTable:
         old_stamps, self._stamps = self._stamps, items.stamps
         if old_stamps is items.stamps:
             return NO_CHANGES
+        if items.whole:
+            return self._sync_whole(items.whole)
+        self._whole_facts, self.pose_runs = b"", []
         self._keys += [[] for _ in items.pages[len(self._keys) :]]
         numbers: list[int] = []  # of the pages that differ
         listed: list[Any] = []
@@ -138,6 +143,21 @@ class ItemTable:
             keys, listed = list(compress(keys, differs)), list(compress(listed, differs))
         return self.write(indices, facts_of(keys), listed, items.hulls)
 
+    def _sync_whole(self, items: JoinedItems) -> ItemChanges:
+        facts = items.facts().tobytes()
+        if facts == self._whole_facts:
+            return NO_CHANGES
+        self._whole_facts, self.pose_runs = facts, items.pose_runs()
+        count = max(
+            len(items), sum(map(len, self._keys[-1:])) + ITEMS_PER_PAGE * (len(self._keys) - 1)
+        )
+        starts = range(0, len(items), ITEMS_PER_PAGE)
+        self._keys = [[b""] * min(ITEMS_PER_PAGE, len(items) - start) for start in starts]
+        self.poses, self.poses_version = {}, self.poses_version + 1
+        return self.write(
+            np.arange(count), facts_of([facts, NO_FACTS * (count - len(items))]), items
+        )
+
     def write(
         self,
         indices: Array,
@@ -157,12 +177,12 @@ class ItemTable:
             indices, facts if self.width == 1 else self._levels(indices, records, chains)
         )
         if self.poses or self.any_traits & POSED:
-            posed = traits & POSED > 0
-            for index in self.poses.keys() & indices[~posed].tolist():
+            for index in self.poses.keys() & indices.tolist() if self.poses else ():
                 del self.poses[index]
-            poses = map(_pose_of, compress(items, posed.tobytes()))
-            self.poses.update(zip(indices[posed].tolist(), poses, strict=True))
-            self.poses_version += bool(posed.any())
+            listed = len(items.plain) if isinstance(items, JoinedItems) else len(items)
+            for number in np.flatnonzero(traits[:listed] & POSED).tolist():
+                self.poses[indices.item(number)] = items[number].levels[0].deformation
+                self.poses_version += 1
         filled = facts["geometry"] != 0
         self.any_empty = self.any_empty or bool((facts["stretch"] * ~filled).any())
         clusters = filled & (traits & (BLENDED | CHAIN | NESTED) == 0)

@@ -1,7 +1,6 @@
 """What a mesh or a LOD chain freezes into."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +14,6 @@ from stillmesh.world.instances.facts import (
     POSED,
     STROKE,
     UNMERGEABLE,
-    facts_of,
     pack_facts,
     unpack_facts,
 )
@@ -48,11 +46,6 @@ class Deformation(NamedTuple):
     box: tuple[float, ...]  # minima and maxima around the posed vertices
     joints: Array | None = None  # (J, 3, 4) float32, from the geometry's space to the part's
     morph_weights: Array | None = None  # (targets,) float32
-
-
-# The (P, J, 3, 4) joints and (P, targets) morph weights of some poses, and which of those is meant;
-# or those of a single pose, and -1.
-PoseData = tuple[Array | None, Array | None, int]
 
 
 class Part:
@@ -110,11 +103,6 @@ class Part:
         return (self,)
 
     @property
-    def pose(self) -> PoseData:
-        assert self.deformation is not None
-        return *self.deformation[1:], -1
-
-    @property
     def box(self) -> tuple[float, ...]:
         """Around everything that it can draw, shader displacement included."""
         box = self.deformation.box if self.deformation else box_of(self.geometry)
@@ -127,30 +115,6 @@ class Part:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Part, (self.geometry, self.material, self.deformation, self.stroke)
-
-
-class PosedPart(Part):
-    """A part in one of many poses that were worked out together. It is quick to make."""
-
-    __slots__ = ("_rest", "pose")
-
-    def __init__(self, rest: Part, key: bytes, pose: PoseData) -> None:
-        self._rest, self.key, self.pose = rest, key, pose  # type: ignore[misc]
-
-    def __getattr__(self, name: str) -> Any:
-        if name != "deformation":
-            return getattr(self._rest, name)
-        *arrays, index = self.pose
-        joints, weights = (None if each is None else each[index] for each in arrays)
-        return Deformation(unpack_facts(self.key)[:6], joints, weights)
-
-
-def in_poses(rest: Part, boxes: Array, poses: Sequence[PoseData]) -> list[Part]:
-    """A part that is posed already, in each of P other poses with these (P, 6) boxes."""
-    facts = facts_of([rest.key * len(poses)]).copy()
-    facts["box"], facts["serial"] = boxes, (new_id() << 24) + np.arange(len(poses))
-    keys = facts.view(f"V{facts.itemsize}").tolist()
-    return list(map(PosedPart, repeat(rest), keys, poses))
 
 
 class LodThresholds(NamedTuple):
@@ -178,10 +142,6 @@ class LodChain:
         serial = hash(b"".join([repr(lod).encode(), *(part.key for part in levels)]))
         counts = drawn, style, look, layout, traits | CHAIN, triangles, 1, 0, serial
         self.key = pack_facts(*self.box, *origin_of(levels[0].geometry), 0.0, 1.0, *counts)
-
-    @property
-    def pose(self) -> PoseData:
-        return self.levels[0].pose
 
     def with_material(self, material: MaterialSnapshot) -> "LodChain":
         return LodChain([level.with_material(material) for level in self.levels], self.lod)

@@ -137,7 +137,7 @@ def expand(rows: Rows, layouts: Sequence[Rows | None], offsets: Array) -> tuple[
     real = [Rows(np.zeros((3, 1))), *(layout for layout in layouts if layout is not None)]
     which = np.zeros(len(layouts), np.intp)
     which[grouped] = np.arange(1, len(real))
-    sizes = np.array([len(layout) for layout in real])
+    sizes = np.array([layout.translation.shape[1] for layout in real])
     starts, counts = (np.cumsum(sizes) - sizes)[which[kinds]], sizes[which[kinds]]
     parents = np.repeat(np.arange(len(rows)), counts)
     placed = compose(rows.take(parents), Rows.join(real).take(ranges(starts, counts)))

@@ -1,5 +1,7 @@
 """Where skinned and morphed vertices end up: exactly, or as a box that costs no pass over them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from stillmesh.core.arrays import Array
@@ -55,7 +57,24 @@ class DeformBounds:
             extents = extents + (np.abs(weights) @ self.morph_extents)[:, None]
         centers, extents = centers.T, extents.T  # by axis, joint and pose from here on
         if joints is not None:
-            x, y, z, offset = np.ascontiguousarray(joints.take(self.joints, axis=1).T)
-            extents = abs(x) * extents[0] + abs(y) * extents[1] + abs(z) * extents[2]
-            centers = x * centers[0] + y * centers[1] + z * centers[2] + offset
+            centers, extents = _moved(centers, extents, joints.take(self.joints, axis=1))
         return np.concatenate([(centers - extents).min(axis=1), (centers + extents).max(axis=1)]).T
+
+
+def skinned_boxes(parts: Sequence[DeformBounds], joints: Array) -> Array:
+    """(parts, P, 6): what `boxes` gives for each of several parts that only one skin bends."""
+    centers = np.concatenate([each.centers for each in parts]).T[..., None]
+    extents = np.concatenate([each.extents for each in parts]).T[..., None]
+    used = np.concatenate([each.joints for each in parts])
+    centers, extents = _moved(centers, extents, joints.take(used, axis=1))
+    starts = np.cumsum([0, *(len(each.joints) for each in parts[:-1])])
+    low = np.minimum.reduceat(centers - extents, starts, axis=1)
+    high = np.maximum.reduceat(centers + extents, starts, axis=1)
+    return np.concatenate([low, high]).transpose(1, 2, 0)
+
+
+def _moved(centers: Array, extents: Array, joints: Array) -> tuple[Array, Array]:
+    """Boxes by axis, joint and pose, after (P, J, 3, 4) joints have moved them."""
+    x, y, z, offset = np.ascontiguousarray(joints.T, np.float64)
+    extents = abs(x) * extents[0] + abs(y) * extents[1] + abs(z) * extents[2]
+    return x * centers[0] + y * centers[1] + z * centers[2] + offset, extents

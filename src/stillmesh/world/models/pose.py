@@ -4,7 +4,7 @@ Making a pose only stores its arguments. All the poses of one model in a frame a
 together, when the frame is first shown.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
@@ -15,13 +15,14 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, read_only
 from stillmesh.core.tracking import Tracked, snapshot_of
-from stillmesh.world.instances.part import Item, Part, PoseData, in_poses
+from stillmesh.world.instances.part import Item
+from stillmesh.world.instances.posed import Bending, PosedItems
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Deferred, Group
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 from stillmesh.world.models.bounds import exact_bounds
 from stillmesh.world.models.clips import Animation, sample
-from stillmesh.world.models.deforming import DeformBounds
+from stillmesh.world.models.deforming import DeformBounds, skinned_boxes
 from stillmesh.world.models.overrides import Overrides
 from stillmesh.world.models.rig import Rig, matrices_from, to_world
 
@@ -114,23 +115,23 @@ def evaluate(poses: Sequence[PoseSnapshot]) -> tuple[Array, Array, Array | None]
     return world, weights, ids
 
 
-def deformed_parts(
+def posed_items(
     rest: RestPose, items: Sequence[Item], skins: Sequence[Array], weights: Array
-) -> dict[int, list[Part]]:
-    """For each item that bends, its part in each of P poses. `skins` are from `Rig.place`."""
-    shared: dict[int | None, list[PoseData]] = {}  # by skin, for parts that do not morph
-    parts = {}
+) -> PosedItems:
+    """The items in each of P poses. `skins` are from `Rig.place`."""
+    bendings = {}
+    only_skinned: dict[int, dict[int, DeformBounds]] = {}  # which are measured a skin at a time
     for (item, skin, targets), bounds in zip(rest.rig.deformers, rest.deform_bounds, strict=True):
-        part = items[item]
-        assert isinstance(part, Part)
+        if targets is None and skin is not None:
+            only_skinned.setdefault(skin, {})[item] = bounds
+            continue
         joints = None if skin is None else skins[skin]
         morphs = None if targets is None else weights[:, targets].clip(-1e30, 1e30).astype("f4")
-        poses = shared.get(skin) if morphs is None else None
-        if poses is None:
-            poses = [(joints, morphs, index) for index in range(len(weights))]
-            shared.update({skin: poses} if morphs is None else {})
-        parts[item] = in_poses(part, bounds.boxes(joints, morphs), poses)
-    return parts
+        bendings[item] = Bending(bounds.boxes(joints, morphs), joints, morphs)
+    for skin, parts in only_skinned.items():
+        for item, boxes in zip(parts, skinned_boxes([*parts.values()], skins[skin]), strict=True):
+            bendings[item] = Bending(boxes, skins[skin], None)
+    return PosedItems(items, bendings, len(weights))
 
 
 def _resolve(poses: list[PoseSnapshot], items: Sequence[Item]) -> None:
@@ -138,11 +139,11 @@ def _resolve(poses: list[PoseSnapshot], items: Sequence[Item]) -> None:
     rest = poses[0].rest
     world, weights, ids = evaluate(poses)
     rows, counts, skins = rest.rig.place(world, ids)
-    deformed = deformed_parts(rest, items, skins, weights)
     ends = np.cumsum(counts).tolist()
     translation, linear, item = rows.translation, rows.linear, rows.column("item")
-    columns = (deformed.get(number) or repeat(each) for number, each in enumerate(items))
-    lists = zip(*columns, strict=False) if deformed else repeat(items)
+    lists: Iterable[Sequence[Item]] = repeat(items)
+    if rest.rig.deformers:
+        lists = map(posed_items(rest, items, skins, weights).of_pose, range(len(poses)))
     for pose, own, some in zip(poses, lists, map(slice, [0, *ends], ends), strict=False):
         turns = None if linear is None else linear[..., some]
         labels = None if rows.id is None else rows.id[some]

@@ -10,10 +10,11 @@ from stillmesh.core.checks import as_numbers
 from stillmesh.core.transforms import LARGEST
 from stillmesh.world.instances.part import Item
 from stillmesh.world.instances.placements import check_ids
+from stillmesh.world.instances.posed import JoinedItems, PosedItems
 from stillmesh.world.instances.rows import Rows, compose
 from stillmesh.world.instances.snapshots import Group
 from stillmesh.world.models.overrides import check_joints, check_links
-from stillmesh.world.models.pose import MATRICES_AT_ONCE, RestPose, deformed_parts
+from stillmesh.world.models.pose import MATRICES_AT_ONCE, RestPose, posed_items
 from stillmesh.world.models.rig import to_world
 
 
@@ -43,7 +44,8 @@ class States(NamedTuple):
 
         `items` are the model's, perhaps with another material.
         """
-        rig, all_items, runs, counts = self.rest.rig, list(items), [], [np.zeros(0, np.intp)]
+        rig, runs, counts = self.rest.rig, [], [np.zeros(0, np.intp)]
+        posed: list[PosedItems] = []
         step = max(1, MATRICES_AT_ONCE // rig.size)
         for start in range(0, len(self.values), step):
             some = slice(start, start + step)
@@ -51,15 +53,13 @@ class States(NamedTuple):
             rows, count, skins = rig.place(world, None if self.ids is None else self.ids[some])
             if rig.deformers:
                 weights = np.tile(rig.weights, (len(world), 1))
-                states, item = np.repeat(np.arange(len(world)), count), rows.column("item").copy()
-                for number, parts in deformed_parts(self.rest, items, skins, weights).items():
-                    own = rows.item == number
-                    item[own] = len(all_items) + states[own]
-                    all_items += parts
-                rows.item = item
+                posed.append(posed_items(self.rest, items, skins, weights))
+                states = np.repeat(np.arange(start, start + len(world)), count)
+                rows.item = rows.column("item") + states * len(items)
             runs.append(rows)
             counts.append(count)
         parents = np.repeat(np.arange(len(self.values)), np.concatenate(counts))
+        all_items = JoinedItems((), posed) if posed else items
         return Group(all_items, compose(placements.take(parents), Rows.join(runs))), parents
 
     def _world(self, values: Array) -> Array:

@@ -1,6 +1,6 @@
 """A scene at one moment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import place_boxes, union
 from stillmesh.world.instances.facts import LARGE, LOOSE, facts_of, padded_boxes
 from stillmesh.world.instances.item_pages import FrozenItems
+from stillmesh.world.instances.posed import JoinedItems
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import LARGE_ABOVE, Assembly, Group, nested_key
 from stillmesh.world.materials.snapshot import MaterialSnapshot
@@ -96,9 +97,9 @@ def exact_box(assembly: Assembly) -> Array | None:
     return union(boxes) if boxes.size else None
 
 
-def exact_row_boxes(items: list[Any], rows: Rows) -> Array:
+def exact_row_boxes(items: Sequence[Any], rows: Rows) -> Array:
     """The (6, N) boxes of those rows that draw anything."""
-    facts = facts_of([item.key for item in items])
+    facts = items.facts() if isinstance(items, JoinedItems) else facts_of([i.key for i in items])
     own = padded_boxes(facts, facts["padding"])
     for number in np.flatnonzero((facts["traits"] & LOOSE) * facts["geometry"]).tolist():
         own[:, number] = exact_box(items[number])
