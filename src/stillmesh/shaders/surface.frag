@@ -1,6 +1,6 @@
 #define SM_VARYING in
 #include "common.glsl"
-#include "varyings.glsl"
+#include "surface/varyings.glsl"
 
 #ifdef SM_SENSOR
 layout(location = 0) out uvec4 sm_out_id;
@@ -39,13 +39,13 @@ struct Surface {
 };
 
 #ifdef SM_SHADING
-#include "light.glsl"
+#include "light/shading.glsl"
 #endif
 
 SM_HOOK_SOURCE
 
 #ifdef SM_UVS
-#include "sampling.glsl"
+#include "surface/sampling.glsl"
 
 vec2 sm_map_uv(int map, vec4 uvs) {
     vec4 u = sm_uv_rows[2 * map], v = sm_uv_rows[2 * map + 1];

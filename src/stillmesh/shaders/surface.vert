@@ -1,12 +1,12 @@
 #define SM_VARYING out
 #include "common.glsl"
-#include "varyings.glsl"
-#include "instance.glsl"
+#include "surface/varyings.glsl"
+#include "surface/instance.glsl"
 #if defined(SM_SKIN) || defined(SM_MORPH)
-#include "deform.glsl"
+#include "surface/deform.glsl"
 #endif
 #ifdef SM_TILES
-#include "tiles.glsl"
+#include "surface/tiles.glsl"
 #endif
 
 SM_AT_POSITION in vec3 sm_a_position;

@@ -1,6 +1,6 @@
 // Shading. An intensity of 1 shows a matte surface that faces the light at its own colour.
 #ifdef SM_SHADOW_TAPS
-#include "shadow.glsl"
+#include "light/shadow.glsl"
 #endif
 
 // The share of light arriving from `l` that leaves towards `view`.
