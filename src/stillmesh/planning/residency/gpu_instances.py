@@ -46,7 +46,7 @@ class GpuInstances:
         self._channel = channel
         self._order = DataTexture(channel, TextureFormat.WORDS)
         self._unordered: list[Array] = []  # places that `_order` is out of date for
-        self._looks = np.zeros(0, np.int64)  # by item: the look that `materials` holds
+        self._hashes = np.zeros(0, np.int64)  # by item: a hash of the numbers that `materials` holds
         self._numbers = np.zeros((0, 4), np.uint32)  # a copy of `materials`
         self._waiting = np.zeros(0, np.intp)  # rows whose records have not been sent, rising
         self._rows_version = 0
@@ -120,18 +120,18 @@ class GpuInstances:
         self._send_records(waiting[due])
 
     def upload_materials(self, leaves: Array) -> None:
-        """Put in the table the numbers of those leaves whose state has several looks."""
+        """Put in the table the numbers of those leaves that share a style with others."""
         source, items = self.source, self.source.items
-        if len(self._looks) < len(items.clusters):
-            self._looks = grown(self._looks, len(items.clusters))
+        if len(self._hashes) < len(items.clusters):
+            self._hashes = grown(self._hashes, len(items.clusters))
         leaves = leaves[items.varied[items.state[leaves]]]
-        leaves = leaves[self._looks[leaves // items.width] != items.look[leaves]]
+        leaves = leaves[self._hashes[leaves // items.width] != items.numbers[leaves]]
         if not len(leaves):
             return
         leaves = distinct(leaves)
         item = leaves // items.width
-        self._looks[item] = items.look[leaves]
-        numbers = np.zeros((len(self._looks), MATERIAL_STRIDE, 4), np.uint32)
+        self._hashes[item] = items.numbers[leaves]
+        numbers = np.zeros((len(self._hashes), MATERIAL_STRIDE, 4), np.uint32)
         numbers.reshape(-1, 4)[: len(self._numbers)] = self._numbers
         materials = [source.part(leaf).material for leaf in leaves.tolist()]
         numbers[item] = pack_materials(materials).view(np.uint32)

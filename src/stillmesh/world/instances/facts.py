@@ -26,7 +26,7 @@ FACTS = np.dtype(
         ("stretch", "f8"),  # the most that it lengthens its meshes, and so their padding
         ("geometry", "i8"),  # the id; 0 if it draws nothing, and -1 if it is nested
         ("style", "i8"),  # hashes of the two halves of its material
-        ("look", "i8"),
+        ("numbers", "i8"),
         ("layout", "i8"),  # all that a program needs to know of its vertices
         ("traits", "i8"),
         ("triangles", "i8"),

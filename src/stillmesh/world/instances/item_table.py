@@ -42,7 +42,7 @@ class ItemChanges(NamedTuple):
 
 _ITEM_COLUMNS = ("box", "hull", "origin", "clusters", "instances", "rejected", "serial")
 _LOD_COLUMNS = ("thresholds", "hysteresis", "by_error")
-_LEAF_COLUMNS = ("geometry", "state", "layout", "look", "traits", "triangles", "signature")
+_LEAF_COLUMNS = ("geometry", "state", "layout", "numbers", "traits", "triangles", "signature")
 NO_CHANGES = ItemChanges(*(np.zeros(0, np.intp),) * 4)
 
 
@@ -64,11 +64,11 @@ class ItemTable:
         self.geometry = np.zeros(0, np.int64)  # by leaf from here on; 0 where there is none
         self.state = np.zeros(0, np.int64)  # numbers the materials' styles; 0 for none
         self.layout = np.zeros(0, np.int64)  # numbers the layouts of vertices
-        self.look = np.zeros(0, np.int64)  # equal for leaves whose materials' numbers are
+        self.numbers = np.zeros(0, np.int64)  # equal for leaves whose materials' numbers are
         self.traits = np.zeros(0, np.int64)
         self.triangles = np.zeros(0, np.int64)
         self.signature = np.zeros(0, np.int64)  # equal for leaves that draw alike
-        self.varied = np.zeros(1, bool)  # by state: whether its leaves differ in `look`
+        self.varied = np.zeros(1, bool)  # by state: whether its leaves differ in `numbers`
         self.any_traits = 0  # those that any leaf has
         self.any_empty = False  # whether any leaf has ever had no primitives
         self.any_varied = False
@@ -84,7 +84,7 @@ class ItemTable:
         self._states: dict[int, int] = {0: 0}
         self.layouts: dict[int, int] = {}
         self._members = np.zeros(1, np.int64)  # by state, as is the next
-        self._first_look = np.zeros(1, np.int64)
+        self._first_numbers = np.zeros(1, np.int64)
 
     def override(self, material: MaterialSnapshot | None) -> bool:
         """Let one material stand for every item's. True if all items must be written again."""
@@ -260,9 +260,9 @@ class ItemTable:
         by_item, plain = facts.reshape(-1, self.width), firsts["traits"] & CHAIN == 0
         by_item[plain, 0] = firsts[plain]
         # The table of materials has one row for an item, so levels that differ cannot use it.
-        looks = by_item["look"]
-        mixed = ((looks != looks[:, :1]) & (by_item["instances"] > 0)).any(axis=1)
-        by_item["style"][mixed] ^= looks[mixed]
+        numbers = by_item["numbers"]
+        mixed = ((numbers != numbers[:, :1]) & (by_item["instances"] > 0)).any(axis=1)
+        by_item["style"][mixed] ^= numbers[mixed]
         self.any_empty = self.any_empty or bool(
             (facts["instances"] * (facts["geometry"] == 0)).any()
         )
@@ -271,26 +271,26 @@ class ItemTable:
     def _write_leaves(self, indices: Array, facts: Any) -> None:
         leaves, own = as_slice(self.leaves_of(indices)), self._override is None
         self._members -= np.bincount(self.state[leaves], minlength=len(self._members))
-        geometry, looks = facts["geometry"], facts["look"] * own
+        geometry, numbers = facts["geometry"], facts["numbers"] * own
         styles = (facts["style"] * own | 1) * (geometry > 0)
         self.layout[leaves] = _numbered(facts["layout"], self.layouts)
         self.geometry[leaves], self.triangles[leaves] = geometry, facts["triangles"]
-        self.look[leaves], self.traits[leaves] = looks, self._traits(facts)
-        self.signature[leaves] = scrambled(scrambled(geometry) + facts["serial"]) ^ styles ^ looks
+        self.numbers[leaves], self.traits[leaves] = numbers, self._traits(facts)
+        self.signature[leaves] = scrambled(scrambled(geometry) + facts["serial"]) ^ styles ^ numbers
         self.any_traits = int(np.bitwise_or.reduce(self.traits))
-        self._write_states(leaves, styles, looks)
+        self._write_states(leaves, styles, numbers)
 
-    def _write_states(self, leaves: Any, styles: Array, looks: Array) -> None:
+    def _write_states(self, leaves: Any, styles: Array, numbers: Array) -> None:
         known = self._states
         states = _numbered(styles, known)
         if len(known) > len(self.varied):
-            for name in ("varied", "_members", "_first_look"):
+            for name in ("varied", "_members", "_first_numbers"):
                 setattr(self, name, grown(getattr(self, name), 2 * len(known)))
         self.state[leaves] = states
         self.varied &= self._members > 0
         first = self._members[states] <= 0
-        self._first_look[states[first]] = looks[first]
-        self.varied[states[looks != self._first_look[states]]] = True
+        self._first_numbers[states[first]] = numbers[first]
+        self.varied[states[numbers != self._first_numbers[states]]] = True
         self.varied[0] = False
         self._members += np.bincount(states, minlength=len(self._members))
         self.any_varied = bool(self.varied.any())
@@ -304,7 +304,7 @@ class ItemTable:
         numbers = np.cumsum(used) - 1
         self._states = {key: numbers.item(old) for key, old in self._states.items() if used[old]}
         self.state = numbers[self.state]
-        for name in ("varied", "_members", "_first_look"):
+        for name in ("varied", "_members", "_first_numbers"):
             setattr(self, name, getattr(self, name)[used])
 
     def _widen(self, width: int) -> None:

@@ -138,9 +138,9 @@ class LodChain:
         filled = [part for part in levels if len(part.geometry.indices)] or levels[:1]
         boxes = np.array([part.box for part in filled])
         self.box = (*boxes[:, :3].min(axis=0).tolist(), *boxes[:, 3:].max(axis=0).tolist())
-        *_, drawn, style, look, layout, traits, triangles, _, _, _ = unpack_facts(filled[0].key)
+        *_, drawn, style, numbers, layout, traits, triangles, _, _, _ = unpack_facts(filled[0].key)
         serial = hash(b"".join([repr(lod).encode(), *(part.key for part in levels)]))
-        counts = drawn, style, look, layout, traits | CHAIN, triangles, 1, 0, serial
+        counts = drawn, style, numbers, layout, traits | CHAIN, triangles, 1, 0, serial
         self.key = pack_facts(*self.box, *origin_of(levels[0].geometry), 0.0, 1.0, *counts)
 
     def with_material(self, material: MaterialSnapshot) -> "LodChain":

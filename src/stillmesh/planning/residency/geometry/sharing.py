@@ -33,17 +33,17 @@ def busiest_last(triangles: Array, vertex_count: int) -> Array:
 
 
 def shared_corners(
-    triangles: Array, places: list[Array], looks: list[Array], solid: Array
+    triangles: Array, places: list[Array], shading: list[Array], solid: Array
 ) -> Array:
     """The same (T, 3) triangles, made of fewer vertices.
 
     Args:
         places: Columns of uint32, by vertex. Vertices that agree in all are the same corner.
-        looks: Columns that a triangle takes from its last vertex, if it is `solid`.
+        shading: Columns that a triangle takes from its last vertex, if it is `solid`.
     """
     own, last = np.arange(len(places[0])), triangles[:, 2].astype(np.intp)
     twins = _twins(places, own, last)
-    alike = np.logical_and.reduce([column.take(twins) == column for column in looks])
+    alike = np.logical_and.reduce([column.take(twins) == column for column in shading])
     equals = np.where(alike, twins, own).astype(np.uint32)
     stand_ins = twins if solid.all() else np.where(solid, twins, equals)
     shared: Array = stand_ins.astype(np.uint32).take(triangles)

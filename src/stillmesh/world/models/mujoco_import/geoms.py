@@ -52,9 +52,9 @@ class Geoms:
 
     def visual(self, geom: int) -> Visual | None:
         """None if the geom is invisible."""
-        if (look := self._materials.of(geom)) is None:
+        if (found := self._materials.of(geom)) is None:
             return None
-        material, mapping = look
+        material, mapping = found
         model = self._model
         kind = self._mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
         x, y, z = size = tuple(model.geom_size[geom].tolist())

@@ -1,0 +1,1 @@
+"""Programs as people write them, and how their cost grows with what they leave alone."""
