@@ -13,6 +13,7 @@ from benchmarks import capacity, scenes, targets
 from benchmarks.contestants.opengl import HandWritten
 from benchmarks.contestants.with_stillmesh import Immediate, Plain
 from benchmarks.pictures import difference, is_same
+from benchmarks.programs import calls, worlds
 from benchmarks.view import SIZE
 
 REDUCED = {"small": 20, "static": 30, "calls": 300, "city": 400, "swarm": 2_000, "forest": 3_000}
@@ -149,3 +150,13 @@ def test_the_search_for_capacity_ends_at_the_speed_or_a_limit(monkeypatch, limit
     monkeypatch.setattr(capacity, "frame_ms", frame_ms)
     found = capacity.search(SIZE)
     assert found["vertices"] == 580 * rocks and found["ended_at"].startswith(ended_at)
+
+
+def test_the_ordinary_programs_draw_in_few_calls(screen):
+    fills = [set_up(2000) for set_up in worlds.PROGRAMS.values()] + [*calls.PROGRAMS.values()]
+    for fill in fills:
+        for step in range(2):
+            frame = sm.Frame()
+            fill(frame, step)
+            image = screen.render(frame)
+        assert (image.color != image.color[0, 0]).any() and image.stats.draw_calls <= 3

@@ -6,7 +6,9 @@ from pathlib import Path
 import stillmesh
 
 ROOT = Path(stillmesh.__file__).parent
-TREES = {path.relative_to(ROOT).as_posix(): ast.parse(path.read_bytes()) for path in ROOT.rglob("*.py")}
+TREES = {
+    path.relative_to(ROOT).as_posix(): ast.parse(path.read_bytes()) for path in ROOT.rglob("*.py")
+}
 TUPLE_METHODS = {"_asdict", "_fields", "_make", "_replace"}
 # Each has its reason beside it in the source.
 ALLOWED_REACHES = {

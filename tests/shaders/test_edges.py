@@ -76,3 +76,12 @@ def test_antialiasing_shows_no_other_cell_of_an_atlas():
     with sm.Offscreen(320, 240, samples=4) as screen:
         color = screen.render(frame).color
     assert color[..., 1].any() and not color[..., 0].any()
+
+
+def test_strokes_in_one_place_stack_in_call_order_whatever_their_widths(camera):
+    frame, ends = flat_frame(camera), [(-1, 0, 0), (1, 0, 0)]
+    frame.lines(ends, "blue", width=12)
+    frame.points([(0, 0, 0)], "lime", size=8)
+    frame.lines(ends, "red", width=2)
+    column = render_fresh(frame).color[:, 32, :3]
+    assert column[[27, 29, 32]].argmax(axis=1).tolist() == [2, 1, 0]

@@ -145,7 +145,9 @@ void main() {
 #else
     gl_PointSize = max(width, 1.0);
 #endif
-    sm_v_stroke = vec2(width, sm_lift(clip, width));
+    // All of a pass's are lifted alike, so that a thin one drawn over a wide one still shows.
+    float widest = sm_stroke.x < 0.0 ? round(sm_a_normal.z * 32767.0) * sm_viewport.z : width;
+    sm_v_stroke = vec2(width, sm_lift(clip, widest));
 #endif
 
 #if defined(SM_SENSOR)

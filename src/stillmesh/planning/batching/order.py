@@ -16,6 +16,7 @@ from stillmesh.planning.sources.source import Source
 from stillmesh.world.instances.rows import FADED
 from stillmesh.world.materials.snapshot import BLENDED
 
+_MOST_TURNS = 16
 _AFTER_SURFACES = 1 << 17  # a place beyond any that `regroup` gives
 
 
@@ -58,10 +59,12 @@ def make_batches(
 
 
 def _solid_strokes(selection: Selection, segments: Array | None) -> list[Batch]:
-    """One call for the lines of a segment and one for its points, each in the recorded order."""
+    """Calls in the recorded order; but if lines and points often take turns, one for each kind."""
     parts = np.zeros(len(selection), np.intp) if segments is None else segments
-    entries = np.lexsort((selection.leaf, parts))
-    starts = run_starts(parts[entries], selection.leaf[entries])
+    entries, starts = np.arange(len(selection)), run_starts(parts, selection.leaf)
+    if len(starts) > _MOST_TURNS:
+        entries = np.lexsort((selection.leaf, parts))
+        starts = run_starts(parts[entries], selection.leaf[entries])
     firsts = entries[starts]
     ranks = zip(
         parts[firsts].tolist(), repeat(0), (firsts + _AFTER_SURFACES).tolist(), strict=False

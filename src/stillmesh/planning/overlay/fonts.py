@@ -17,6 +17,8 @@ BAKED_FONT = FOLDER / "DejaVuSans.npz"
 
 
 class Glyph(NamedTuple):
+    """One character's coverage, and how it sits on its line."""
+
     ink: Array  # (H, W) uint8
     left: int  # from the pen, which is on the baseline
     top: int
@@ -24,6 +26,8 @@ class Glyph(NamedTuple):
 
 
 class Font(Protocol):
+    """A typeface at one size."""
+
     ascent: int
     descent: int
 
@@ -40,6 +44,8 @@ def open_font(path: str | None, size: int) -> Font:
 
 
 class OutlineFont:
+    """A font file, drawn by Pillow."""
+
     def __init__(self, path: str, size: int) -> None:
         from PIL import ImageFont
 

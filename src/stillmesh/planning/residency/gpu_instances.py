@@ -46,7 +46,9 @@ class GpuInstances:
         self._channel = channel
         self._order = DataTexture(channel, TextureFormat.WORDS)
         self._unordered: list[Array] = []  # places that `_order` is out of date for
-        self._hashes = np.zeros(0, np.int64)  # by item: a hash of the numbers that `materials` holds
+        self._hashes = np.zeros(
+            0, np.int64
+        )  # by item: a hash of the numbers that `materials` holds
         self._numbers = np.zeros((0, 4), np.uint32)  # a copy of `materials`
         self._waiting = np.zeros(0, np.intp)  # rows whose records have not been sent, rising
         self._rows_version = 0

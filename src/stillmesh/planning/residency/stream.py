@@ -96,11 +96,12 @@ class Stream:
 
 
 def _stroke_vertices(strokes: Strokes, vertex_format: int, points: Array, rows: Array) -> Array:
-    """Strokes have no normal, so that attribute holds the width's whole part and its fraction."""
+    """In place of a normal: the width's whole part, its fraction, and the widest of all."""
     widths = np.zeros((len(strokes.widths), 4), np.int16)
     widths[:, 0], widths[:, 1] = np.divmod(
         np.rint(np.minimum(strokes.widths, 32767) * 32767), 32767
     )
+    widths[:, 2] = widths[:, 0].max()
     vertices = np.zeros(len(points), VERTEX_TYPES[vertex_format])
     put(vertices, "position", strokes.points.take(points, axis=0))
     put(vertices, "color", strokes.tints.take(points))

@@ -12,6 +12,8 @@ from stillmesh.errors import DeviceError
 
 
 class Encoder(Protocol):
+    """Writes frames into one file."""
+
     def add(self, frame: Any, /) -> None: ...
 
     def finish(self) -> None: ...

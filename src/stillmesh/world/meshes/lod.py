@@ -114,6 +114,8 @@ def _authored(meshes: tuple[Mesh, ...], distances: tuple[float, ...], hysteresis
 
 
 class _AutoLod(Lod):
+    """What `Lod.auto` returns: levels that are built again after an edit."""
+
     def __init__(
         self, mesh: Mesh, pixels: float, built: dict[Geometry, tuple[Coarser, ...]] | None = None
     ) -> None:

@@ -24,6 +24,7 @@ def read_trimesh(mesh: Any) -> tuple[Geometry, Material | None]:
         )
     positions, indices, visual = np.asarray(mesh.vertices), np.asarray(mesh.faces), mesh.visual
     # Only given normals: reading the property would invent smooth ones, which round off a box.
+    # Only trimesh's private cache tells whether any were given.
     normals = np.asarray(mesh.vertex_normals) if "vertex_normals" in mesh._cache else None
     colors = uvs = material = None
     if visual.kind == "texture":
