@@ -1,6 +1,5 @@
 """The object that a frame loop draws into."""
 
-import os
 from struct import error as PackError
 from typing import Any
 
@@ -15,6 +14,7 @@ from stillmesh.recording import overlay
 from stillmesh.recording.annotations import Annotating, Annotations
 from stillmesh.recording.content import Bulk, Immediate
 from stillmesh.recording.culling import Culling
+from stillmesh.recording.overlaying import Overlaying
 from stillmesh.recording.passes import PassRecorder
 from stillmesh.recording.picking import Hit, pick
 from stillmesh.recording.sealed import Recording, Transparency
@@ -35,7 +35,7 @@ _LIGHTING, _CULLING = Lighting(), Culling()
 _ONE = 1
 
 
-class Frame(Annotating):
+class Frame(Annotating, Overlaying):
     """A recording of what to draw. It holds no GPU state, and later edits do not alter it.
 
     Any screen may show it any number of times.
@@ -276,49 +276,6 @@ class Frame(Annotating):
             self._annotations().strokes.append(stroke_call(0, POINTS, positions, color, size))
         else:
             self._pass.record_stroke(POINTS, positions, color, size)
-
-    def text(
-        self,
-        string: str,
-        position: ArrayLike,
-        *,
-        size: float = 16,
-        color: ColorLike = "white",
-        anchor: str = "top-left",
-        font: str | os.PathLike[str] | None = None,
-    ) -> None:
-        """Draw text over the picture, in logical pixels from the top left.
-
-        Args:
-            anchor: The point of the text that lies at `position`: "top-left", "top", "top-right",
-                "left", "center", "right", "bottom-left", "bottom" or "bottom-right".
-            font: The path of a .ttf or .otf file. The default is DejaVu Sans.
-        """
-        self._overlays.append(overlay.text(string, position, size, color, anchor, font))
-
-    def rect(
-        self, position: ArrayLike, size: ArrayLike, color: ColorLike = "white", *, radius: float = 0
-    ) -> None:
-        """Fill a rectangle over the picture, from its top left corner. `radius` rounds it."""
-        self._overlays.append(overlay.rect(position, size, color, radius))
-
-    def circle(self, center: ArrayLike, radius: float, color: ColorLike = "white") -> None:
-        """Fill a circle over the picture."""
-        self._overlays.append(overlay.circle(center, radius, color))
-
-    def image(
-        self,
-        image: Any,
-        position: ArrayLike,
-        size: ArrayLike | None = None,
-        *,
-        color: ColorLike = "white",
-    ) -> None:
-        """Draw a `Texture`, or anything that one is made from, over the picture.
-
-        Only a `Texture` is uploaded just once.
-        """
-        self._overlays.append(overlay.image(image, position, size, color))
 
     def begin_pass(
         self,

@@ -1,0 +1,5 @@
+"""The scenes that both hosts must draw alike at `SIZE`. Every visual feature has one."""
+
+from catalogue.drawing import *  # noqa: F403
+from catalogue.props import *  # noqa: F403
+from catalogue.shading import *  # noqa: F403
