@@ -84,6 +84,9 @@ class Content:
         self.scenes: list[SceneDraw] = []
         self.rejected = rejected
         self.history = history
+        if len(kinds) == 1 and type(kinds[0]) is SceneSnapshot and len(rows) == 1:
+            self.scenes.append(SceneDraw(kinds[0], rows, 0, 0))  # the commonest pass of all
+            return
         calls, item = np.arange(len(rows)), rows.column("item")
         for start, end in pairwise([0, *_texture_changes(kinds, history), len(kinds)]):
             if end - start == len(kinds):
@@ -107,9 +110,6 @@ class Content:
             return
         if not self.rejected and {*map(type, kinds)} <= {Part, LodChain}:
             self.tables.append(DrawTable(FrozenItems.of(kinds), rows, calls, moment))
-            return
-        if len(rows) == 1 == len(kinds) and type(kinds[0]) is SceneSnapshot:  # a frame's floor
-            self.scenes.append(SceneDraw(kinds[0], rows, calls.item(0), moment))
             return
         if len(kinds) == 1 and kinds[0] is None:  # only lines and points
             return

@@ -56,13 +56,15 @@ class Strokes(NamedTuple):
 def stroke_call(call: int, shape: int, points: Any, color: Any, width: float) -> StrokeCall:
     """Check and copy the arguments of `lines` or `points`."""
     try:
-        given = np.array(points)
+        given = np.asarray(points)
     except ValueError:  # ragged, which the full check explains
         given = np.array(None)
     size = len(given) if given.ndim == 2 and given.shape[1] == 3 else -1
     if size < 0 or given.dtype.kind not in "fi" or (shape == SEGMENTS and size & 1):
         given = _checked_points(points, shape)
         size = len(given)
+    elif type(points) is not list and type(points) is not tuple:
+        given = given.copy()
     if type(width) is not int or not 0 < width < 1 << 30:
         width = as_positive(width, "size" if shape == POINTS else "width")
     if type(color) is str:

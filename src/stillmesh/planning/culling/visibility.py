@@ -105,7 +105,8 @@ class Visibility:
 
     def is_current(self, sources: SourceCache) -> bool:
         """Whether the nested sources are as they were. If so, this frame now uses them."""
-        return all(sources.revisit(s.reached) for s in (self.seen, *self.casters.values()))
+        reached = [each.reached for each in (self.seen, *self.casters.values()) if each.reached]
+        return all(map(sources.revisit, reached))
 
     def _search(
         self, sources: SourceCache, view: View, margin: float, memory: dict[Hashable, LevelMemory]

@@ -28,6 +28,12 @@ class _MainCamera(Block):
         pass
 
 
+class _Zeros(Block):
+    """Stands behind the blocks that a program names but does not read."""
+
+    bound_at = -1  # the channel's version
+
+
 class Encoder:
     """Lasts for one frame."""
 
@@ -39,7 +45,8 @@ class Encoder:
         self._write = self.channel.writer.draw
         self._set: dict[Hashable, tuple[Any, ...]] = {}
         self._main_camera = self.transient.get("main camera", _MainCamera)
-        if delivery is not Delivery.DIRECT:  # a player may have steered it
+        self._is_at_hand = delivery is Delivery.DIRECT
+        if not self._is_at_hand:  # a player may have steered it
             self._main_camera.forget()
 
     def command(self, name: str, *fields: Any, slot: Hashable = None) -> None:
@@ -70,10 +77,14 @@ class Encoder:
     def begin(
         self, target: int, area: tuple[int, ...], clear: int, color: tuple[float, ...] = (0,) * 4
     ) -> None:
-        if not self._set:  # WebGL2 wants a buffer behind every block, read or not
-            zeros = self.transient.get("zeros", Block).upload(_ZEROS)
-            for name in BLOCKS:
-                self.bind_block(name, zeros)
+        if not self._set:  # drivers want a buffer behind every block, read or not
+            zeros = self.transient.get("zeros", _Zeros)
+            # A host at hand keeps its bindings, until something that was bound is deleted. Only
+            # root blocks can be deleted later in the frame.
+            is_kept = self._is_at_hand and zeros.bound_at == self.channel.version
+            zeros.bound_at = self.channel.version
+            for name in ("Root",) if is_kept else BLOCKS:
+                self.bind_block(name, zeros.upload(_ZEROS))
         self._write("begin", target, *area, clear, *color)
 
     def viewport(self, area: tuple[int, ...]) -> None:

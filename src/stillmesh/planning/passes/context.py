@@ -101,22 +101,24 @@ def find_visibility(
 
     `previous` has the last frame's, by pass.
     """
-    first: dict[Any, PassContext] = {}
+    distinct: dict[Any, PassContext] = {}
     for context in contexts:
-        twin = first.setdefault((context.viewpoint, context.contents), context)
-        context.role = twin.number
+        key = len(contexts) > 1 and (context.viewpoint, context.contents)
+        context.role = distinct.setdefault(key, context).number
     last = dict(enumerate(previous))
-    is_settled = False
-    while not is_settled:
-        for context in first.values():
+    # Copying out what one view sees may renumber what another has selected, so all are checked
+    # again after any has searched.
+    may_be_stale = True
+    while may_be_stale:
+        may_be_stale = False
+        for context in distinct.values():
             old = last.get(context.number)
             is_same = old and (old.viewpoint, old.contents) == (context.viewpoint, context.contents)
             if not (old and is_same and old.is_current(sources)):
                 last[context.number] = Visibility(
                     context.viewpoint, context.placements, context.contents, sources, old
                 )
-        # Copying out what one view sees may renumber what another has already selected.
-        is_settled = all(last[context.number].is_current(sources) for context in first.values())
+                may_be_stale = may_be_stale or sources.has_expansions
     for context in contexts:
         context.visibility = last[context.role]
 

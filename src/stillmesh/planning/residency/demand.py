@@ -1,6 +1,6 @@
 """What one frame asks its host to hold, gathered before anything is sent."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Demand:
         self.unlocated: list[tuple[GpuInstances, Array]] = []  # leaves that get slots with it
         self.unsettled: list[Needs] = []
         self._pool, self._images, self._frame = geometry, textures, frame
-        self._copies: Counter[int] = Counter()
+        self._copies: defaultdict[int, int] = defaultdict(int)
 
     def uploads(self, shares_corners: bool) -> list[PendingUpload]:
         copies = self._copies

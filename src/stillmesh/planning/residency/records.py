@@ -8,7 +8,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.color import WHITE_TINT, to_linear
 from stillmesh.world.instances.part import Deformation
 from stillmesh.world.instances.posed import PoseRun
-from stillmesh.world.instances.rows import Rows
+from stillmesh.world.instances.rows import IDENTITY, Rows
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 
 FULL_STRIDE = 5
@@ -23,7 +23,7 @@ def pack_records(rows: Rows, translations: Array, *, linear: bool, has_id_texel:
         numbers[:, axis] = translations[axis]
     words[:, 3] = WHITE_TINT if rows.tint is None else rows.tint
     if linear:
-        matrices = rows.column("linear")
+        matrices = IDENTITY if rows.linear is None else rows.linear
         for column in range(3):
             for row in range(3):
                 numbers[:, 4 + 4 * column + row] = matrices[row, column]

@@ -45,9 +45,10 @@ class Residency:
         self.pending_bytes = 0  # of the geometry and textures that the admitted frame uploads
         self._limits = limits
         self._placement_bytes = 0
-        self._visited = Visited()
+        self._visited, self._was_refused = Visited(), False
         # The rest is of the admitted frame.
         self._sources: list[Source] = []
+        self._is_over = False  # whether it passes the limits unless something goes
         self._far: set[Source] = set()  # those that are seen from far from zero
         self._demand: Demand | None = None
         self._uploads: list[PendingUpload] = []
@@ -71,8 +72,9 @@ class Residency:
                 held[source] = GpuInstances(channel, source)
             held[source].fit()
         demand = self._demand = Demand(self.geometry, self.textures, channel.frame)
-        # Should the frame be refused, nested things must be gone through again.
-        visited, self._visited = self._visited, Visited()
+        if self._was_refused:  # so what it recorded was never uploaded
+            self._visited.clear()
+        self._was_refused, visited = True, self._visited
         recorded = {p.source: (p.draw, each.pixels_of) for each in passes for p in each.placements}
         for source, (draw, pixels_of) in recorded.items():
             demand.add_recorded(held[source], draw, pixels_of, visited)
@@ -81,11 +83,14 @@ class Residency:
                 demand.require(needs, held, each.pixels_of)
         for pixels in images:
             demand.require_image(pixels, Encoding.PREMULTIPLIED)
-        self._uploads = demand.uploads(channel.profile.shares_corners)
-        self.pending_bytes = sum(u.bytes for u in self._uploads) + demand.texture_bytes()
-        if max(self._excess(sources)) > 0:
+        self._uploads, self.pending_bytes = [], 0
+        if demand.geometry or demand.textures:
+            self._uploads = demand.uploads(channel.profile.shares_corners)
+            self.pending_bytes = sum(u.bytes for u in self._uploads) + demand.texture_bytes()
+        self._is_over = max(self._excess(sources)) > 0
+        if self._is_over:
             self._fit_limits(demand, sources, passes)
-        self._visited, self._sources = visited, sources
+        self._was_refused, self._sources = False, sources
         self._far = {p.source for each in passes if each.far for p in each.placements}
 
     def upload(self, finished: list[Source]) -> None:
@@ -103,7 +108,7 @@ class Residency:
         self.textures.free_unleased()
         self.programs.free_dead()
         self.transient.sweep()
-        if max(self._excess(sources)) > 0:
+        if self._is_over:
             self._evict(sources)
         pool.upload(self._uploads)
         for key, pixels in demand.textures.items():
@@ -142,6 +147,7 @@ class Residency:
         if gpu := self.instances.pop(source, None):
             self._placement_bytes -= gpu.resident_bytes
             gpu.delete()
+            self.geometry.version += 1  # so that its slots are looked up again if it comes back
 
     def _excess(self, sources: list[Source]) -> tuple[int, int]:
         """How many meshes and bytes too many there would be, with nothing evicted."""

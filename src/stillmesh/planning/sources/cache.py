@@ -30,6 +30,10 @@ class SourceCache:
         self._ended: list[weakref.ref[SceneIdentity]] = []  # filled by whichever thread drops one
         self._held: list[SceneSnapshot] = []
 
+    @property
+    def has_expansions(self) -> bool:
+        return bool(self._expansions)
+
     def start_frame(self) -> None:
         self.frame += 1
         self._tables_used = 0

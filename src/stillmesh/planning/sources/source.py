@@ -11,7 +11,7 @@ from stillmesh.recording.strokes import Strokes
 from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.item_table import ItemTable
 from stillmesh.world.instances.part import Item, Part
-from stillmesh.world.instances.rows import IDENTITY, Rows, row_flags, row_hashes
+from stillmesh.world.instances.rows import IDENTITY, UNPLACED, Rows, row_flags, row_hashes
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 
 NO_ITEMS = FrozenItems((), ())
@@ -86,7 +86,7 @@ class Placement:
 
     def __init__(self, source: Source, root: Rows | None, call: int, draw: int, name: int) -> None:
         self.source, self.call, self.draw, self.name = source, call, draw, name
-        self.root = None if root is None or _is_neutral(root) else root
+        self.root = None if root is None or root is UNPLACED or _is_neutral(root) else root
         self.flags = 0 if self.root is None else row_flags(self.root).item()
 
     @property

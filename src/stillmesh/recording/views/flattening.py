@@ -1,6 +1,7 @@
 """What some views draw, as one table in which nothing is nested."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,8 +55,7 @@ def flatten(passes: Sequence[Calls], views: Array) -> FlatTable:
     runs, own_views = [], {}
     for number, calls in enumerate(passes):
         rows = calls.recorder.to_rows()
-        rows.item = rows.column("item") + len(kinds)
-        runs.append(rows)
+        runs.append(replace(rows, item=rows.column("item") + len(kinds)))
         for kind in calls.recorded_kinds:
             if type(kind) is ViewRows and len(passes) == 1:
                 kind, own_views[len(kinds)] = kind.within(views)

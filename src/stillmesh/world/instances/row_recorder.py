@@ -18,7 +18,7 @@ from stillmesh.core.checks import as_numbers
 from stillmesh.core.color import WHITE_TINT, parse_color, to_tints
 from stillmesh.core.transforms import AFFINE_SLACK, FLATTEST, LARGEST, SMALLEST, linear_from
 from stillmesh.world.instances.placements import check_ids
-from stillmesh.world.instances.rows import IDENTITY, Rows
+from stillmesh.world.instances.rows import IDENTITY, UNPLACED, Rows
 
 ORIGIN = (0, 0, 0)
 ROW_BYTES = 32
@@ -87,6 +87,8 @@ class RowRecorder:
         return counts
 
     def to_rows(self) -> Rows:
+        if self.rows == _AT_REST and not (self.turns or self.matrices or self.colors):
+            return UNPLACED  # a pass of one scene or array, which is spared all NumPy calls
         tables = (
             np.frombuffer(data, np.float64).reshape(-1, width).T.copy() if data else _NO_TABLE
             for data, width in zip((self.turns, self.matrices, self.colors), _WIDTHS, strict=True)

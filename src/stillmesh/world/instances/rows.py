@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, ranges, same_array, scrambled
+from stillmesh.core.arrays import Array, ranges, read_only, same_array, scrambled
 from stillmesh.core.boxes import apply_linear, determinants
 from stillmesh.core.color import WHITE_TINT, multiply_tints
 
@@ -69,6 +69,10 @@ class Rows:
                 column[..., np.repeat(has, list(map(len, parts)))] = np.concatenate(given, axis=-1)
                 setattr(joined, name, column)
         return joined
+
+
+# One row that changes nothing. It is shared, so do not assign to it.
+UNPLACED = Rows(read_only(np.zeros((3, 1))), item=read_only(np.zeros(1, np.int32)))
 
 
 def row_flags(rows: Rows) -> Array:

@@ -47,11 +47,12 @@ class Pixels:
 def _differing_tiles(old: Array, new: Array) -> Array:
     height, width = old.shape[:2]
     tiles = np.zeros((-(-height // TILE), -(-width // TILE)), bool)
-    differs = old.view(np.uint32)[..., 0] != new.view(np.uint32)[..., 0]
+    before, after = old.view(np.uint32)[..., 0], new.view(np.uint32)[..., 0]
     columns = np.arange(0, width, TILE)
-    for row in set((np.flatnonzero(differs.any(axis=1)) // TILE).tolist()):
-        strip = differs[row * TILE : (row + 1) * TILE].any(axis=0)
-        tiles[row] = np.logical_or.reduceat(strip, columns)
+    for row in range(len(tiles)):  # a strip at a time stays in the cache
+        strip = slice(row * TILE, (row + 1) * TILE)
+        if (differs := before[strip] != after[strip]).any():
+            tiles[row] = np.logical_or.reduceat(differs.any(axis=0), columns)
     return tiles
 
 

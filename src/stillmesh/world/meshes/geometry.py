@@ -108,6 +108,7 @@ class Geometry:
         uvs: Array | None,
         extras: Extras,
         box: tuple[float, ...],
+        origin: Vector | None = None,
     ) -> None:
         put = super().__setattr__
         put("positions", positions)
@@ -117,7 +118,8 @@ class Geometry:
         put("uvs", uvs)
         put("_extras", extras)
         put("_box", box)
-        put("_origin", extras.origin or ((0.0,) * 3 if extras.deforms else _nearby_origin(box)))
+        origin = extras.origin or origin or ((0.0,) * 3 if extras.deforms else _nearby_origin(box))
+        put("_origin", origin)
         put("_lease", Lease())
         put("_edits", ())
         put("id", new_id())
@@ -185,7 +187,16 @@ def revised(old: Geometry, extras: Extras | None = None, **arrays: Any) -> Geome
     if "uvs" in arrays:
         uvs = _check_attribute(arrays["uvs"], "uvs", count, 2)
     new = Geometry.__new__(Geometry)
-    new._fill(positions, indices, normals, colors, uvs, extras, box)
+    new._fill(
+        positions,
+        indices,
+        normals,
+        colors,
+        uvs,
+        extras,
+        box,
+        old._origin if box is old._box else None,
+    )
     return new
 
 

@@ -79,12 +79,12 @@ class Handle(_Placed):
                 # The commonest call, which packs nothing but the row. Anything odd goes on below.
                 try:
                     x, y, z = position.tolist() if type(position) is ndarray else position  # type: ignore[misc, str-unpack]
-                    if x * x + y * y + z * z < 1e38:  # type: ignore[operator]
+                    if x < 1e30 and y < 1e30 and z < 1e30 and x > -1e30 and y > -1e30 and z > -1e30:  # type: ignore[operator]
                         if not ledger.is_announced:
                             ledger.announce()
                         entry.row, ledger.moved[entry] = pack_row(0, old[5], x, y, z), None
                         return True
-                except (TypeError, ValueError, OverflowError, PackError):
+                except (TypeError, ValueError, PackError):
                     pass
             self._live()
             if entry.row and old[3] is None:

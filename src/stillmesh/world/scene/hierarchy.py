@@ -130,7 +130,9 @@ class SceneIndex:
         return SceneChanges(changes, np.concatenate(outdated), touched)
 
     def read(self, slots: Array) -> Rows:
-        return from_records(take_records(self._rows.records, self._position[slots]))
+        return from_records(
+            take_records(self._rows.records, self._position[slots]), self._rows.turned
+        )
 
     def boxes(self, places: Array) -> Array:
         """The exact (6, N) boxes of the shown rows at some places."""
@@ -206,7 +208,7 @@ class SceneIndex:
             slots, places = slots[shown], places[shown]
             after = take_records(after, np.flatnonzero(shown))
         if len(slots):
-            self._show(slots, places, from_records(after))
+            self._show(slots, places, from_records(after, self._rows.turned))
         return outdated, left, places
 
     def _show(self, slots: Array, places: Array, rows: Rows) -> None:

@@ -46,11 +46,12 @@ def empty_records(slots: Array) -> Array:
     return records
 
 
-def from_records(records: Array) -> Rows:
-    linear = np.ascontiguousarray(records["linear"].transpose(1, 2, 0))
+def from_records(records: Array, turned: bool) -> Rows:
+    """`turned` says whether any may have a rotation or scale."""
+    linear = np.ascontiguousarray(records["linear"].transpose(1, 2, 0)) if turned else IDENTITY
     return Rows(
         np.ascontiguousarray(records["translation"].T),
-        None if (linear == IDENTITY).all() else linear,
+        None if not turned or (linear == IDENTITY).all() else linear,
         records["tint"],
         records["id"],
         records["item"],
@@ -67,6 +68,7 @@ class FrozenRows(NamedTuple):
     records: Array
     slots: int
     log: int  # names the log that `records` is the start of
+    turned: bool  # whether any record has ever had a rotation or scale
 
     def positions(self) -> Array:
         """Where in `records` the newest one of each slot is."""
@@ -76,14 +78,14 @@ class FrozenRows(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         newest = np.concatenate([[0], self.positions()])
-        return _frozen_anew, (take_records(self.records, newest), self.slots)
+        return _frozen_anew, (take_records(self.records, newest), self.slots, self.turned)
 
 
-def _frozen_anew(records: Array, slots: int) -> FrozenRows:
-    return FrozenRows(records, slots, new_id())
+def _frozen_anew(records: Array, slots: int, turned: bool) -> FrozenRows:
+    return FrozenRows(records, slots, new_id(), turned)
 
 
-NO_ROWS = FrozenRows(empty_records(np.zeros(1)), 0, 0)
+NO_ROWS = FrozenRows(empty_records(np.zeros(1)), 0, 0, False)
 
 
 class RowLog:
@@ -91,11 +93,12 @@ class RowLog:
 
     def __init__(self) -> None:
         self.slots = 0
+        self.turned = False
         self._records, self._length, self._id = NO_ROWS.records, 1, new_id()
         self._positions = np.zeros(0, np.int64)  # by slot
 
     def freeze(self) -> FrozenRows:
-        return FrozenRows(self._records[: self._length], self.slots, self._id)
+        return FrozenRows(self._records[: self._length], self.slots, self._id, self.turned)
 
     def read(self, slots: Array) -> Array:
         return take_records(self._records, self._positions[slots])

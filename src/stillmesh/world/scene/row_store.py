@@ -86,6 +86,7 @@ class RowStore:
         """Store rows in distinct slots. Their `item` may be EMPTY or REJECTED."""
         self._read_items()
         self._count(slots, rows.column("item"))
+        self._log.turned |= rows.linear is not None
         self._written.append(to_records(rows, orders, slots))
         self._locate(slots, rows)
 
@@ -95,7 +96,7 @@ class RowStore:
         records = self._log.read(slots)
         records["translation"] = positions
         self._written.append(records)
-        self._locate(slots, from_records(records))
+        self._locate(slots, from_records(records, self._log.turned))
 
     def _locate(self, slots: Array, rows: Rows) -> None:
         item = rows.column("item")

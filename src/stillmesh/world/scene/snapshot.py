@@ -50,7 +50,8 @@ class SceneSnapshot(Assembly):
         if self._flat is None:
             records = take_records(self.rows.records, self.rows.positions())
             shown = np.flatnonzero(records["item"] >= 0)
-            rows = from_records(take_records(records, shown[np.argsort(records["order"][shown])]))
+            in_order = take_records(records, shown[np.argsort(records["order"][shown])])
+            rows = from_records(in_order, self.rows.turned)
             used = np.bincount(rows.column("item")) > 0
             rows.item = (np.cumsum(used) - 1)[rows.column("item")]
             items = [self.items.at(index) for index in np.flatnonzero(used).tolist()]

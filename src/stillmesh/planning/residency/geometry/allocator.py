@@ -2,6 +2,10 @@
 
 from bisect import bisect_left, insort
 
+import numpy as np
+
+from stillmesh.core.arrays import Array, run_starts
+
 
 class RangeAllocator:
     """Best fit, with free neighbours joined."""
@@ -23,6 +27,23 @@ class RangeAllocator:
         if room > size:
             self._add(start + size, room - size)
         return start
+
+    def allocate_all(self, sizes: Array) -> Array:
+        if self._gaps:
+            return np.array(list(map(self.allocate, sizes.tolist())), np.int64)
+        starts: Array = self.top + np.cumsum(sizes) - sizes
+        self.top += int(sizes.sum())
+        return starts
+
+    def free_all(self, starts: Array, sizes: Array) -> None:
+        """Ranges that were handed out together mostly come back together, and go as one."""
+        order = np.argsort(starts)
+        starts, sizes = starts[order], sizes[order]
+        runs = run_starts(starts - np.cumsum(sizes) + sizes)
+        for start, size in zip(
+            starts[runs].tolist(), np.add.reduceat(sizes, runs).tolist(), strict=True
+        ):
+            self.free(start, size)
 
     def free(self, start: int, size: int) -> None:
         end = start + size

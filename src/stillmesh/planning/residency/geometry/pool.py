@@ -27,10 +27,17 @@ from stillmesh.world.meshes.geometry import Geometry, edits_of, extras_of, lease
 # several times over, and each instance draws that many.
 TINY_VERTICES, CROWD = 256, 256
 _MOST_COPIES, _VERTICES_PER_INSTANCE = 32, 1024
-_COLUMNS = (
-    *("geometry", "format", "copies", "first_vertex", "vertices", "first_index", "indices"),
-    *("triangles", "bytes", "faces", "mended", "shares", "first_shared"),
+_GIVEN_COLUMNS = (
+    "geometry",
+    "format",
+    "copies",
+    "shares",
+    "vertices",
+    "indices",
+    "triangles",
+    "bytes",
 )
+_FOUND_COLUMNS = ("first_vertex", "first_index", "first_shared", "faces", "mended")
 
 
 class PendingUpload(NamedTuple):
@@ -97,7 +104,7 @@ class GeometryPool:
         self._ended: deque[_LeaseWatch] = deque()  # filled by any thread that drops a lease
         self._on_end = self._ended.append
         self._unleased: set[int] = set()
-        for name in _COLUMNS:
+        for name in (*_GIVEN_COLUMNS, *_FOUND_COLUMNS):
             setattr(self, name, np.zeros(1, np.int64))
 
     def free_unleased(self) -> None:
@@ -111,20 +118,17 @@ class GeometryPool:
             self.free(slots[self.drawn[slots] != self._channel.frame])
 
     def free(self, slots: Array) -> None:
-        copies = self.copies[slots]
-        columns = (
-            *(slots, self.geometry[slots], self.format[slots], self.first_vertex[slots]),
-            *(self.vertices[slots] * copies, self.first_index[slots], self.first_shared[slots]),
-            self.indices[slots] * copies,
-        )
-        for slot, id, kind, first_vertex, vertices, first, shared, indices in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
-            vertex_space, index_space = self._space[kind]
-            vertex_space.free(first_vertex, vertices)
-            index_space.free(first, indices)
-            if shared != first:
-                index_space.free(shared, indices)
+        formats = self.format[slots]
+        for kind in set(formats.tolist()):
+            own, (vertex_space, index_space) = slots[formats == kind], self._space[kind]
+            vertex_space.free_all(self.first_vertex[own], self.vertices[own] * self.copies[own])
+            seconds = own[self.first_shared[own] != self.first_index[own]]
+            firsts, both = (
+                np.append(self.first_index[own], self.first_shared[seconds]),
+                np.append(own, seconds),
+            )
+            index_space.free_all(firsts, self.indices[both] * self.copies[both])
+        for slot, id in zip(slots.tolist(), self.geometry[slots].tolist(), strict=True):
             del self.slot_of[id]
             if slot in self.morphs:
                 self.morphs.pop(slot).delete()
@@ -209,30 +213,32 @@ class GeometryPool:
             if slot == len(self._watches):
                 self._watches.append(None)
             self._watch(slot, geometry)
-            vertex_space, index_space = self._space[vertex_format]
-            first_vertex = vertex_space.allocate(vertices * copies)
-            first_index = index_space.allocate(indices * copies)
-            places = first_vertex, vertices, first_index, indices, geometry.triangle_count
-            table.append((slot, geometry.id, vertex_format, copies, *places, size, 0, 0, shares))
+            counts = vertices, indices, geometry.triangle_count, size
+            # One that is edited often would not repay a second run.
+            has_second = shares and len(edits_of(geometry)) < 2
+            table.append((slot, has_second, geometry.id, vertex_format, copies, shares, *counts))
             if extras_of(geometry).morph_positions is not None:
                 texels = morph_texels(geometry)
                 morphs = self.morphs[slot] = DataTexture(self._channel, TextureFormat.VECTORS)
                 morphs.reserve(len(texels), spare=0)
                 morphs.write(0, texels)
-        slots, *columns = np.array(table, np.int64).T
-        # These follow all the first runs, so that neighbours in either join into one range.
-        first_shared = columns[_COLUMNS.index("first_index")].copy()
-        for number, (geometry, vertex_format, _, indices, copies, shares, _) in enumerate(pending):
-            if (
-                shares and len(edits_of(geometry)) < 2
-            ):  # one that is edited often would not repay it
-                first_shared[number] = self._space[vertex_format][1].allocate(indices * copies)
-        for name, values in zip(_COLUMNS, [*columns, first_shared], strict=True):
-            if len(getattr(self, name)) < len(self._watches):
+        slots, has_second, *columns = np.array(table, np.int64).T
+        if len(self.geometry) < len(self._watches):
+            for name in (*_GIVEN_COLUMNS, *_FOUND_COLUMNS, "drawn"):
                 setattr(self, name, grown(getattr(self, name), len(self._watches) * 3 // 2))
+        for name, values in zip(_GIVEN_COLUMNS, columns, strict=True):
             getattr(self, name)[slots] = values
-        self.drawn = grown(self.drawn, len(self.geometry))
-        self.drawn[slots] = self._channel.frame
+        self.drawn[slots], formats = self._channel.frame, self.format[slots]
+        for kind in set(formats.tolist()):
+            own, (vertex_space, index_space) = slots[formats == kind], self._space[kind]
+            self.first_vertex[own] = vertex_space.allocate_all(
+                self.vertices[own] * self.copies[own]
+            )
+            self.first_index[own] = index_space.allocate_all(self.indices[own] * self.copies[own])
+            self.first_shared[own] = self.first_index[own]
+            # These follow all the first runs, so that neighbours in either join into one range.
+            own = slots[(formats == kind) & (has_second > 0)]
+            self.first_shared[own] = index_space.allocate_all(self.indices[own] * self.copies[own])
         size = int(self.bytes[slots].sum())
         self.resident_bytes += size
         self._channel.stats.geometry_bytes += size
