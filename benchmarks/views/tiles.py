@@ -4,12 +4,13 @@ import ctypes
 import math
 
 import numpy as np
-from OpenGL import EGL, GL
+from OpenGL import GL
 
 from benchmarks import view
 from benchmarks.contestants import glsl
-from benchmarks.contestants.opengl import link, open_context
+from benchmarks.contestants.opengl import link
 from benchmarks.views.robot import CAMERA
+from stillmesh.screens.native.devices import open_context
 
 VERTEX = f"""
 layout(location = 0) in vec3 position;
@@ -52,7 +53,12 @@ class Tiles:
 
     def __init__(self, parts, side, count):
         self.side, self.across = side, math.ceil(math.sqrt(count))
-        self.display, self.context = open_context()
+        # stillmesh only opens the context, so that both are timed on the same device.
+        self.context = open_context(None)
+        with self.context.current():
+            self._set_up(parts, side, count)
+
+    def _set_up(self, parts, side, count):
         whole = self.across * side
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
         for attachment, storage in ATTACHMENTS.items():
@@ -76,7 +82,6 @@ class Tiles:
         self.rows = GL.glGenBuffers(1)
         self.parts = [self._upload(part, 48 * count * index) for index, part in enumerate(parts)]
         self.pixels = np.empty((whole, whole, 4), np.uint8), np.empty((whole, whole), np.float32)
-        self._release()
 
     def _upload(self, part, offset):
         array = GL.glGenVertexArrays(1)
@@ -98,7 +103,10 @@ class Tiles:
         return array, part.triangles.size, view.to_linear(part.colors[0, :3] / 255).tolist()
 
     def render(self, links):
-        EGL.eglMakeCurrent(self.display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, self.context)
+        with self.context.current():
+            return self._render(links)
+
+    def _render(self, links):
         rows = np.ascontiguousarray(links[:, :, :3].swapaxes(0, 1), np.float32)
         GL.glBufferData(GL.GL_ARRAY_BUFFER, rows.nbytes, rows, GL.GL_STREAM_DRAW)
         GL.glClearBufferfv(GL.GL_COLOR, 0, (*view.BACKGROUND, 1))
@@ -117,11 +125,7 @@ class Tiles:
             GL.glReadPixels(0, 0, *pixels.shape[:2], *layout, pixels)
             tiles = pixels.reshape(self.across, self.side, self.across, -1).swapaxes(1, 2)
             images.append(tiles.reshape(-1, self.side, self.side, *pixels.shape[2:])[: len(links)])
-        self._release()
         return images
 
-    def _release(self):
-        EGL.eglMakeCurrent(self.display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, EGL.EGL_NO_CONTEXT)
-
     def close(self):
-        EGL.eglDestroyContext(self.display, self.context)
+        self.context.destroy()

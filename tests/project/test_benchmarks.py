@@ -160,3 +160,12 @@ def test_the_ordinary_programs_draw_in_few_calls(screen):
             fill(frame, step)
             image = screen.render(frame)
         assert (image.color != image.color[0, 0]).any() and image.stats.draw_calls <= 3
+
+
+def test_the_contestants_of_the_views_benchmark_draw_the_same_pictures():
+    options = "--only", "batch", "frames", "loop", "--views", "5", "--sides", "64", "--rounds", "1"
+    command = [sys.executable, "-m", "benchmarks.views", *options]
+
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+
+    assert done.stdout.count("| same |") == 4, done.stdout + done.stderr
