@@ -36,7 +36,7 @@ def things():
         box,
         pair,
         arm(),
-        sm.Mesh(ball.positions, ball.indices),
+        sm.Mesh(ball.positions, ball.indices, material=sm.Material(color="teal", emissive="#400")),
         sm.Mesh.plane(30, color="gray"),
         sm.Mesh.box(material=sm.Material(color=(0, 1, 0, 0.5), blend="alpha")),
         sm.Mesh.cone(material=sm.Material(color=(0.3, 0, 0.4), blend="add")),
@@ -49,7 +49,7 @@ def things():
 
 
 LIGHTINGS = [
-    sm.Lighting(),
+    sm.Lighting(ambient=(0.6, 0.4, 0.5), exposure=1.3, sun=sm.Sun((1, -1, -1), color="wheat")),
     sm.Lighting(sun=sm.Sun((0.3, -0.4, -1), follows_camera=True)),
     sm.Lighting(sun=sm.Sun((1, -2, -1), shadows=True), quality="low"),
     sm.Lighting(lights=[sm.PointLight((0, 2, 2), range=6)], fog=sm.Fog("white", 3, 14)),

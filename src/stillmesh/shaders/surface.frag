@@ -2,6 +2,12 @@
 #include "common.glsl"
 #include "surface/varyings.glsl"
 
+#ifdef SM_ONE_SIDED
+#define sm_is_front true
+#else
+#define sm_is_front gl_FrontFacing
+#endif
+
 #ifdef SM_SENSOR
 layout(location = 0) out uvec4 sm_out_id;
 layout(location = 1) out vec4 sm_out_depth;
@@ -67,7 +73,7 @@ vec2 sm_map_uv(int map, vec4 uvs) {
 #ifdef SM_WANTS_NORMAL
 vec3 sm_smooth_normal() {
 #ifdef SM_NORMALS
-    return sm_unit(gl_FrontFacing ? sm_v_normal : -sm_v_normal);
+    return sm_unit(sm_is_front ? sm_v_normal : -sm_v_normal);
 #else
     vec3 x = dFdx(sm_v_position), y = dFdy(sm_v_position);
     return sm_unit(cross(x / sm_largest(x), y / sm_largest(y)));
@@ -88,7 +94,7 @@ vec3 sm_bump(vec3 normal) {
     vec3 up = cross(normal, tangent);
     up *= dot(up, down) > 0.0 ? -1.0 : 1.0; // v runs down the image, and green points up it
     vec3 texel = sm_read(sm_normal_texture, 2).xyz * 2.0 - 1.0;
-    texel.xy *= gl_FrontFacing ? sm_surface.z : -sm_surface.z;
+    texel.xy *= sm_is_front ? sm_surface.z : -sm_surface.z;
     return sm_unit(mat3(tangent, up, normal) * texel);
 }
 #endif
@@ -194,7 +200,7 @@ void main() {
 #ifdef SM_WANTS_POSITION
     sm_out_depth = vec4(dot(relative, sm_forward.xyz));
 #else
-    sm_out_depth = vec4(1.0 / gl_FragCoord.w);
+    sm_out_depth = vec4(sm_v_view_depth);
 #endif
 #endif
 #if defined(SM_SENSOR) || SM_WITH_SENSORS > 1
@@ -204,10 +210,12 @@ void main() {
     sm_out_normal = vec4(smooth_normal, 0.0);
 #endif
 #ifdef SM_COLOR_PASS
-#ifdef SM_SHADING
+#ifdef SM_PRELIT
+    vec3 color = s.emissive + s.color.rgb * max(dot(s.normal, sm_sun_direction(0)), 0.0);
+#elif defined(SM_SHADING)
     vec3 color = (sm_shade(s, relative, smooth_normal, occlusion) + s.emissive) * sm_ambient.w;
 #elif defined(SM_LIT_PER_VERTEX)
-    float facing = max((gl_FrontFacing ? 1.0 : -1.0) * (sm_v_color.a - 4.0 * faded), 0.0);
+    float facing = max((sm_is_front ? 1.0 : -1.0) * (sm_v_color.a - 4.0 * faded), 0.0);
     vec3 light = sm_ambient.rgb + sm_sun_colors[0].rgb * facing;
     vec3 color = (s.color.rgb * light + s.emissive) * sm_ambient.w;
 #else

@@ -184,6 +184,8 @@ void main() {
 #endif
 #ifdef SM_WANTS_POSITION
     sm_v_position = relative;
+#elif SM_WITH_SENSORS > 0
+    sm_v_view_depth = dot(relative, sm_forward.xyz);
 #endif
 #if defined(SM_WANTS_NORMAL) && defined(SM_NORMALS)
     sm_v_normal = normal;

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, Vector
 from stillmesh.core.color import Rgba, linear_rgba
 from stillmesh.packet.layout import BLOCKS
 from stillmesh.planning.culling.view import View, origin_near
@@ -51,6 +51,12 @@ def camera_block(view: View, log_depth: bool = False) -> bytes:
     )
 
 
+def ambient_of(lighting: Lighting) -> Vector:
+    """As a linear colour."""
+    ambient: Any = lighting.ambient
+    return linear_rgba(ambient)[:3] if isinstance(ambient, tuple) else (ambient,) * 3
+
+
 def lighting_block(
     lighting: Lighting,
     view: View,
@@ -67,9 +73,7 @@ def lighting_block(
         x, y, z, _ = _unit(sun.direction if is_left_to_shader else direction_of(sun, view.axes))
         members["sun_directions"] += -x, -y, -z, is_left_to_shader
         members["sun_colors"] += [value * sun.intensity for value in linear_rgba(sun.color)]
-    ambient: Any = lighting.ambient
-    ambient = linear_rgba(ambient)[:3] if isinstance(ambient, tuple) else (ambient,) * 3
-    members["ambient"] = (*ambient, lighting.exposure)
+    members["ambient"] = (*ambient_of(lighting), lighting.exposure)
     if fog := lighting.fog:
         members.update(
             fog_color=linear_rgba(fog.color), fog_range=(fog.start, 1 / (fog.end - fog.start))

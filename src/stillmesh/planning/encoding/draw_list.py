@@ -11,6 +11,7 @@ from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.materials import Image, images_of, set_material
+from stillmesh.planning.encoding.prelighting import MatteLight, is_matte
 from stillmesh.planning.encoding.pulling import PIECE_CORNERS, PIECES_PER_INSTANCE, CornerTable
 from stillmesh.planning.encoding.script import Script
 from stillmesh.planning.encoding.slot_table import SlotTable
@@ -38,6 +39,7 @@ class Drawing(NamedTuple):
     features: PassFeatures
     pixels_of: PixelsOf
     texture_keys: Sequence[Hashable]  # of the images that `pixels_of` gives for the batches
+    light: MatteLight | None = None  # for tiles, if it is the same everywhere
 
 
 class _Setup(NamedTuple):
@@ -136,11 +138,12 @@ class DrawList:
                 reads |= Reads.LIST | Reads.CLUSTERS * (batch.shift > 0)
             items, override = source.items, source.material and source.material.key
             varied = items.any_varied and items.varied.item(items.state.item(batch.leaf))
-            how = reads, root, varied and not batch.uniform, batch.uniform, batch.clipped
+            varied = varied and not batch.uniform
+            how = reads, root, varied, batch.uniform, batch.clipped, drawing.light
             key = source, items.signature.item(batch.leaf), override, mode is DrawMode.PULLED, how
             setup = setups.get(key)
             if setup is None:
-                setup = setups[key] = self._set_up(residency, batch, drawing.features, *how[:3])
+                setup = setups[key] = self._set_up(residency, batch, drawing, *how[:3])
             if setup.state != last:
                 script.set_all(last := setup.state)
             for unit, cell, encoding, sampler in setup.images:
@@ -185,12 +188,13 @@ class DrawList:
         self,
         residency: Residency,
         batch: Batch,
-        features: PassFeatures,
+        drawing: Drawing,
         reads: int,
         root: int,
         varied: bool,
     ) -> _Setup:
         source, leaf, script = batch.placement.source, batch.leaf, Script()
+        features = drawing.features
         gpu, part, is_pulled = (
             residency.instances[source],
             source.part(leaf),
@@ -204,8 +208,10 @@ class DrawList:
         fixed = reads if is_huge or is_heavy else None
         faces = Faces.SMOOTH if is_pulled else gpu.storage.faces.item(leaf)
         one_color = batch.uniform and part.geometry.colors is None and not reads & Reads.TINT
-        variant = Variant(features, fixed, is_heavy > is_huge, faces, varied, is_pulled, one_color)
-        set_material(script, residency, part, variant, batch.flags)
+        variant = Variant(features, fixed, is_heavy > is_huge, faces, varied, is_pulled)
+        light = drawing.light if one_color and is_matte(part.material) else None
+        variant = variant._replace(one_color=one_color, prelit=bool(light), clipped=batch.clipped)
+        set_material(script, residency, part, variant, batch.flags, light)
         script.bind_texture(_RECORDS, gpu.records.id)
         if features.tiles:
             script.set("clip_distances", None, (4 * batch.clipped,))

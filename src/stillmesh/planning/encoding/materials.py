@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from stillmesh.packet.layout import BLOCK_BINDINGS, Blend
 from stillmesh.planning.encoding import blocks
+from stillmesh.planning.encoding.prelighting import MatteLight, prelit
 from stillmesh.planning.encoding.script import Script
 from stillmesh.planning.encoding.variants import PassKind, Variant
 from stillmesh.planning.residency.channel import Block, HostChannel
@@ -32,9 +33,9 @@ class _KnownMaterial:
 
 
 def set_material(
-    script: Script, residency: Residency, part: Part, variant: Variant, flags: int
+    script: Script, residency: Residency, part: Part, variant: Variant, flags: int, light: MatteLight | None = None
 ) -> None:
-    """Set all but its textures. `flags` are those of the rows."""
+    """Set all but its textures. `flags` are those of the rows, and `light` is for a prelit variant."""
     material, features, transient = part.material, variant.features, residency.transient
     known = transient.get((material.key, part.stroke), _KnownMaterial)
     if not known.block:
@@ -51,7 +52,8 @@ def set_material(
         blend = Blend.ADD if material.traits & ADDITIVE else Blend.OVER
     cull = not (material.params.double_sided or part.stroke or features.two_sided)
     script.set("state", None, (blend, cull, flags & MIRRORED, True, not blend))
-    block = transient.get(known.block, Block).upload(known.block)
+    data = prelit(known.block, light) if light else known.block
+    block = transient.get(data, Block).upload(data)
     script.set("bind_block", _MATERIAL, (_MATERIAL, block))
     if known.custom:
         block = transient.get(known.custom, Block).upload(known.custom)

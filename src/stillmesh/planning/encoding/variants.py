@@ -67,7 +67,6 @@ class PassFeatures(NamedTuple):
     centroid_for_masks: bool = False
     sensors: Sensors = Sensors.NONE
     tiles: Tiles | None = None
-    perspective: bool = False  # whether it is known to be, so that a fragment's w gives its depth
     steered_suns: bool = False  # whether some follow a camera that a player moves
 
 
@@ -89,12 +88,14 @@ class Variant(NamedTuple):
     material_table: bool  # whether the numbers of each instance's material are in a table
     pulled: bool
     one_color: bool = False  # whether no vertex and no instance has a colour of its own
+    prelit: bool = False  # whether its material block is from `prelighting.py`
+    clipped: bool = False  # to its tile
 
 
 def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
-    features, reads, _, faces, material_table, pulled, one_color = variant
+    features, reads, _, faces, material_table, pulled, one_color, prelit, clipped = variant
     color = features.kind is PassKind.COLOR
     lines = extras.topology == "lines"
     lit = color and features.lit and params.lit and not part.stroke
@@ -109,6 +110,7 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
     # On a flat face the sun's angle is the same everywhere, so its corners give the same picture.
     per_vertex = (
         lit
+        and not prelit
         and faces != Faces.SMOOTH
         and geometry.normals is not None
         and params.blend == "opaque"
@@ -122,14 +124,16 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "SENSOR": features.kind is PassKind.SENSOR,
         "WITH_SENSORS": features.sensors,
         "TILES": features.tiles is not None,
+        "CLIPPED": clipped,
+        "ONE_SIDED": features.tiles is not None and not params.double_sided,
         "OWN_CAMERAS": bool(features.tiles and features.tiles.own_cameras),
         "OWN_SUNS": max(features.suns, 1)
         * bool(lit and features.tiles and features.tiles.own_suns),
-        "PERSPECTIVE": features.perspective and bool(features.sensors),
         "LOG_DEPTH": features.log_depth,
         "MATERIAL_TABLE": material_table and (color or params.blend != "opaque" or hooks[1]),
         "PULLED": pulled,
         "ONE_COLOR": one_color and not (per_vertex or hooks[0]),
+        "PRELIT": prelit,
         "FADE": blended or (color and (reads is None or bool(reads & Reads.FADED))),
         "NORMALS": pulled or (geometry.normals is not None and not part.stroke),
         "SOLID_FACES": faces == Faces.SOLID and not hooks[0],

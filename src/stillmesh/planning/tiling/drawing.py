@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, TargetKind, TextureFormat
-from stillmesh.planning.batching.batch import Batch
+from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.draw_list import Drawing
 from stillmesh.planning.encoding.encoder import Encoder
+from stillmesh.planning.encoding.prelighting import MatteLight, matte_light
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Sensors, Tiles
 from stillmesh.planning.lights.local_lights import bind_local_lights
 from stillmesh.planning.output import Output
@@ -23,7 +24,7 @@ from stillmesh.planning.residency.needs import Needs
 from stillmesh.planning.residency.store import PassNeeds
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.sources.source import Placement
-from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS, TooManyTiles
+from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS, VIEW_BITS, TooManyTiles
 from stillmesh.planning.tiling.sighting import TileSighting, TileSource, sight
 from stillmesh.planning.tiling.splitting import TileGroup
 from stillmesh.planning.tiling.views import TileViews
@@ -88,13 +89,14 @@ def draw_tiles(encoder: Encoder, output: Output, tiles: TilePass) -> tuple[int, 
     encoder.begin(picture, area, CLEAR_DEPTH)
     differences, local_lights = _bind_views(encoder, tiles, view)
 
-    def draw(features: PassFeatures, some: list[Batch]) -> None:
+    def draw(features: PassFeatures, some: list[Batch], light: MatteLight | None = None) -> None:
         features = features._replace(log_depth=views.log_depth, tiles=differences)
-        drawing = Drawing(view, features, tiles.pixels_of, needs.texture_keys)
+        drawing = Drawing(view, features, tiles.pixels_of, needs.texture_keys, light)
         encoder.draw(some, drawing, (_ROLE, features.kind))
 
-    features = color_features(encoder, output, group.passes[0].lighting, local_lights)
-    draw(features._replace(sensors=together, perspective=not views.orthographic), batches)
+    lighting = group.passes[0].lighting
+    features = color_features(encoder, output, lighting, local_lights)._replace(sensors=together)
+    draw(features, batches, None if differences.own_suns else matte_light(lighting))
     sensors = picture if together else 0
     if Sensors.of(output) and not together:
         kind = TargetKind.SENSOR_NORMALS if output.normals else TargetKind.SENSOR
@@ -143,6 +145,9 @@ def _batches(encoder: Encoder, tiles: TilePass) -> list[Batch]:
         batch.uniform = bool(items.min() == items.max())
         # Clipping slows a software driver by a tenth, so it is on only where it is needed.
         batch.clipped = bool(entries.max() >= CROSSES)
+        if batch.mode is DrawMode.INSTANCED:  # it is also quicker when it fills tile after tile
+            views = (entries >> ROW_BITS & (1 << VIEW_BITS) - 1).astype(np.uint16)
+            batch.rows = entries[views.argsort(kind="stable")]
     return batches
 
 

@@ -33,10 +33,12 @@ void sm_load_view(int view) {
 
 vec4 sm_into_tile(vec4 clip, int view) {
     vec4 tile = sm_view_texel(view, 0);
+#ifdef SM_CLIPPED
     vec2 edge = sm_view_texel(view, 1).xy * clip.w;
     gl_ClipDistance[0] = edge.x + clip.x;
     gl_ClipDistance[1] = edge.x - clip.x;
     gl_ClipDistance[2] = edge.y + clip.y;
     gl_ClipDistance[3] = edge.y - clip.y;
+#endif
     return vec4(clip.xy * tile.xy + clip.w * tile.zw, clip.zw);
 }

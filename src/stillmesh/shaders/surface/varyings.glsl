@@ -17,7 +17,7 @@
 #define SM_WANTS_POSITION
 #elif defined(SM_WANTS_NORMAL) && !defined(SM_NORMALS)
 #define SM_WANTS_POSITION
-#elif SM_WITH_SENSORS > 0 && !defined(SM_PERSPECTIVE)
+#elif SM_WITH_SENSORS > 0 && !defined(SM_TILES)
 #define SM_WANTS_POSITION
 #endif
 #if defined(SM_SENSOR) || SM_WITH_SENSORS > 1 || defined(SM_FRAGMENT_HOOK)
@@ -44,6 +44,8 @@ flat SM_VARYING float sm_v_fade;
 #endif
 #ifdef SM_WANTS_POSITION
 SM_VARYING vec3 sm_v_position; // relative to the eye
+#elif SM_WITH_SENSORS > 0
+SM_VARYING float sm_v_view_depth; // a third as much to interpolate
 #endif
 #if defined(SM_WANTS_NORMAL) && defined(SM_NORMALS)
 SM_BY_FACE SM_VARYING vec3 sm_v_normal;
