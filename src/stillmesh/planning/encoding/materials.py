@@ -33,9 +33,14 @@ class _KnownMaterial:
 
 
 def set_material(
-    script: Script, residency: Residency, part: Part, variant: Variant, flags: int, light: MatteLight | None = None
+    script: Script,
+    residency: Residency,
+    part: Part,
+    variant: Variant,
+    flags: int,
+    light: MatteLight | None = None,
 ) -> None:
-    """Set all but its textures. `flags` are those of the rows, and `light` is for a prelit variant."""
+    """Set all but its textures. `flags` are of the rows, and `light` is for a prelit variant."""
     material, features, transient = part.material, variant.features, residency.transient
     known = transient.get((material.key, part.stroke), _KnownMaterial)
     if not known.block:
