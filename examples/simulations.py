@@ -30,7 +30,7 @@ for seed, data in enumerate(simulations):
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else "out/simulations")
 folder.mkdir(parents=True, exist_ok=True)
 world = sm.Model.from_mujoco(model).with_lod()
-lighting = sm.Lighting(sun=sm.Sun((0.4, 0.6, -1)))
+lighting = sm.Lighting(sun=sm.Sun((0.4, 0.6, -1), shadows=True), quality="low")
 with sm.Offscreen(SIDE, SIDE) as screen:
     for step in range(FRAMES):
         for data in simulations:

@@ -165,7 +165,7 @@ TEXTURE_UNITS = (
     *("occlusion_texture", "emissive_texture"),
     *("custom0", "custom1", "custom2", "custom3"),
     *("shadow_map", "lights", "light_grid"),
-    *("glyphs", "picture", "views"),
+    *("glyphs", "picture", "views", "shadow_windows"),
 )
 
 # Uniform blocks in order of binding. Each member is so many vec4, which std140 packs tightly.
@@ -207,7 +207,8 @@ BLOCKS: dict[str, dict[str, int]] = {
     },
 }
 CUSTOM_BLOCK = "Custom"  # a shader's uniforms, sized by the program
-BLOCK_BINDINGS = (*BLOCKS, CUSTOM_BLOCK)
+WINDOWS_BLOCK = "Windows"  # for shadows in tiles; shadow.glsl declares it
+BLOCK_BINDINGS = (*BLOCKS, CUSTOM_BLOCK, WINDOWS_BLOCK)
 # The first pass's Camera block always has this id, so a player can steer a recorded frame.
 MAIN_CAMERA_ID = 1
 

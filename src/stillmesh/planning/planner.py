@@ -155,7 +155,7 @@ class Planner:
     def _plan_tiles(self, group: "TileGroup", output: Output) -> Planned:
         from stillmesh.planning.tiling.drawing import TilePass, draw_tiles
         from stillmesh.planning.tiling.layout import TooManyTiles
-        from stillmesh.planning.tiling.sighting import TileSource
+        from stillmesh.planning.tiling.pairs import TileSource
         from stillmesh.recording.views.flattening import flatten
 
         residency, sources, channel = self.residency, self._sources, self.residency.channel

@@ -55,6 +55,7 @@ export const TEXTURE_UNITS = [
   "glyphs",
   "picture",
   "views",
+  "shadow_windows",
 ];
 export const BLOCKS = {
   "Camera": {"clip": 4, "eye": 1, "origin": 1, "forward": 1, "viewport": 1, "depth": 1},
@@ -62,7 +63,7 @@ export const BLOCKS = {
   "Material": {"color": 1, "emissive": 1, "surface": 1, "sheen": 1, "stroke": 1, "uv_rows": 10},
   "Root": {"root_columns": 4, "root_origin": 1, "root_tint": 1, "root_id": 1},
 };
-export const BLOCK_BINDINGS = ["Camera", "Lighting", "Material", "Root", "Custom"];
+export const BLOCK_BINDINGS = ["Camera", "Lighting", "Material", "Root", "Custom", "Windows"];
 export const MAIN_CAMERA_ID = 1;
 export const TARGET_KINDS = {
   "COLOR": 0,

@@ -46,8 +46,8 @@ class Sensors(IntEnum):
 class Tiles(NamedTuple):
     """What differs between the views of a pass that draws many, into the tiles of its target."""
 
-    own_cameras: bool
-    own_suns: bool  # and ambient light and exposure
+    own_cameras: bool = False
+    own_suns: bool = False  # and ambient light and exposure
 
 
 class PassFeatures(NamedTuple):

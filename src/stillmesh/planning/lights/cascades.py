@@ -34,6 +34,7 @@ class ShadowFit(NamedTuple):
     axes: Array  # the light's right, up and forward, as rows
     atlas: int
     cascades: list[Cascade]
+    holds_all: bool = False  # whether the last one covers all the content
 
     def view(self, cascade: Cascade) -> View:
         """What the sun sees of a cascade. It does not depend on the camera, so it can be kept."""
@@ -69,12 +70,12 @@ def fit_shadows(
 
     spheres = [] if reach is None else _view_spheres(camera, view, content, reach)
     if not spheres or whole <= 2 * spheres[0][1]:
-        return ShadowFit(axes, atlas, [cascade(None, whole, 0, atlas)])
+        return ShadowFit(axes, atlas, [cascade(None, whole, 0, atlas)], holds_all=True)
     cascades = []
     for number, (center, width) in enumerate(spheres):
         if width >= whole:
             cascades.append(cascade(None, whole, number, atlas // 2))
-            break
+            return ShadowFit(axes, atlas, cascades, holds_all=True)
         cascades.append(cascade(axes @ center, width, number, atlas // 2))
     return ShadowFit(axes, atlas, cascades)
 

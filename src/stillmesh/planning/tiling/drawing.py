@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, TargetKind, TextureFormat
-from stillmesh.planning.batching.batch import Batch, DrawMode
-from stillmesh.planning.batching.order import make_batches
+from stillmesh.core.boxes import union
+from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, TargetKind
+from stillmesh.planning.batching.batch import Batch
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.draw_list import Drawing
@@ -19,26 +17,23 @@ from stillmesh.planning.lights.local_lights import bind_local_lights
 from stillmesh.planning.output import Output
 from stillmesh.planning.passes.color import clear_area, clear_picture, color_features
 from stillmesh.planning.passes.context import QUALITIES
-from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.needs import Needs
 from stillmesh.planning.residency.store import PassNeeds
-from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.sources.source import Placement
-from stillmesh.planning.tiling.layout import CROSSES, ROW_BITS, VIEW_BITS, TooManyTiles
-from stillmesh.planning.tiling.sighting import TileSighting, TileSource, sight
-from stillmesh.planning.tiling.splitting import TileGroup
+from stillmesh.planning.tiling.casters import CasterSearch, TileShadows, common_fit
+from stillmesh.planning.tiling.layout import ROW_BITS, TooManyTiles
+from stillmesh.planning.tiling.lists import ALONG_Z, bind_views, tile_batches
+from stillmesh.planning.tiling.pairs import TileSource
+from stillmesh.planning.tiling.shadows import draw_tile_shadows
+from stillmesh.planning.tiling.sighting import TileSighting, sight
+from stillmesh.planning.tiling.splitting import TileGroup, casts_shadows
 from stillmesh.planning.tiling.views import TileViews
 from stillmesh.recording.views.flattening import FlatTable
-from stillmesh.world.camera import Lens
 from stillmesh.world.instances.facts import STROKE
 from stillmesh.world.lighting import has_following_sun
 from stillmesh.world.materials.pixels import PixelCell, Pixels
 from stillmesh.world.materials.snapshot import ADDITIVE
 
-# Batches are sorted as if by this view, along whose axis the entries' depths are laid.
-_ALONG_Z = View(np.zeros(3), np.diag([-1.0, 1, -1]), Lens(1, 1), True, (1, 1), 1.0, np.zeros(3))
-# With fewer geometries than this, each is one instanced call, however few the views are.
-_FEWEST_TO_MERGE = 64
 _ROLE = "tiles"
 
 
@@ -50,6 +45,8 @@ class TilePass(NamedTuple):
     views: TileViews
     seen: TileSighting
     needs: Needs
+    shadows: TileShadows | None
+    caster_needs: Needs
 
     @staticmethod
     def of(
@@ -61,25 +58,39 @@ class TilePass(NamedTuple):
         source.update(flat.table)
         if source.items.any_traits & STROKE or any(map(_reads_its_pixel, flat.table.items.pages)):
             raise TooManyTiles
-        views = TileViews(group.cameras, group.origin, size)
-        seen = sight(source, flat.views, views, len(group.views), group.recordings[0].culling)
+        views, culling = TileViews(group.cameras, group.origin, size), group.recordings[0].culling
+        seen = sight(source, flat.views, views, len(group.views), culling)
         if max(seen.tiling.whole) > max_size:
             raise TooManyTiles(len(group.views) // 2)
-        return TilePass(group, source, views, seen, Needs(seen.selections, depth_only=False))
+        shadows, casters = None, []
+        if casts_shadows(lighting := group.passes[0].lighting) and seen.selections:
+            atlas = min(QUALITIES[lighting.quality].shadow_atlas, max_size)
+            fit = common_fit(views, lighting, seen.contents, atlas, culling.max_distance)
+            search = CasterSearch(source, views, fit, culling.max_distance)
+            shadows = search.find(flat.views, len(group.views), union(seen.contents), max_size)
+            layers = (*shadows.atlas, *shadows.windows.values())
+            casters = [selection for layer in layers for selection in layer.selections]
+        needs = Needs(seen.selections, depth_only=False)
+        return TilePass(group, source, views, seen, needs, shadows, Needs(casters, depth_only=True))
 
     def pixels_of(self, cell: PixelCell, draw: int) -> Pixels:
         return self.group.passes[0].calls.history.pixels(cell, 0)
 
     def pass_needs(self) -> PassNeeds:
         placements = [Placement(self.source, None, 0, 0, 0)]
-        return PassNeeds(placements, [self.needs], self.pixels_of, bool(self.group.origin.any()))
+        layers = self.shadows.atlas if self.shadows else ()
+        far = bool(self.group.origin.any()) or any(each.light.is_far for each in layers)
+        return PassNeeds(placements, [self.needs, self.caster_needs], self.pixels_of, far)
 
 
 def draw_tiles(encoder: Encoder, output: Output, tiles: TilePass) -> tuple[int, int]:
     """The targets that hold the pictures and the sensors' images. They may be the same."""
-    group, source, views, seen, needs = tiles
+    group, source, views, seen, needs, shadows, caster_needs = tiles
+    if shadows:
+        draw_tile_shadows(encoder, shadows, caster_needs, tiles.pixels_of)
     output, area = output._replace(size=seen.tiling.whole), (0, 0, *seen.tiling.whole)
-    batches, view = _batches(encoder, tiles), views.view(0)
+    keep_order = group.recordings[0].transparency == "recorded"
+    batches, view = tile_batches(encoder, seen.selections, ALONG_Z, keep_order), views.view(0)
     together = Sensors.of(output) if output.samples == 1 and not seen.any_blended else Sensors.NONE
     backgrounds = [each.background for each in group.recordings]
     picture = clear_picture(encoder, output, backgrounds[0], together)
@@ -96,6 +107,8 @@ def draw_tiles(encoder: Encoder, output: Output, tiles: TilePass) -> tuple[int, 
 
     lighting = group.passes[0].lighting
     features = color_features(encoder, output, lighting, local_lights)._replace(sensors=together)
+    if shadows:
+        features = features._replace(shadow_taps=QUALITIES[lighting.quality].shadow_taps)
     draw(features, batches, None if differences.own_suns else matte_light(lighting))
     sensors = picture if together else 0
     if Sensors.of(output) and not together:
@@ -121,41 +134,14 @@ def _bind_views(encoder: Encoder, tiles: TilePass, view: View) -> tuple[Tiles, b
             blocks.lighting_block(each, views.view(number) if turning else view, up, None, None)
             for number, each in zip(range(len(tiles.group.views)), cycle(lightings))
         ]
-    table = encoder.transient.get("views", _vectors)
-    table.upload(views.table(tiles.seen.tiling, own))
-    encoder.bind_texture(UNIT_OF["views"], table.id)
+    bind_views(encoder, _ROLE, views.table(tiles.seen.tiling, own))
+    fit = tiles.shadows.fit if tiles.shadows else None
     encoder.upload_block("Camera", _ROLE, blocks.camera_block(view, views.log_depth))
-    encoder.upload_block("Lighting", _ROLE, blocks.lighting_block(first, view, up, None, grid))
+    encoder.upload_block("Lighting", _ROLE, blocks.lighting_block(first, view, up, fit, grid))
     return Tiles(own_cameras=not views.is_shared, own_suns=bool(own)), grid is not None
-
-
-def _batches(encoder: Encoder, tiles: TilePass) -> list[Batch]:
-    batches = make_batches(
-        tiles.seen.selections,
-        encoder.residency.storage_of,
-        _ALONG_Z,
-        keep_blended_order=tiles.group.recordings[0].transparency == "recorded",
-        most_pulled_triangles=encoder.profile.most_pulled_triangles,
-        merge=int(np.count_nonzero(tiles.source.items.instances)) >= _FEWEST_TO_MERGE,
-    )
-    placed = tiles.source.placed_items()
-    for batch in batches:
-        entries = np.asarray(batch.rows)
-        items = placed[entries & (1 << ROW_BITS) - 1]
-        batch.uniform = bool(items.min() == items.max())
-        # Clipping slows a software driver by a tenth, so it is on only where it is needed.
-        batch.clipped = bool(entries.max() >= CROSSES)
-        if batch.mode is DrawMode.INSTANCED:  # it is also quicker when it fills tile after tile
-            views = (entries >> ROW_BITS & (1 << VIEW_BITS) - 1).astype(np.uint16)
-            batch.rows = entries[views.argsort(kind="stable")]
-    return batches
 
 
 def _reads_its_pixel(items: Sequence[Any]) -> bool:
     """Whether a shader of these items uses gl_FragCoord, which its tile would shift."""
     revisions = {part.material.revision for item in items for part in item.levels}
     return any(each and "gl_FragCoord" in each.fragment for each in revisions)
-
-
-def _vectors(channel: HostChannel) -> DataTexture:
-    return DataTexture(channel, TextureFormat.VECTORS)

@@ -12,6 +12,9 @@ ROW_BITS, VIEW_BITS = 20, 10
 CROSSES = 1 << ROW_BITS + VIEW_BITS
 # Float32 places a vertex less exactly within a pixel as the target grows.
 _LONGEST_SIDE = 2048
+_ROUNDING = 2.0**-22  # of float32, over the few steps that clipping a triangle takes
+# Bounds on that rounding, in pixels: to need no gutter; for depth to stay true; for any gutter.
+_HARMLESS_ERROR, _MOST_DRIFT, _MOST_ERROR = 0.1, 0.25, 8
 
 
 class TooManyTiles(Exception):
@@ -50,10 +53,13 @@ class Tiling(NamedTuple):
         corners: Array = np.column_stack([columns, rows]) * self.pitch + self.gutter
         return corners
 
-    def placements(self) -> Array:
-        """(N, 4): the scale and then the offset that take each view's clip space to its tile."""
+    def table(self) -> Array:
+        """The (N, 19, 4) texels of tiles.glsl, with only the two that place each tile filled in."""
         corners, scale = self.corners(), np.divide(self.size, self.whole)
-        return np.hstack([np.tile(scale, (self.views, 1)), 2 * corners / self.whole + scale - 1])
+        texels = np.zeros((self.views, 19, 4), np.float32)
+        texels[:, 0, :2], texels[:, 0, 2:] = scale, 2 * corners / self.whole + scale - 1
+        texels[:, 1, :2] = 1 + self.gutter / np.array(self.size)  # clipped half way across it
+        return texels
 
     def cut(self, pixels: Array, out: Array, views: Array) -> None:
         """Copy a target's (H, W, C) pixels, bottom row first, into `out[views]`, top row first."""
@@ -64,6 +70,23 @@ class Tiling(NamedTuple):
         for number, row in enumerate(tiles[:, ::-1].swapaxes(1, 2)):
             own = views[number * columns : (number + 1) * columns]
             out[own] = row[: len(own)]
+
+
+def fit_tiling(size: tuple[int, int], count: int, ratios: Array, triangles: Array) -> Tiling:
+    """Tiles with gutters wide enough for the rounding where a triangle is clipped.
+
+    That rounding grows with the target, and with the size of the triangle.
+
+    Args:
+        ratios: For each clipped instance, its size over its distance from the eye.
+    """
+    errors = ratios * (_ROUNDING * max(Tiling(size, count).whole) / 2)
+    error = float(errors.max(initial=0))
+    # A floor of two triangles is as large as its box. One of many is probably cut up evenly.
+    drift = float((errors / np.sqrt(np.maximum(triangles / 2, 1))).max(initial=0))
+    if (excess := max(error / _MOST_ERROR, drift / _MOST_DRIFT)) > 1:
+        raise TooManyTiles(int(0.9 * count / excess**2))
+    return Tiling(size, count, 0 if error < _HARMLESS_ERROR else 2 * math.ceil(error))
 
 
 def most_tiles(size: tuple[int, int], max_size: int) -> int:

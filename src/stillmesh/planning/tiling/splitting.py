@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import fields
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,16 +91,18 @@ def _groups(
         yield group if len(members) > 1 else members
 
 
+def casts_shadows(lighting: Lighting) -> bool:
+    return bool(lighting.lit and lighting.sun and lighting.sun.shadows)
+
+
 def _only_pass(recording: Recording, overlays: bool) -> RecordedPass | None:
     """The frame's one pass, unless the frame has something that tiles cannot draw."""
     passes = [each for each in recording.passes if not each.is_empty]
     if len(passes) != 1 or (overlays and recording.overlays):
         return None
     (recorded,) = passes
-    lighting, calls = recorded.lighting, recorded.calls
-    if recorded.viewport or (lighting.lit and lighting.sun and lighting.sun.shadows):
-        return None
-    if recorded.annotations and (overlays or not len(calls.recorder)):
+    calls = recorded.calls
+    if recorded.viewport or (recorded.annotations and (overlays or not len(calls.recorder))):
         return None
     return None if calls.strokes or Immediate in map(type, calls.kinds) else recorded
 
@@ -112,7 +114,8 @@ def _setting(recording: Recording, recorded: RecordedPass) -> Hashable | None:
         return None
     suns, local_lights = split_lights(recorded.lighting)[:2]
     lighting = len(suns), tuple(local_lights), _SHARED_LIGHTING(recorded.lighting)
-    return lighting, textures, recording.culling, recording.transparency
+    shadows: Any = casts_shadows(recorded.lighting) and (suns[0].direction, suns[0].follows_camera)
+    return lighting, shadows, textures, recording.culling, recording.transparency
 
 
 def _by_origin(cameras: Cameras) -> Iterator[tuple[Array | None, Array]]:

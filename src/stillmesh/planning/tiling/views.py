@@ -110,14 +110,11 @@ class TileViews:
         return View(*pose, lens, self.orthographic, self.size, 1.0, self.origin, *planes)
 
     def table(self, tiling: Tiling, lighting_blocks: Sequence[bytes]) -> Array:
-        """The words that tiles.glsl reads. There is a block for each view, or else none."""
-        texels = np.zeros((tiling.views, 10 + _SUN_TEXELS, 4), np.float32)
+        """The texels that tiles.glsl reads. There is a block for each view, or else none."""
+        texels = tiling.table()
         if lighting_blocks:
             blocks = np.frombuffer(b"".join(lighting_blocks), np.float32)
             texels[:, 10:] = blocks.reshape(tiling.views, -1, 4)[:, :_SUN_TEXELS]
-        texels[:, 0] = tiling.placements()
-        # Instances are clipped half way across the gutter.
-        texels[:, 1, :2] = 1 + tiling.gutter / np.array(self.size)
         if not self.is_shared:
             near, far = self.near, self.far
             if self.orthographic:
@@ -131,7 +128,7 @@ class TileViews:
             texels[:, 9, 0], texels[:, 9, 1] = near, far
             if self.log_depth:
                 texels[:, 9, 2] = 1 / np.log2(far / near)
-        return texels.view(np.uint32).reshape(-1, 4)
+        return texels
 
 
 def _power_below(values: Array) -> Array:

@@ -15,6 +15,9 @@ vec4 sm_view_texel(int view, int index) {
 }
 
 void sm_load_view(int view) {
+#ifdef SM_SHADOW_TAPS
+    sm_v_view = float(view);
+#endif
 #ifdef SM_OWN_CAMERAS
     for (int column = 0; column < 4; column++) sm_clip[column] = sm_view_texel(view, 2 + column);
     sm_eye = sm_view_texel(view, 6);

@@ -90,6 +90,9 @@ flat SM_VARYING vec4 sm_v_sun_directions[SM_OWN_SUNS];
 flat SM_VARYING vec4 sm_v_sun_colors[SM_OWN_SUNS];
 flat SM_VARYING vec4 sm_v_ambient;
 #endif
+#if defined(SM_TILES) && defined(SM_SHADOW_TAPS)
+flat SM_VARYING float sm_v_view;
+#endif
 #ifdef SM_WANTS_ID
 flat SM_VARYING uint sm_v_id;
 #endif
