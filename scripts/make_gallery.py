@@ -101,10 +101,18 @@ def simulations():
         return PIL.Image.fromarray(load("simulations")["sheet"][:512, :, :3])
 
 
+def section():
+    return shoot(
+        load("section")["update"], camera=sm.Camera((1.1, 0.7, 1.7), (0, -0.05, -0.2), fov=40)
+    )
+
+
 if __name__ == "__main__":
     folder = ROOT / "docs" / "images"
     folder.mkdir(exist_ok=True)
     pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
-    pictures |= {make.__name__: make() for make in (arm, racer, maze, ray_dataset, simulations)}
+    pictures |= {
+        make.__name__: make() for make in (arm, racer, maze, ray_dataset, simulations, section)
+    }
     for name, picture in pictures.items():
         picture.save(folder / f"{name}.jpg", quality=80, optimize=True)

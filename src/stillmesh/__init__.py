@@ -16,6 +16,7 @@ from stillmesh.world.materials.texture import Texture
 from stillmesh.world.meshes.geometry import Geometry
 from stillmesh.world.meshes.lod import Lod
 from stillmesh.world.meshes.mesh import Mesh
+from stillmesh.world.meshes.strokes import Lines, Points
 from stillmesh.world.models.model import Model
 from stillmesh.world.models.pose import Pose
 from stillmesh.world.scene.handles import Handle, ManyHandle
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from stillmesh.screens.web.jupyter.notebook import Notebook
     from stillmesh.world.meshes.baking import bake_ambient_occlusion
 
-display_in_notebooks(Frame, Geometry, Lod, Mesh, Pose, Scene, Model)
+display_in_notebooks(Frame, Geometry, Lines, Lod, Mesh, Points, Pose, Scene, Model)
 
 # Imported at first use, so that a program pays only for the screens and formats that it opens.
 _LAZY = {
@@ -81,6 +82,7 @@ __all__ = [
     "Lighting",
     "LimitError",
     "Limits",
+    "Lines",
     "LoadError",
     "Lod",
     "ManyHandle",
@@ -90,6 +92,7 @@ __all__ = [
     "Notebook",
     "Offscreen",
     "PointLight",
+    "Points",
     "Pose",
     "Scene",
     "Shader",

@@ -18,7 +18,16 @@ import stillmesh as sm
 
 def test_every_example_is_tested_and_has_a_picture_in_the_gallery():
     names = sorted(path.stem for path in EXAMPLES.glob("*.py"))
-    assert names == ["arm", "hello", "maze", "racer", "ray_dataset", "simulations", "warehouse"]
+    assert names == [
+        "arm",
+        "hello",
+        "maze",
+        "racer",
+        "ray_dataset",
+        "section",
+        "simulations",
+        "warehouse",
+    ]
     gallery = (ROOT / "docs" / "gallery.md").read_text("utf-8")
     for name in names:
         assert f"(images/{name}.jpg)" in gallery
@@ -144,3 +153,17 @@ def test_ray_actors_render_what_one_process_does_and_upload_the_world_once(tmp_p
                 left, top, right, bottom = thing["box"]
                 mask = one["ids"] == thing["id"]
                 assert mask[top : bottom + 1, left : right + 1].sum() == mask.sum() > 0
+
+
+def test_the_section_shows_the_heaters_inside_the_block():
+    program = runpy.run_path(str(EXAMPLES / "section.py"))
+    frame = sm.Frame(sm.Camera((0, 0, 3), (0, 0, 0)))
+    program["update"](frame, sm.Tick())
+
+    def hot_pixels():
+        color = screen.render(frame).color.astype(int)
+        return (color[..., 0] > color[..., 1] + 80).sum()
+
+    with sm.Offscreen(256, 256) as screen:
+        cut, frame.clip = hot_pixels(), None
+        assert cut > 100 and hot_pixels() == 0

@@ -9,7 +9,7 @@ import stillmesh as sm
 
 Vector = tuple[float, float, float]
 SIDES = ("front", "back", "left", "right", "top", "bottom")
-MODEL_HELP = "a .glb, .gltf, .obj, .stl, .ply, .dae, .urdf or MJCF .xml file"
+MODEL_HELP = "a .glb, .gltf, .obj, .stl, .ply, .las, .laz, .dae, .urdf or MJCF .xml file"
 
 
 def add_size(parser: ArgumentParser) -> None:
@@ -59,7 +59,7 @@ def add_staging(parser: ArgumentParser) -> None:
         "--up",
         type=str.lower,
         choices=("x", "y", "z"),
-        help="the axis that is up (default: z for robots, COLLADA and STL, otherwise y)",
+        help="the axis that is up (default: z for robots, COLLADA, STL, LAS and LAZ, otherwise y)",
     )
     add("--clip", help="the name or number of an animation clip")
     add("--time", type=seconds, metavar="SECONDS", help="the moment of the clip to start from")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import stillmesh as sm
+from stillmesh.cli.clouds import dress_clouds
 from stillmesh.cli.console import printable
 
 # Right, up and front, as rows.
@@ -28,7 +29,7 @@ _SIDES = {
     "top": (0, 1, 1e-4),
     "bottom": (0, -1, 1e-4),
 }
-_Z_UP = (".stl", ".dae", ".urdf", ".xml", ".mjcf")
+_Z_UP = (".stl", ".dae", ".urdf", ".xml", ".mjcf", ".las", ".laz")
 _THREE_QUARTERS = (0.6, 0.45, 1)
 _FACING_THIN_AXIS = [(1, 0.2, 0.25), (0.45, 0.9, 1), (0.25, 0.2, 1)]
 _THIN = 0.12
@@ -45,12 +46,13 @@ class Studio:
         self, path: Path, options: Namespace, *, play: bool = False, every_clip: bool = False
     ) -> None:
         """With `play`, the camera takes in the whole of the clip, or of `every_clip`."""
-        self.model = sm.load(path, root=options.root)
+        self.model = sm.load(path, root=options.root, points=True)
         if options.lighting == "file" and not self.model.lights:
             raise ValueError(f"{path} has no lights. Leave out --lighting file.")
         self._path, self._options = path, options
         up = options.up or ("z" if path.suffix.lower() in _Z_UP else "y")
         self._axes = np.array(_AXES[up], float)
+        self._eye_dome = float(dress_clouds(self.model, self._axes[1]))
         self.clip = self._find_clip(options.clip)
         self.start: float = options.time or 0.0
         if self.clip is None and (options.time or (play and self.model.animations)):
@@ -168,14 +170,15 @@ class Studio:
     def _lighting(self) -> sm.Lighting:
         if self._options.lighting == "none":
             return sm.UNLIT
+        lighting = partial(sm.Lighting, tone_mapping="all", eye_dome=self._eye_dome)
         if self._options.lighting == "file":
-            return sm.Lighting(sun=None, lights=self.model.lights, tone_mapping="all")
+            return lighting(sun=None, lights=self.model.lights)
         # A key light over the camera's left shoulder, a fill from its right, and a rim behind.
         sun = partial(sm.Sun, follows_camera=True)
         key = sun((0.45, -0.8, -0.68), color="#fffaf2", intensity=0.85, shadows=self.shadows)
         fill = sun((-0.9, 0.1, -0.45), color="#e6eeff", intensity=0.16)
         rim = sun((-0.3, -0.4, 1), intensity=0.3)
-        return sm.Lighting(sun=key, lights=[fill, rim], ambient=0.27, tone_mapping="all")
+        return lighting(sun=key, lights=[fill, rim], ambient=0.27)
 
 
 def _outline(

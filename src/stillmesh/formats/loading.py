@@ -4,14 +4,19 @@ import importlib
 import os
 import re
 import warnings
+from functools import cache
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from stillmesh.core.checks import as_flag
 from stillmesh.errors import LoadError
 from stillmesh.formats.source import Source
-from stillmesh.world.models.model import Model
+from stillmesh.world.meshes.geometry import extras_of
+from stillmesh.world.meshes.mesh import Mesh
+from stillmesh.world.meshes.strokes import loaded_points
+from stillmesh.world.models.model import Model, with_meshes
 
 _READERS = {
     ".glb": "gltf.reader",
@@ -19,6 +24,8 @@ _READERS = {
     ".obj": "obj.reader",
     ".ply": "ply.reader",
     ".stl": "stl",
+    ".las": "las",
+    ".laz": "las",
     ".dae": "collada.reader",
     ".urdf": "robots.urdf",
     ".xacro": "robots.urdf",
@@ -38,9 +45,12 @@ _IMPOSTORS = {
 
 
 def load(
-    path_or_file: str | os.PathLike[str] | IO[bytes], *, root: str | os.PathLike[str] | None = None
+    path_or_file: str | os.PathLike[str] | IO[bytes],
+    *,
+    root: str | os.PathLike[str] | None = None,
+    points: bool = False,
 ) -> Model:
-    """Read a glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF file, with no change of axes.
+    """Read a glTF, GLB, OBJ, STL, PLY, LAS, LAZ, COLLADA, URDF or MJCF file, in its own axes.
 
     A missing texture or material library gives a warning, and the model loads without it.
 
@@ -49,10 +59,13 @@ def load(
         root: The folder that the model's buffers, textures and material libraries must lie within.
             The default is the model's own, or the ROS package that holds a robot. Nothing is ever
             fetched from the network.
+        points: Whether the clouds of PLY, OBJ and glTF files become `Points`, as those of LAS and
+            LAZ always do. Otherwise they are plain meshes, which sensors and `pick` do not see.
 
     Raises:
         LoadError: The file is missing, broken or past a limit. The message says where and why.
     """
+    points = as_flag(points, "points")
     is_path = isinstance(path_or_file, str | os.PathLike)
     if not is_path and not hasattr(path_or_file, "read"):
         raise TypeError(
@@ -78,6 +91,8 @@ def load(
         reader = importlib.import_module(f"stillmesh.formats.{_reader_for(data, name)}")
         with np.errstate(all="ignore"):  # readers check their numbers, and say more than NumPy
             model: Model = reader.read(data, source)
+        if points:
+            model = with_meshes(model, cache(_as_points))
     except LoadError as error:
         raise LoadError(_printable(f"{name}: {error}")) from error.__cause__
     except MemoryError:
@@ -98,6 +113,14 @@ def read_part(path: Path, source: Source) -> Model:
     with source.reading(path):
         model: Model = importlib.import_module(f"stillmesh.formats.{reader}").read(data, source)
     return model
+
+
+def _as_points(mesh: Mesh) -> Mesh:
+    """`Points` for a cloud, unless it is skinned, morphed or textured, which they cannot be."""
+    extras = extras_of(mesh.geometry)
+    if extras.topology != "points" or extras.is_sensed or extras.deforms or mesh.material.texture:
+        return mesh
+    return loaded_points(mesh.geometry, mesh.material)
 
 
 def _is_open_at(stream: object, name: str) -> bool:
@@ -121,6 +144,8 @@ def _reader_for(data: bytes, name: str) -> str:
     for pattern, cause in _IMPOSTORS.items():
         if re.match(pattern, start):
             raise LoadError(cause)
+    if start.startswith(b"LASF"):
+        return "las"
     if start.startswith(b"glTF"):
         return "gltf.reader"
     if re.match(_START + rb"ply\s", start):
@@ -134,7 +159,7 @@ def _reader_for(data: bytes, name: str) -> str:
     if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
         return "obj.reader"
     raise LoadError(
-        "it is not glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF. Export it as one of those."
+        "it is not glTF, GLB, OBJ, STL, PLY, LAS, COLLADA, URDF or MJCF. Export it as one of those."
     )
 
 

@@ -56,10 +56,14 @@ COMMANDS: dict[str, str] = {
     "flush": "",
     # How many of a vertex shader's gl_ClipDistance clip. WebGL2 has none.
     "clip_distances": "count:u",
+    # Points without indices. `ranges` is N counts, then N first vertices.
+    "draw_points": "arena:u instances:u ranges:b",
+    # Pushes triangles back by as much as their depth changes over so many pixels.
+    "depth_bias": "pixels:u",
 }
 
 CLEAR_COLOR, CLEAR_DEPTH = 1, 2
-TOPOLOGIES = ("TRIANGLES", "POINTS")
+TOPOLOGIES = ("TRIANGLES", "POINTS", "LINES")
 WRAPS = ("REPEAT", "CLAMP_TO_EDGE", "MIRRORED_REPEAT")
 FILTERS = (
     *("NEAREST", "LINEAR"),
@@ -89,8 +93,8 @@ class TargetKind(IntEnum):
 
     COLOR = 0  # sRGB with depth; its picture is the resolved colour
     SHADOW = 1  # depth alone, read by comparison
-    # The rest are read back, so only native hosts have them.
-    DEPTH = 2  # depth alone, read as values
+    DEPTH = 2  # depth alone, read as values; only native hosts give it several samples
+    # These are read back, so only native hosts have them.
     FLOAT = 3
     SENSOR = 4  # id and view depth
     SENSOR_NORMALS = 5
@@ -134,6 +138,9 @@ class VertexFormat(IntEnum):
     PLAIN = 0
     TEXTURED = 1
     SKINNED = 2
+    # Of point clouds.
+    POINT = 3
+    LIT_POINT = 4
 
 
 class Attribute(NamedTuple):
@@ -146,7 +153,7 @@ class Attribute(NamedTuple):
     offset: int
 
 
-# An attribute's location is its position here. A format has those that start within its stride.
+# An attribute's location is its position here.
 ATTRIBUTES = (
     Attribute("position", 3, "FLOAT", "float", 0),
     Attribute("normal", 4, "SHORT", "unit", 12),
@@ -156,7 +163,15 @@ ATTRIBUTES = (
     Attribute("joints", 4, "UNSIGNED_SHORT", "integer", 44),
     Attribute("weights", 4, "FLOAT", "float", 52),
 )
-VERTEX_STRIDES = (28, 44, 68)
+VERTEX_STRIDES = (28, 44, 68, 16, 24)
+MESH_FORMATS = (VertexFormat.PLAIN, VertexFormat.TEXTURED, VertexFormat.SKINNED)
+# By format, the offset of each attribute up to the last that it has; -1 for one that it lacks.
+VERTEX_OFFSETS = tuple(
+    (0, -1, 12)
+    if kind is VertexFormat.POINT
+    else tuple(a.offset for a in ATTRIBUTES if a.offset < stride)
+    for kind, stride in zip(VertexFormat, VERTEX_STRIDES, strict=True)
+)
 
 # A sampler uniform's unit is its position here, and its GLSL name has `sm_` in front.
 TEXTURE_UNITS = (
@@ -165,7 +180,7 @@ TEXTURE_UNITS = (
     *("occlusion_texture", "emissive_texture"),
     *("custom0", "custom1", "custom2", "custom3"),
     *("shadow_map", "lights", "light_grid"),
-    *("glyphs", "picture", "views", "shadow_windows"),
+    *("glyphs", "picture", "views", "shadow_windows", "cloud_depth"),
 )
 
 # Uniform blocks in order of binding. Each member is so many vec4, which std140 packs tightly.
@@ -190,6 +205,7 @@ BLOCKS: dict[str, dict[str, int]] = {
         "cascade_scales": 4,  # 1 / width, 1 / depth, and the tile's corner in the atlas
         "grid_corner": 1,  # relative to the origin; w is 1 / cell size
         "grid_size": 1,
+        "eye_dome": 1,
     },
     "Material": {
         "color": 1,
@@ -197,6 +213,7 @@ BLOCKS: dict[str, dict[str, int]] = {
         "surface": 1,  # metallic, roughness, normal strength, occlusion strength
         "sheen": 1,
         "stroke": 1,
+        "edges": 1,
         "uv_rows": 10,  # two for each map; their w are its uv set and its most filter taps
     },
     "Root": {
@@ -208,7 +225,8 @@ BLOCKS: dict[str, dict[str, int]] = {
 }
 CUSTOM_BLOCK = "Custom"  # a shader's uniforms, sized by the program
 WINDOWS_BLOCK = "Windows"  # for shadows in tiles; shadow.glsl declares it
-BLOCK_BINDINGS = (*BLOCKS, CUSTOM_BLOCK, WINDOWS_BLOCK)
+CUTS_BLOCK = "Cuts"  # eight planes, relative to the origin, which only programs that cut declare
+BLOCK_BINDINGS = (*BLOCKS, CUSTOM_BLOCK, WINDOWS_BLOCK, CUTS_BLOCK)
 # The first pass's Camera block always has this id, so a player can steer a recorded frame.
 MAIN_CAMERA_ID = 1
 

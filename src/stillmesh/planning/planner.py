@@ -71,6 +71,11 @@ class Planner:
         return self.residency.pending_bytes
 
     @property
+    def is_arriving(self) -> bool:
+        """Whether the last frame left part of a cloud unsent, so that it must be planned again."""
+        return self.residency.channel.is_arriving
+
+    @property
     def shader_errors(self) -> list[str]:
         return self.residency.programs.errors()
 
@@ -100,6 +105,7 @@ class Planner:
             return run
 
         channel.stats, channel.writer = stats, PacketWriter(timed(sink), self._epoch)
+        channel.delivery, channel.is_arriving = output.delivery, False
         # Drivers round other counts up in silence, and occlusion must read every sample there is.
         wanted = 1 if output.samples == 1 else max(4, 1 << (output.samples - 1).bit_length())
         samples = min(wanted, channel.capabilities.max_samples)

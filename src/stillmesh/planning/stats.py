@@ -11,9 +11,9 @@ class Stats:
         draw_calls: All that reached the driver, for shadows, sensors and 2D too.
         instances: Drawn in the picture. Each part of a model counts.
         triangles: Of those instances.
-        vertices: Of those instances.
+        vertices: Of those instances. Of `Points`, only those that were drawn count.
         culled: Instances left out as outside the view, too far or hidden.
-        rejected: Draws, rows, lines and points left out for a bad transform.
+        rejected: Draws, rows, lines and points left out as not finite, or for a bad transform.
         mesh_uploads: Geometries uploaded.
         geometry_bytes: Their size.
         instance_bytes: Uploaded placements, colours, ids and poses. The lists that say which of

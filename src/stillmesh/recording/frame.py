@@ -1,5 +1,6 @@
 """The object that a frame loop draws into."""
 
+from collections.abc import Iterable
 from struct import error as PackError
 from typing import Any
 
@@ -14,6 +15,7 @@ from stillmesh.recording import overlay
 from stillmesh.recording.annotations import Annotating, Annotations
 from stillmesh.recording.content import Bulk, Immediate
 from stillmesh.recording.culling import Culling
+from stillmesh.recording.cuts import Cuts, check_cuts
 from stillmesh.recording.overlaying import Overlaying
 from stillmesh.recording.passes import PassRecorder
 from stillmesh.recording.picking import Hit, pick
@@ -27,7 +29,7 @@ from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Drawable, freeze
 from stillmesh.world.lighting import Lighting
 from stillmesh.world.materials.material import Material
-from stillmesh.world.meshes.geometry import Geometry
+from stillmesh.world.meshes.geometry import Geometry, extras_of
 from stillmesh.world.meshes.mesh import Mesh
 from stillmesh.world.models.states import check_states
 
@@ -43,7 +45,11 @@ class Frame(Annotating, Overlaying):
     Args:
         camera: With None, a viewer gets its own orbit camera and an image frames the content.
         transparency: "sorted" draws blended things last, far to near. "recorded" keeps their order.
+        clip: Up to eight planes, as (point, normal). What lies on the normal's side of any is left
+            out of colour, shadows, sensors and `pick`, in every pass. Annotations are not cut.
     """
+
+    _cuts: Cuts = ()
 
     def __init__(
         self,
@@ -53,6 +59,7 @@ class Frame(Annotating, Overlaying):
         background: ColorLike = "#1e222b",
         culling: Culling = _CULLING,
         transparency: Transparency = "sorted",
+        clip: Iterable[tuple[ArrayLike, ArrayLike]] | None = None,
     ) -> None:
         self._passes: list[PassRecorder] = []
         self._overlays: list[overlay.Overlay] = []
@@ -63,6 +70,8 @@ class Frame(Annotating, Overlaying):
         self.background = background
         self.culling = culling
         self.transparency = transparency
+        if clip is not None:
+            self.clip = clip
 
     @property
     def camera(self) -> Camera | None:
@@ -112,6 +121,15 @@ class Frame(Annotating, Overlaying):
     def transparency(self, transparency: Transparency) -> None:
         require_choice(transparency, "transparency", ("sorted", "recorded"))
         self._transparency = transparency
+
+    @property
+    def clip(self) -> Cuts:
+        """The planes that cut the world, as (point, normal). Assignable."""
+        return self._cuts
+
+    @clip.setter
+    def clip(self, clip: Iterable[tuple[ArrayLike, ArrayLike]] | None) -> None:
+        self._cuts = check_cuts(clip)
 
     def draw(
         self,
@@ -230,6 +248,8 @@ class Frame(Annotating, Overlaying):
         part = freeze(mesh, material)
         if not isinstance(part, Part):
             raise TypeError(f"mesh is {mesh!r:.60}, expected a Mesh or Geometry. Use draw for it.")
+        if extras_of(part.geometry).is_sensed:  # `lines` and `points` are the calls that stream
+            return self.draw(mesh, position, rotation, scale, matrix, color, material, id)
         kind = self._numbers.get(("immediate", part.key))
         if kind is None:
             kind = self._numbers["immediate", part.key] = self._pass.add_kind(Immediate(part))
@@ -348,7 +368,7 @@ def seal(frame: Frame) -> Recording:
     passes = [recorder.seal(frame._lighting) for recorder in frame._passes]
     overlays = tuple(frame._overlays)
     return Recording(
-        tuple(passes), overlays, frame._background, frame._culling, frame._transparency
+        tuple(passes), overlays, frame._background, frame._culling, frame._transparency, frame._cuts
     )
 
 

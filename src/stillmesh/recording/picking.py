@@ -8,13 +8,22 @@ import numpy as np
 
 from stillmesh.algorithms.raycast import box_spans
 from stillmesh.core.arrays import Array
-from stillmesh.core.boxes import distances_to
+from stillmesh.core.boxes import distances_to, place_boxes
 from stillmesh.recording.content import Content
+from stillmesh.recording.cuts import are_kept
 from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.sealed import Recording
+from stillmesh.recording.stroke_hits import Pointer, stroke_hit
 from stillmesh.recording.surface_hits import PixelsOf, surface_hits
 from stillmesh.world.camera import Camera, axes_of
-from stillmesh.world.instances.facts import LARGE, NESTED
+from stillmesh.world.instances.facts import (
+    LARGE,
+    NARROW_STROKE,
+    NESTED,
+    SENSED,
+    WIDE,
+    WIDEST_STROKE,
+)
 from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.item_table import ItemTable
 from stillmesh.world.instances.rows import Rows, compose
@@ -32,7 +41,7 @@ class Hit(NamedTuple):
 
     Attributes:
         id: The id that it was drawn with; 0 if it was given none.
-        point: (3,) in the world.
+        point: (3,) in the world. Of `Points` it is the point itself, not a place on its disc.
         distance: Along the ray, from the origin that `Camera.ray` gives.
     """
 
@@ -48,9 +57,17 @@ class _Ray(NamedTuple):
     direction: Array  # (3, 1)
     start: float
     stop: float
+    pointer: Pointer
 
-    def entries(self, boxes: Array) -> Array:
-        """Where it enters each of (6, N) boxes; inf for those that it misses."""
+    def entries(self, boxes: Array, traits: int = 0) -> Array:
+        """Where it enters each of (6, N) boxes; inf for those that it misses.
+
+        `traits` are of what the boxes hold. Points and lines reach past theirs on the screen.
+        """
+        if traits & SENSED:
+            boxes = self.pointer.padded(
+                boxes, 2 + (WIDEST_STROKE if traits & WIDE else NARROW_STROKE)
+            )
         enter, leave = box_spans(boxes, self.origin, self.direction)
         met = (enter <= leave) & (enter <= self.stop) & (leave >= self.start)
         return np.where(met, enter, np.inf)
@@ -80,6 +97,7 @@ class _Candidates(NamedTuple):
     width: int
     nested: Array  # the `NESTED` and `LARGE` traits of each row
     material: MaterialSnapshot | None  # stands for those of the items
+    traits: Array  # of each row
 
 
 class _Found(NamedTuple):
@@ -88,6 +106,8 @@ class _Found(NamedTuple):
     distance: float
     earliness: tuple[int, int]
     id: int
+    # Of a point or line, whose `distance` is lifted: where it really is, and how far away.
+    stroke: tuple[float, ...] = ()
 
 
 def pick(
@@ -102,11 +122,14 @@ def pick(
         within = pixel[0] - left, pixel[1] - top
         if not _holds(area, within):
             continue
-        ray = _ray_through(seen_by, within, area)
+        ray = _ray_through(Pointer(seen_by, within, area, recording.cuts))
         eye, found = np.array(seen_by.position), []
         content = recorded.calls.content
         for candidates, moment in _candidates(content, ray, eye):
             entries = ray.entries(candidates.boxes)
+            if len(strokes := np.flatnonzero(candidates.traits & SENSED)):
+                traits = int(np.bitwise_or.reduce(candidates.traits))
+                entries[strokes] = ray.entries(candidates.boxes[:, strokes], traits)
             if (reach := recording.culling.max_distance) is not None:
                 entries[distances_to(candidates.boxes, eye) > reach] = np.inf
             found += _nearest(
@@ -115,7 +138,9 @@ def pick(
             if found:
                 ray = ray._replace(stop=min(found).distance)
         if found:
-            distance, _, id = min(found)
+            distance, _, id, stroke = min(found)
+            if stroke:
+                return Hit(id, np.array(stroke[:3]), stroke[3])
             return Hit(id, (ray.origin + distance * ray.direction)[:, 0], distance)
     return None
 
@@ -125,12 +150,14 @@ def _holds(size: tuple[int, int], pixel: tuple[float, float]) -> bool:
     return -0.5 <= pixel[0] < size[0] and -0.5 <= pixel[1] < size[1]
 
 
-def _ray_through(camera: Camera, pixel: tuple[float, float], size: tuple[int, int]) -> _Ray:
-    origin, direction = camera.ray(pixel, size)
+def _ray_through(pointer: Pointer) -> _Ray:
+    camera = pointer.camera
+    origin, direction = camera.ray(pointer.pixel, pointer.size)
     depth_per_step = float(-axes_of(camera)[2] @ direction)
     near = 0.0 if camera.near is None else camera.near
     far = np.inf if camera.far is None else camera.far
-    return _Ray(origin[:, None], direction[:, None], near / depth_per_step, far / depth_per_step)
+    span = near / depth_per_step, far / depth_per_step
+    return _Ray(origin[:, None], direction[:, None], *span, pointer)
 
 
 def _candidates(content: Content, ray: _Ray, eye: Array) -> Iterator[tuple[_Candidates, int]]:
@@ -167,14 +194,26 @@ def _in_table(
 ) -> _Candidates:
     facts = ItemTable()
     facts.sync(items)
-    met = _NONE if not len(rows) else np.flatnonzero(ray.entries(facts.place(rows)[0]) < np.inf)
+    met = _NONE
+    if len(rows):
+        met = np.flatnonzero(ray.entries(facts.place(rows)[0], facts.any_traits) < np.inf)
     return _with_levels(items, facts, rows.take(met), np.broadcast_to(calls, len(rows))[met], eye)
 
 
 def _in_scene(scene: SceneSnapshot, root: Rows, call: int, ray: _Ray, eye: Array) -> _Candidates:
-    local = _Ray(*ray.seen_from(root), ray.start, ray.stop)
+    local = _Ray(*ray.seen_from(root), ray.start, ray.stop, ray.pointer)
     with borrowed_index(scene) as index:
-        met = index.slot[index.search(lambda boxes: local.entries(boxes) < np.inf)]
+
+        def meets(boxes: Array) -> Array:
+            if (
+                traits := index.items.any_traits
+            ) & SENSED:  # pixels have a length only in the world
+                with np.errstate(invalid="ignore"):
+                    placed = place_boxes(boxes, root.linear, root.translation)
+                return np.where(boxes[0] <= boxes[3], ray.entries(placed, traits), np.inf) < np.inf
+            return local.entries(boxes) < np.inf
+
+        met = index.slot[index.search(meets)]
         own = index.read(met[np.argsort(index.order[met])])
         rows = compose(root.take(np.zeros(len(met), np.intp)), own)
         found = _with_levels(scene.items, index.items, rows, np.full(len(met), call), eye)
@@ -190,7 +229,9 @@ def _with_levels(
     levels = (facts.thresholds[:, item] <= distances).sum(axis=0) * ~facts.by_error[item]
     leaves = item * facts.width + levels
     nested = facts.traits[leaves] & (NESTED | LARGE)
-    return _Candidates(items, rows, calls, boxes, leaves, facts.width, nested, None)
+    return _Candidates(
+        items, rows, calls, boxes, leaves, facts.width, nested, None, facts.traits[leaves]
+    )
 
 
 def _nearest(
@@ -212,11 +253,21 @@ def _nearest(
             item, level = divmod(leaf, candidates.width)
             part = candidates.items.at(item).levels[level]
             part = part.with_material(candidates.material) if candidates.material else part
+            if candidates.traits[rows[0]] & SENSED:
+                for row in rows.tolist():
+                    hit = stroke_hit(part, candidates.rows.take(np.array([row])), ray.pointer)
+                    if hit and hit.lifted <= stop:
+                        stop, where = hit.lifted, (*hit.point.tolist(), hit.distance)
+                        earliness = -int(candidates.calls[row]), -row
+                        found.append(_Found(stop, earliness, int(ids[row]), where))
+                continue
             lines = ray.seen_from(candidates.rows.take(rows))
             which, distances = surface_hits(part, *lines, pixels_of)
             ahead = (distances >= ray.start) & (distances <= stop)
+            if cuts := ray.pointer.cuts:
+                ahead &= are_kept(cuts, (ray.origin + distances * ray.direction).T)
             if ahead.any():
                 stop = float(distances[ahead].min())
-                row = int(rows[which[distances == stop]].max())
+                row = int(rows[which[ahead & (distances == stop)]].max())
                 found.append(_Found(stop, (-int(candidates.calls[row]), -row), int(ids[row])))
     return found

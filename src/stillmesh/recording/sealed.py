@@ -5,6 +5,7 @@ from typing import Literal
 
 from stillmesh.core.color import Rgba
 from stillmesh.recording.culling import Culling
+from stillmesh.recording.cuts import Cuts
 from stillmesh.recording.overlay import Overlay
 from stillmesh.recording.passes import RecordedPass
 
@@ -20,6 +21,7 @@ class Recording:
     background: Rgba
     culling: Culling
     transparency: Transparency
+    cuts: Cuts = ()
 
     def in_view(self, view: int) -> "Recording":
         """The frame as one view of a batch sees it. Every other screen sees view 0."""

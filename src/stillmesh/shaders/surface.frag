@@ -48,6 +48,10 @@ struct Surface {
 #include "light/shading.glsl"
 #endif
 
+#ifdef SM_EYE_DOME
+#include "surface/eye_dome.glsl"
+#endif
+
 SM_HOOK_SOURCE
 
 #ifdef SM_UVS
@@ -74,6 +78,8 @@ vec2 sm_map_uv(int map, vec4 uvs) {
 vec3 sm_smooth_normal() {
 #ifdef SM_NORMALS
     return sm_unit(sm_is_front ? sm_v_normal : -sm_v_normal);
+#elif defined(SM_STROKE)
+    return -sm_forward.xyz;
 #else
     vec3 x = dFdx(sm_v_position), y = dFdy(sm_v_position);
     return sm_unit(cross(x / sm_largest(x), y / sm_largest(y)));
@@ -165,7 +171,12 @@ void main() {
     s.roughness = clamp(s.roughness, 0.0, 1.0);
 #endif
 
-#ifdef SM_POINTS
+#ifdef SM_CUTS
+    for (int k = 0; k < (SM_CUTS + 3) / 4; k++) {
+        if (any(greaterThan(sm_v_cuts[k], vec4(0.0)))) discard;
+    }
+#endif
+#if defined(SM_POINTS) && !defined(SM_SQUARES)
     if (sm_v_stroke.x > 2.5 && length(gl_PointCoord - 0.5) > 0.5) discard;
 #endif
 #ifdef SM_MASK
@@ -193,7 +204,12 @@ void main() {
 #ifdef SM_STROKE
     depth += log2(1.0 - sm_v_stroke.y) * sm_depth.z;
 #endif
+#ifdef SM_UNDER_EDGES
+    depth += fwidth(depth) * max(round(sm_viewport.z), 1.0) + 2e-7; // a depth bias misses this
+#endif
     gl_FragDepth = depth;
+#elif defined(SM_EYE_DOME)
+    float depth = gl_FragCoord.z;
 #endif
 
 #if defined(SM_SENSOR) || SM_WITH_SENSORS > 0
@@ -223,6 +239,13 @@ void main() {
 #endif
 #ifdef SM_TONE_MAP
     color = sm_tone_map(max(color, 0.0));
+#endif
+#ifdef SM_EYE_DOME
+    color *= sm_eye_dome_shade(depth);
+#endif
+#ifdef SM_EDGES
+    color = sm_edges.rgb;
+    alpha *= sm_edges.a;
 #endif
 #ifdef SM_FOG
     float distance = sm_eye.w > 0.5 ? dot(relative, sm_forward.xyz) : length(relative);

@@ -25,6 +25,10 @@ uniform usampler2D sm_corners; // three texels each: position and colour; normal
 uniform usampler2D sm_materials; // for each item, the first four members of the Material block
 #endif
 
+#ifdef SM_CUTS
+layout(std140) uniform sm_Cuts { mat4 sm_cuts[2]; }; // a plane to a column
+#endif
+
 // Depth, id and colour passes must cover the very same pixels.
 invariant gl_Position;
 
@@ -134,7 +138,15 @@ void main() {
     vec3 relative = placed - sm_eye.xyz;
     normal = sm_unit(normal);
     vec4 clip = sm_project(relative);
-#ifdef SM_STROKE
+#ifdef SM_CLOUD
+    gl_PointSize = max(sm_stroke.x * sm_viewport.z, 1.0);
+    sm_v_stroke = vec2(sm_stroke.x * sm_viewport.z, sm_lift(clip, sm_stroke.x * sm_viewport.z));
+    // A point has no back. Its normal is turned towards the eye, as a double-sided face's is.
+    if (dot(normal, sm_eye.w > 0.5 ? sm_forward.xyz : relative) > 0.0) normal = -normal;
+    if (normal == vec3(0.0)) normal = -sm_forward.xyz;
+#elif defined(SM_EDGES)
+    clip.xy += vec2((sm_draw[1].xx >> ivec2(20, 24) & 15) - 8) / sm_viewport.xy * clip.w;
+#elif defined(SM_STROKE)
     float width = sm_stroke.x < 0.0 ? round(sm_a_normal.x * 32767.0) + sm_a_normal.y : sm_stroke.x;
     width *= sm_viewport.z;
 #ifdef SM_LINES
@@ -148,6 +160,13 @@ void main() {
     // All of a pass's are lifted alike, so that a thin one drawn over a wide one still shows.
     float widest = sm_stroke.x < 0.0 ? round(sm_a_normal.z * 32767.0) * sm_viewport.z : width;
     sm_v_stroke = vec2(width, sm_lift(clip, widest));
+#endif
+
+#ifdef SM_CUTS
+#ifdef SM_LINES
+    if (relative != placed - sm_eye.xyz) placed = relative + sm_eye.xyz; // cut at the near plane
+#endif
+    for (int k = 0; k < (SM_CUTS + 3) / 4; k++) sm_v_cuts[k] = vec4(placed, 1.0) * sm_cuts[k];
 #endif
 
 #if defined(SM_SENSOR)

@@ -139,6 +139,8 @@ class Lighting:
             material, "all" or "none".
         quality: "low", "medium" or "high": trades shadow detail and overlapping lights for speed.
         lit: False shows base colours, as `sm.UNLIT` does. Fog still applies.
+        eye_dome: How strongly `Points` are darkened where they lie behind their neighbours, which
+            shows the shape of a bare cloud. 1 suits most, and any above 0 draws the clouds twice.
     """
 
     sun: Sun | None = _DEFAULT_SUN
@@ -149,6 +151,7 @@ class Lighting:
     tone_mapping: Literal["physical", "all", "none"] = "physical"
     quality: Literal["low", "medium", "high"] = "medium"
     lit: bool = True
+    eye_dome: float = 0
 
     def __post_init__(self) -> None:
         require_type(self.sun, "sun", Sun, optional=True)
@@ -181,6 +184,7 @@ class Lighting:
         store(
             self,
             lights=checked,
+            eye_dome=as_number(self.eye_dome, "eye_dome", 0),
             exposure=as_number(self.exposure, "exposure", 0),
             ambient=parse_color(self.ambient, "ambient")
             if is_color

@@ -13,6 +13,7 @@ class Arena:
 
     def __init__(self, vertex_format: int) -> None:
         self.stride: int = choose(layout.VERTEX_STRIDES, vertex_format, "vertex format")
+        self._offsets = layout.VERTEX_OFFSETS[vertex_format]
         self.array = int(gl.glGenVertexArrays(1))
         self.buffers = [0, 0]  # vertices, indices
         self.sizes = [0, 0]
@@ -51,9 +52,10 @@ class Arena:
         gl.glBindVertexArray(self.array)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self.buffers[0])
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self.buffers[1])
-        for location, (_, size, kind, read_as, offset) in enumerate(layout.ATTRIBUTES):
-            if offset >= self.stride:
-                break
+        for location, offset in enumerate(self._offsets):
+            if offset < 0:
+                continue
+            _, size, kind, read_as, _ = layout.ATTRIBUTES[location]
             gl.glEnableVertexAttribArray(location)
             start = ctypes.c_void_p(offset)
             if read_as == "integer":

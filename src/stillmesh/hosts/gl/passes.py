@@ -5,7 +5,7 @@ line. The driver itself skips a binding that changes nothing, faster than Python
 """
 
 import struct
-from ctypes import c_void_p
+from ctypes import c_float, c_void_p
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from stillmesh.hosts.gl.textures import Sampler, Texture
 from stillmesh.packet import layout
 
 _TOPOLOGIES = [enum(name) for name in layout.TOPOLOGIES]
+_POINTS = layout.TOPOLOGIES.index("POINTS")
 _BLENDS = [[enum(name) for name in factors] for factors in layout.BLEND_FACTORS]
 _UNITS = [enum("TEXTURE0") + unit for unit in range(len(layout.TEXTURE_UNITS))]
 _CLIP_DISTANCES = [enum("CLIP_DISTANCE0") + number for number in range(4)]
@@ -39,6 +40,7 @@ class Passes:
             gl.glEnable(capability)
         gl.glDisable(gl.GL_DITHER)
         self.clip_distances(0)
+        self.depth_bias(0)
         gl.glDepthFunc(gl.GL_LEQUAL)
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
 
@@ -139,6 +141,23 @@ class Passes:
         unchecked.glMultiDrawElements(
             mode, address(ranges), _UNSIGNED_INT, address(starts.data), len(counts)
         )
+
+    def draw_points(self, arena: int, instances: int, ranges: memoryview) -> None:
+        require(len(ranges) and len(ranges) % 8 == 0, "part of a range")
+        require(instances < 2**31, "too many instances")
+        counts, firsts = np.frombuffer(ranges, "<u4").reshape(2, -1)
+        mode, source = self._bind(arena, _POINTS, 0), self._get(arena, Arena)
+        end = int((firsts.astype(np.int64) + counts).max())
+        require(end * source.stride <= source.sizes[0], "vertices past their buffer")
+        if instances == 1:
+            unchecked.glMultiDrawArrays(mode, address(firsts.data), address(ranges), len(counts))
+            return
+        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
+            unchecked.glDrawArraysInstanced(mode, first, count, instances)
+
+    def depth_bias(self, pixels: int) -> None:
+        (unchecked.glEnable if pixels else unchecked.glDisable)(gl.GL_POLYGON_OFFSET_FILL)
+        unchecked.glPolygonOffset(c_float(pixels), c_float(2 * pixels))
 
     def fill(self) -> None:
         self._ready()

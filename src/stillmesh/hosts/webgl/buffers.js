@@ -1,7 +1,7 @@
 // Vertex arenas and uniform blocks.
 
 import { DeviceError, choose, demand, glEnum } from "./api.js";
-import { ATTRIBUTES, VERTEX_STRIDES } from "./layout.js";
+import { ATTRIBUTES, VERTEX_OFFSETS, VERTEX_STRIDES } from "./layout.js";
 
 const LARGEST_BLOCK = 16384; // what every driver must take
 const SURE_VERTICES = 2 ** 24; // likewise
@@ -13,6 +13,7 @@ export class Arena {
   constructor(gl, format) {
     this.gl = gl;
     this.stride = choose(VERTEX_STRIDES, format, "vertex format");
+    this.offsets = VERTEX_OFFSETS[format];
     this.#mostVertices = Math.max(gl.getParameter(gl.MAX_ELEMENT_INDEX) + 1, SURE_VERTICES);
     this.array = gl.createVertexArray();
     /** @type {(WebGLBuffer | null)[]} vertices, indices */
@@ -46,7 +47,7 @@ export class Arena {
   /** @param {number} isIndex @param {number} offset @param {Uint8Array} data */
   write(isIndex, offset, data) {
     const gl = this.gl;
-    if (!isIndex && offset + data.length > this.#mostVertices * this.stride) {
+    if (!isIndex && this.sizes[1] && offset + data.length > this.#mostVertices * this.stride) {
       // The browser would leave out each draw of them, and say so only in its console.
       const most = this.#mostVertices.toLocaleString("en");
       throw new DeviceError(
@@ -66,8 +67,9 @@ export class Arena {
   #describe() {
     const gl = this.gl;
     gl.bindBuffer(gl.ARRAY_BUFFER, this.buffers[0]);
-    ATTRIBUTES.forEach(({ size, type, read_as: readAs, offset }, location) => {
-      if (offset >= this.stride) return;
+    this.offsets.forEach((offset, location) => {
+      if (offset < 0) return;
+      const { size, type, read_as: readAs } = ATTRIBUTES[location];
       gl.enableVertexAttribArray(location);
       const kind = glEnum(gl, type);
       if (readAs === "integer") gl.vertexAttribIPointer(location, size, kind, this.stride, offset);

@@ -16,7 +16,7 @@ export const CHECKSUM_COLUMNS = 1021;
 export const ENDS_FRAME = 1;
 export const CLEAR_COLOR = 1;
 export const CLEAR_DEPTH = 2;
-export const TOPOLOGIES = ["TRIANGLES", "POINTS"];
+export const TOPOLOGIES = ["TRIANGLES", "POINTS", "LINES"];
 export const WRAPS = ["REPEAT", "CLAMP_TO_EDGE", "MIRRORED_REPEAT"];
 export const FILTERS = [
   "NEAREST",
@@ -31,7 +31,7 @@ export const BLEND_FACTORS = [
   ["ONE", "ONE_MINUS_SRC_ALPHA", "ONE", "ONE_MINUS_SRC_ALPHA"],
   ["ONE", "ONE", "ONE", "ONE_MINUS_SRC_ALPHA"],
 ];
-export const VERTEX_STRIDES = [28, 44, 68];
+export const VERTEX_STRIDES = [28, 44, 68, 16, 24];
 export const TEXTURE_UNITS = [
   "records",
   "list",
@@ -56,15 +56,31 @@ export const TEXTURE_UNITS = [
   "picture",
   "views",
   "shadow_windows",
+  "cloud_depth",
 ];
 export const BLOCKS = {
   "Camera": {"clip": 4, "eye": 1, "origin": 1, "forward": 1, "viewport": 1, "depth": 1},
-  "Lighting": {"sun_directions": 4, "sun_colors": 4, "ambient": 1, "up": 1, "fog_color": 1, "fog_range": 1, "shadow_axes": 3, "cascade_centers": 4, "cascade_scales": 4, "grid_corner": 1, "grid_size": 1},
-  "Material": {"color": 1, "emissive": 1, "surface": 1, "sheen": 1, "stroke": 1, "uv_rows": 10},
+  "Lighting": {"sun_directions": 4, "sun_colors": 4, "ambient": 1, "up": 1, "fog_color": 1, "fog_range": 1, "shadow_axes": 3, "cascade_centers": 4, "cascade_scales": 4, "grid_corner": 1, "grid_size": 1, "eye_dome": 1},
+  "Material": {"color": 1, "emissive": 1, "surface": 1, "sheen": 1, "stroke": 1, "edges": 1, "uv_rows": 10},
   "Root": {"root_columns": 4, "root_origin": 1, "root_tint": 1, "root_id": 1},
 };
-export const BLOCK_BINDINGS = ["Camera", "Lighting", "Material", "Root", "Custom", "Windows"];
+export const BLOCK_BINDINGS = [
+  "Camera",
+  "Lighting",
+  "Material",
+  "Root",
+  "Custom",
+  "Windows",
+  "Cuts",
+];
 export const MAIN_CAMERA_ID = 1;
+export const VERTEX_OFFSETS = [
+  [0, 12, 20, 24],
+  [0, 12, 20, 24, 28],
+  [0, 12, 20, 24, 28, 44, 52],
+  [0, -1, 12],
+  [0, 12, 20],
+];
 export const TARGET_KINDS = {
   "COLOR": 0,
   "SHADOW": 1,
@@ -115,4 +131,6 @@ export const COMMANDS = [
   {"name": "resolve", "kinds": "u"},
   {"name": "flush", "kinds": ""},
   {"name": "clip_distances", "kinds": "u"},
+  {"name": "draw_points", "kinds": "uub"},
+  {"name": "depth_bias", "kinds": "u"},
 ];

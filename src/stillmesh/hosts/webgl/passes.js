@@ -42,6 +42,7 @@ export class Passes {
     provoking?.provokingVertexWEBGL(provoking.FIRST_VERTEX_CONVENTION_WEBGL);
     gl.enable(gl.SCISSOR_TEST);
     gl.disable(gl.DITHER);
+    gl.disable(gl.POLYGON_OFFSET_FILL);
     gl.depthFunc(gl.LEQUAL);
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
   }
@@ -172,6 +173,34 @@ export class Passes {
     } else {
       counts.forEach((count, run) => gl.drawElements(mode, count, gl.UNSIGNED_INT, starts[run]));
     }
+  }
+
+  /** @param {number} arena @param {number} instances @param {Uint8Array} ranges */
+  draw_points(arena, instances, ranges) {
+    const gl = this.#gl;
+    demand(ranges.length && ranges.length % 8 === 0, "part of a range");
+    demand(instances < 2 ** 31, "too many instances");
+    const words = asWords(ranges);
+    const runs = words.length / 2;
+    const mode = this.#bind(arena, TOPOLOGIES.indexOf("POINTS"), 0);
+    const { stride, sizes } = this.#resources.get(arena, Arena);
+    for (let run = 0; run < runs; run++) {
+      demand((words[runs + run] + words[run]) * stride <= sizes[0], "vertices past their buffer");
+    }
+    const both = new Int32Array(words.buffer, words.byteOffset, words.length);
+    if (this.#multiDraw && instances === 1) {
+      this.#multiDraw.multiDrawArraysWEBGL(mode, both, runs, both, 0, runs);
+      return;
+    }
+    for (let run = 0; run < runs; run++) {
+      gl.drawArraysInstanced(mode, both[runs + run], both[run], instances);
+    }
+  }
+
+  /** @param {number} pixels */
+  depth_bias(pixels) {
+    this.#turn(this.#gl.POLYGON_OFFSET_FILL, pixels);
+    this.#gl.polygonOffset(pixels, 2 * pixels);
   }
 
   fill() {

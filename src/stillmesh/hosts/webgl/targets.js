@@ -16,14 +16,16 @@ export class Target {
    */
   constructor(gl, kind, width, height, samples) {
     this.gl = gl;
+    this.kind = kind;
     this.hasColor = kind === TARGET_KINDS.COLOR;
-    const isShadowMap = kind === TARGET_KINDS.SHADOW && samples <= 1;
-    demand(this.hasColor || isShadowMap, "a kind of target that only native hosts have");
+    this.isShadowMap = kind === TARGET_KINDS.SHADOW;
+    const isDepth = (this.isShadowMap || kind === TARGET_KINDS.DEPTH) && samples <= 1;
+    demand(this.hasColor || isDepth, "a kind of target that only native hosts have");
     this.width = width;
     this.height = height;
     this.samples = samples > 1 ? samples : 0;
     /** Its picture, for other passes to read. */
-    this.texture = newTexture(gl, this.hasColor ? gl.NEAREST : gl.LINEAR);
+    this.texture = newTexture(gl, this.isShadowMap ? gl.LINEAR : gl.NEAREST);
   }
 
   get framebuffer() {
@@ -43,7 +45,8 @@ export class Target {
       this.#attachTexture(gl.COLOR_ATTACHMENT0, gl.SRGB8_ALPHA8);
     } else {
       this.#attachTexture(gl.DEPTH_ATTACHMENT, gl.DEPTH_COMPONENT24);
-      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_COMPARE_MODE, gl.COMPARE_REF_TO_TEXTURE);
+      if (this.isShadowMap)
+        gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_COMPARE_MODE, gl.COMPARE_REF_TO_TEXTURE);
       gl.drawBuffers([gl.NONE]);
       gl.readBuffer(gl.NONE);
     }

@@ -20,7 +20,7 @@ from stillmesh.planning.culling.view import View
 from stillmesh.planning.sources.source import Source
 from stillmesh.world.instances.facts import FLAT, POSED, STROKE, UNMERGEABLE
 from stillmesh.world.instances.rows import FADED
-from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, HOOKED
+from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, EDGED, HOOKED
 
 # Pulling vertices needs a program and a copy of the geometry, so it must save this many calls.
 _FEWEST_CALLS_SAVED = 32
@@ -132,7 +132,7 @@ def _columns(
     # What neighbours must share: a way of drawing, or else their very geometry.
     mode = np.where(alone, -DrawMode.MERGED.value, slots)
     mode[streamed] = -DrawMode.STREAMED.value
-    pullable = (traits & (POSED | STROKE | UNMERGEABLE) == 0) & ~streamed
+    pullable = (traits & (POSED | STROKE | UNMERGEABLE | EDGED) == 0) & ~streamed
     pullable &= items.triangles[leaf] <= most_pulled
     pullable &= traits & (HOOKED | FLAT) != HOOKED | FLAT  # a hook would see normals made up
     # Pulled meshes need only the same style of material, whatever their vertices hold.

@@ -23,11 +23,11 @@ from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.planning.sources.source import Placement, Source
 from stillmesh.planning.sources.table import TableSource
 from stillmesh.recording.culling import Culling
+from stillmesh.recording.cuts import Cuts
 from stillmesh.world.camera import Camera
-from stillmesh.world.instances.facts import NESTED
+from stillmesh.world.instances.facts import NARROW_STROKE, NESTED, WIDE, WIDEST_STROKE
 from stillmesh.world.materials.snapshot import CASTS, SHADOW_ONLY
 
-_WIDEST_STORED_STROKE = 2.0  # of the lines and points in files
 _NO_MEMORY, _NO_BOXES = LevelMemory(), np.zeros((6, 0))
 
 
@@ -50,6 +50,7 @@ class Viewpoint(NamedTuple):
     longest_list: int
     sunlight: Sunlight | None
     drawing: Hashable  # what else decides the batches
+    cuts: Cuts = ()
 
 
 class Sighting:
@@ -89,7 +90,10 @@ class Visibility:
             self.view = view = previous.view if is_as_deep else view
         self._levels: dict[Hashable, LevelMemory] = {}
         strokes = (p.source.strokes.widths.max() for p in self.placements if p.source.strokes)
-        margin = 1 + max([_WIDEST_STORED_STROKE, *strokes])
+        margin = 1 + max([NARROW_STROKE, *strokes])
+        for placement in self.placements:
+            if placement.source.items.any_traits & WIDE:
+                margin = max(margin, 1 + WIDEST_STROKE)
         remembered = previous._levels if previous else {}
         found, reached = self._search(sources, view, margin, remembered)
         self.culled = sum(p.source.count for p in placements) - sum(s.instances for s in found)

@@ -14,6 +14,7 @@ from stillmesh.planning.culling.view import View, origin_near
 from stillmesh.planning.lights.cascades import ShadowFit
 from stillmesh.planning.lights.light_grid import GridShape
 from stillmesh.planning.residency.records import pack_materials
+from stillmesh.recording.cuts import MOST_CUTS, Cuts, unit_normal
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.lighting import Lighting, direction_of, split_lights
 from stillmesh.world.materials.snapshot import MAPS, MaterialSnapshot
@@ -74,6 +75,7 @@ def lighting_block(
         members["sun_directions"] += -x, -y, -z, is_left_to_shader
         members["sun_colors"] += [value * sun.intensity for value in linear_rgba(sun.color)]
     members["ambient"] = (*ambient_of(lighting), lighting.exposure)
+    members["eye_dome"] = (lighting.eye_dome,)
     if fog := lighting.fog:
         members.update(
             fog_color=linear_rgba(fog.color), fog_range=(fog.start, 1 / (fog.end - fog.start))
@@ -112,6 +114,7 @@ def material_block(material: MaterialSnapshot, stroke: float) -> bytes:
         surface=surface,
         sheen=sheen,
         stroke=(stroke,),
+        edges=linear_rgba(material.params.edges) if material.params.edges else (),
         uv_rows=rows,
     )
 
@@ -124,6 +127,15 @@ def custom_block(material: MaterialSnapshot) -> bytes:
         for start in range(0, len(numbers), width):
             vectors += (*numbers[start : start + width], *(0.0,) * (4 - width))
     return np.array(vectors, np.float32).tobytes()
+
+
+def cuts_block(cuts: Cuts, view: View) -> bytes:
+    planes = np.zeros((MOST_CUTS, 4), np.float32)
+    for plane, (point, normal) in zip(planes, cuts, strict=False):
+        unit, nearby = unit_normal(normal), np.subtract(point, view.origin)
+        # Moved by a few roundings, so that a face which lies in the plane stays whole.
+        plane[:] = (*unit, -(unit @ nearby) - 1e-6 * (np.abs(unit) @ np.abs(nearby)))
+    return planes.tobytes()
 
 
 def scene_origin(root: Rows, view: View) -> Array:

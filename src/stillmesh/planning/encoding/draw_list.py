@@ -9,7 +9,10 @@ from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import BLOCK_BINDINGS, TOPOLOGIES, TextureFormat
 from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.culling.view import View
+from stillmesh.planning.culling.visibility import Viewpoint
 from stillmesh.planning.encoding import blocks
+from stillmesh.planning.encoding.clouds import CloudDraws
+from stillmesh.planning.encoding.edges import draw_edges, edge_width
 from stillmesh.planning.encoding.materials import Image, images_of, set_material
 from stillmesh.planning.encoding.prelighting import MatteLight, is_matte
 from stillmesh.planning.encoding.pulling import PIECE_CORNERS, PIECES_PER_INSTANCE, CornerTable
@@ -23,13 +26,15 @@ from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.residency.textures import UNIT_OF, texture_key
 from stillmesh.planning.residency.transient import TransientCache
 from stillmesh.planning.sources.source import HUGE_FROM, Placement
-from stillmesh.world.instances.facts import POSED
+from stillmesh.world.instances.facts import CLOUD, POSED
+from stillmesh.world.materials.snapshot import EDGED
 from stillmesh.world.meshes.geometry import extras_of
 
 _TRIANGLES, _POINTS = TOPOLOGIES.index("TRIANGLES"), TOPOLOGIES.index("POINTS")
 _ROOT = BLOCK_BINDINGS.index("Root")
 _RECORDS, _LIST, _ORDER = UNIT_OF["records"], UNIT_OF["list"], UNIT_OF["order"]
 _ANY_NUMBER = 2**31 - 1
+_ROUND_ABOVE = 2.5  # pixels across; a smaller point is a square
 
 
 class Drawing(NamedTuple):
@@ -40,6 +45,7 @@ class Drawing(NamedTuple):
     pixels_of: PixelsOf
     texture_keys: Sequence[Hashable]  # of the images that `pixels_of` gives for the batches
     light: MatteLight | None = None  # for tiles, if it is the same everywhere
+    viewpoint: Viewpoint | None = None  # of the pass, unless it draws tiles
 
 
 class _Setup(NamedTuple):
@@ -50,6 +56,8 @@ class _Setup(NamedTuple):
     topology: int
     may_share_corners: bool
     is_surface: bool
+    is_cloud: bool
+    edge_state: tuple[Any, ...] | None  # if its edges are drawn too
 
 
 class DrawList:
@@ -63,7 +71,7 @@ class DrawList:
         self._batches: list[Batch] | None = None
         self._versions = (-1, -1)
         self._scripts: dict[PassKind, tuple[Any, Script]] = {}
-        self._setups: dict[PassFeatures, dict[Hashable, _Setup]] = {}
+        self._setups: dict[tuple[PassFeatures, float], dict[Hashable, _Setup]] = {}
         self._starts: list[int] = []  # in the lists, of each batch and of what follows the last
         self._slot_tables: dict[tuple[Placement, int], SlotTable] = {}
 
@@ -81,7 +89,7 @@ class DrawList:
         if self._versions[0] != channel.version:
             self._setups = {}
         key, script = self._scripts.get(features.kind, (None, None))
-        if script is None or key != (features, drawing.texture_keys):
+        if script is None or script.is_partial or key != (features, drawing.texture_keys):
             script = self._encode(residency, batches, drawing)
             self._scripts[features.kind] = (features, drawing.texture_keys), script
         self._versions = channel.version, residency.geometry.version
@@ -123,7 +131,8 @@ class DrawList:
         script, pool, most = Script(), residency.geometry, self._channel.profile.flush_triangles
         roots: dict[Placement, tuple[int, int]] = {}
         images, pixels_of, queued = residency.textures.held, drawing.pixels_of, 0
-        setups, last = self._setups.setdefault(drawing.features, {}), None
+        setups, last = self._setups.setdefault((drawing.features, drawing.view.scale), {}), None
+        clouds = None
         if len(setups) > 4 * len(batches) + 64:
             setups.clear()
         for number, batch in enumerate(batches):
@@ -153,7 +162,13 @@ class DrawList:
             topology = setup.topology
             firsts = pool.first_shared if setup.may_share_corners else pool.first_index
             record = batch.shift | reads << 8, gpu.stride
-            if mode is DrawMode.INSTANCED:
+            if setup.edge_state:  # so that the faces beside an edge never cover it
+                script.commands.append(("depth_bias", (edge_width(drawing.view.scale),)))
+            if setup.is_cloud:
+                clouds = clouds or CloudDraws(residency, batches, drawing.view, drawing.viewpoint)
+                start = 0 if batch.rows is None else self._starts[number]
+                counts = clouds.draw(script, batch, start, record), 0
+            elif mode is DrawMode.INSTANCED:
                 counts = self._instanced(script, residency, batch, topology, firsts, record, number)
             elif mode is DrawMode.MERGED:
                 counts = self._merged(script, residency, batch, topology, firsts, record)
@@ -161,6 +176,10 @@ class DrawList:
                 counts = self._pulled(script, residency, batch, record, number)
             else:
                 counts = _streamed(script, gpu, np.asarray(batch.rows), topology, record)
+            if setup.edge_state:
+                script.commands.append(("depth_bias", (0,)))
+                last = setup.edge_state
+                draw_edges(script, residency, batch, last, edge_width(drawing.view.scale))
             script.instances += batch.instances
             script.vertices += counts[0]
             script.triangles += counts[1] * setup.is_surface
@@ -204,13 +223,17 @@ class DrawList:
             source.size >= HUGE_FROM or features.tiles is not None,
             self._channel.profile.tuned_triangles,
         )
-        is_heavy = bool(tuned and source.count * source.items.triangles.item(leaf) >= tuned)
+        traits = source.items.traits.item(leaf)
+        size = len(part.geometry.indices) if traits & CLOUD else source.items.triangles.item(leaf)
+        is_heavy = bool(tuned and source.count * size >= tuned)
         fixed = reads if is_huge or is_heavy else None
         faces = Faces.SMOOTH if is_pulled else gpu.storage.faces.item(leaf)
         one_color = batch.uniform and part.geometry.colors is None and not reads & Reads.TINT
         variant = Variant(features, fixed, is_heavy > is_huge, faces, varied, is_pulled)
         light = drawing.light if one_color and is_matte(part.material) else None
         variant = variant._replace(one_color=one_color, prelit=bool(light), clipped=batch.clipped)
+        if traits & CLOUD:
+            variant = variant._replace(squares=part.stroke * drawing.view.scale <= _ROUND_ABOVE)
         set_material(script, residency, part, variant, batch.flags, light)
         script.bind_texture(_RECORDS, gpu.records.id)
         if features.tiles:
@@ -221,12 +244,19 @@ class DrawList:
             script.bind_texture(UNIT_OF["materials"], gpu.materials.id)
         if source.items.traits[leaf] & POSED:
             script.bind_texture(UNIT_OF["poses"], gpu.poses.id)
+        edges = None
+        if traits & EDGED and features.kind is PassKind.COLOR:
+            lines, variant = Script(), variant._replace(faces=Faces.SMOOTH, edges=True)
+            set_material(lines, residency, part, variant, batch.flags)
+            edges = tuple(lines.state.items())
         return _Setup(
             tuple(script.state.items()),
             images_of(residency, part.material, features.kind),
             _POINTS if extras_of(part.geometry).topology == "points" else _TRIANGLES,
             not part.material.revision,  # a hook may move or colour each vertex by its own normal
             not part.stroke,
+            bool(traits & CLOUD),
+            edges,
         )
 
     def _bind_lists(self, script: Script, gpu: GpuInstances, batch: Batch) -> None:

@@ -3,7 +3,14 @@
 from collections.abc import Hashable
 from typing import Any
 
-from stillmesh.packet.layout import BLOCK_BINDINGS, BLOCKS, MAIN_CAMERA_ID, Blend, TargetKind
+from stillmesh.packet.layout import (
+    BLOCK_BINDINGS,
+    BLOCKS,
+    CUTS_BLOCK,
+    MAIN_CAMERA_ID,
+    Blend,
+    TargetKind,
+)
 from stillmesh.planning.batching.batch import Batch
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
@@ -131,6 +138,9 @@ class Encoder:
             self.residency, batches, drawing
         )
         known = self._set
+        if drawing.features.cuts and drawing.viewpoint:
+            planes = blocks.cuts_block(drawing.viewpoint.cuts, drawing.view)
+            self.upload_block(CUTS_BLOCK, drawing.view.origin.tobytes(), planes)
         self.channel.writer.draw_all(
             [command for key, command in script.opening.items() if known.get(key) != command[1]]
         )

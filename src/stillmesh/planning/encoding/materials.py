@@ -55,6 +55,8 @@ def set_material(
     blend, is_color = Blend.NONE, features.kind is PassKind.COLOR
     if is_color and (flags & FADED or material.traits & BLENDED):
         blend = Blend.ADD if material.traits & ADDITIVE else Blend.OVER
+    if variant.edges and material.params.edges:
+        blend = Blend.OVER if flags & FADED or material.params.edges[3] < 1 else Blend.NONE
     cull = not (material.params.double_sided or part.stroke or features.two_sided)
     script.set("state", None, (blend, cull, flags & MIRRORED, True, not blend))
     data = prelit(known.block, light) if light else known.block

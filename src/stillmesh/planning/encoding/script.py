@@ -22,8 +22,9 @@ class Script:
         self.commands: list[Command] = []
         self.state: dict[Hashable, tuple[Any, ...]] = {}  # as it is after them
         self.calls = self.instances = self.vertices = self.triangles = 0
+        self.is_partial = False  # whether it leaves out points that have yet to reach the host
         self._packed: list[Command] | None = None
-        self._values: tuple[int, ...] = ()
+        self.last_values: tuple[int, ...] = ()
 
     def set(self, name: str, slot: Hashable, fields: tuple[Any, ...]) -> None:
         key = name, slot
@@ -35,7 +36,7 @@ class Script:
             else:
                 self.commands.append((name, fields))
             if name == "use":
-                self._values = ()  # they belong to the program
+                self.last_values = ()  # they belong to the program
 
     def set_all(self, state: Iterable[tuple[tuple[str, Hashable], tuple[Any, ...]]]) -> None:
         """Take on the `state` of another script."""
@@ -47,8 +48,8 @@ class Script:
         self.set("bind_texture", unit, (unit, id, sampler))
 
     def values(self, *values: int) -> None:
-        if values != self._values:
-            self._values = values
+        if values != self.last_values:
+            self.last_values = values
             self.commands.append(("values", values))
 
     def draw(self, arena: int, topology: int, first: int, count: int, instances: int) -> None:

@@ -68,6 +68,8 @@ class PassFeatures(NamedTuple):
     sensors: Sensors = Sensors.NONE
     tiles: Tiles | None = None
     steered_suns: bool = False  # whether some follow a camera that a player moves
+    cuts: int = 0  # how many planes
+    eye_dome: bool = False
 
 
 class Reads:
@@ -90,16 +92,21 @@ class Variant(NamedTuple):
     one_color: bool = False  # whether no vertex and no instance has a colour of its own
     prelit: bool = False  # whether its material block is from `prelighting.py`
     clipped: bool = False  # to its tile
+    edges: bool = False  # whether it draws the edges of the triangles, not their faces
+    squares: bool = False  # whether its points are too small to be rounded
 
 
 def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, int]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
-    features, reads, _, faces, material_table, pulled, one_color, prelit, clipped = variant
+    features, reads, _, faces, material_table, pulled, one_color, prelit, clipped = variant[:9]
     color = features.kind is PassKind.COLOR
     lines = extras.topology == "lines"
-    lit = color and features.lit and params.lit and not part.stroke
-    blended = params.blend in ("alpha", "add")
+    cloud = extras.chunks is not None
+    has_normals = geometry.normals is not None and (cloud or not part.stroke)
+    lit = color and features.lit and params.lit and (has_normals or not part.stroke)
+    lit = lit and not variant.edges
+    blended = params.blend in ("alpha", "add") and not variant.edges
     maps = set(part.material.maps) if not lines else set()
     if not lit:
         maps &= {"texture"} if color or params.blend != "opaque" or hooks[1] else set()
@@ -134,8 +141,10 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "PULLED": pulled,
         "ONE_COLOR": one_color and not (per_vertex or hooks[0]),
         "PRELIT": prelit,
-        "FADE": blended or (color and (reads is None or bool(reads & Reads.FADED))),
-        "NORMALS": pulled or (geometry.normals is not None and not part.stroke),
+        "FADE": blended
+        or variant.edges
+        or (color and (reads is None or bool(reads & Reads.FADED))),
+        "NORMALS": pulled or has_normals,
         "SOLID_FACES": faces == Faces.SOLID and not hooks[0],
         "UVS": uvs,
         "HAS_UVS": uvs
@@ -143,6 +152,12 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         and (pulled or not (geometry.uvs is None and extras.second_uvs is None)),
         "LINES": lines,
         "POINTS": extras.topology == "points",
+        "CLOUD": cloud,
+        "SQUARES": variant.squares,
+        "EYE_DOME": cloud and features.eye_dome,
+        "EDGES": variant.edges,
+        "UNDER_EDGES": bool(features.log_depth and color and params.edges and not variant.edges),
+        "CUTS": features.cuts,
         "SKIN": bool(posed and posed.joints is not None and extras.joints is not None),
         "MORPH": bool(posed and extras.morph_positions is not None),
         "MASK": params.blend == "mask",
@@ -150,7 +165,7 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "PREMULTIPLIED": "texture" in maps and part.material.premultiplies,
         "CENTROID": bool(maps)
         and (features.centroid_for_masks if params.blend == "mask" else features.centroid),
-        "ADDITIVE": params.blend == "add",
+        "ADDITIVE": params.blend == "add" and not variant.edges,
         "LIT": lit,
         "LIT_PER_VERTEX": per_vertex,
         "SHADING": lit and not per_vertex,

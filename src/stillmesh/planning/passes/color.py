@@ -62,6 +62,7 @@ def draw_color(
     steered = context.viewpoint.steerable and has_following_sun(lighting)
     features = color_features(encoder, output, lighting, grid is not None)._replace(
         steered_suns=steered,
+        eye_dome=lighting.eye_dome > 0,
         log_depth=view.log_depth,
         shadow_taps=context.quality.shadow_taps if shadows else 0,
     )

@@ -70,6 +70,7 @@ class PassContext:
             _NO_CULLING if steerable else recording.culling,
             *(steerable, _LONGEST_LIST[output.delivery], sunlight),
             (output.delivery, output.samples, recording.transparency),
+            recording.cuts,
         )
         self.contents = tuple(
             (p.source, p.source.version, p.call, p.root_hash) for p in self.placements
@@ -91,7 +92,10 @@ class PassContext:
     def drawing(self, features: PassFeatures, sighting: Sighting | None = None) -> Drawing:
         """How to draw what the camera sees, or else what `sighting` does."""
         sighting = sighting or self.visibility.seen
-        return Drawing(sighting.view, features, self.pixels_of, sighting.needs.texture_keys)
+        viewpoint, keys = self.viewpoint, sighting.needs.texture_keys
+        if viewpoint.cuts:
+            features = features._replace(cuts=len(viewpoint.cuts))
+        return Drawing(sighting.view, features, self.pixels_of, keys, None, viewpoint)
 
 
 def find_visibility(

@@ -30,6 +30,10 @@ def draw_passes(
     picture = clear_picture(encoder, output, recording.background, together)
     for context in contexts:
         draw_shadows(encoder, output, context)
+        if context.lighting.eye_dome:
+            from stillmesh.planning.passes.eye_dome import draw_cloud_depth
+
+            draw_cloud_depth(encoder, output, context)
         draw_color(encoder, output, context, picture, bool(together))
         if context.annotations:
             from stillmesh.planning.passes.annotations import draw_annotations

@@ -1,6 +1,6 @@
 """The sensor pass.
 
-Reads: the colour pass's batches, less lines, points and additive surfaces.
+Reads: the colour pass's batches, less additive ones, and strokes other than `Points` and `Lines`.
 Writes: a target of ids, depths and perhaps normals.
 """
 
@@ -10,9 +10,9 @@ from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Sensors
 from stillmesh.planning.output import Output
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.recording.sealed import Recording
-from stillmesh.world.instances.facts import STROKE
+from stillmesh.world.instances.facts import SENSED, STROKE
 from stillmesh.world.instances.rows import FADED
-from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED
+from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, EDGED
 
 
 def sensors_with_color(
@@ -33,7 +33,7 @@ def sensors_with_color(
         return Sensors.NONE
     for batch in (batch for context in contexts for batch in context.visibility.batches):
         traits = batch.placement.source.items.traits[batch.leaf]
-        if batch.flags & FADED or traits & (STROKE | BLENDED):
+        if batch.flags & FADED or traits & (BLENDED | EDGED) or not _is_sensed(traits):
             return Sensors.NONE
     return wanted
 
@@ -52,11 +52,14 @@ def draw_sensors(encoder: Encoder, output: Output, contexts: list[PassContext]) 
         view, batches = context.visibility.view, context.visibility.batches
         encoder.begin(target, context.area, CLEAR_DEPTH)
         encoder.bind_camera(view, context.role)
-        unseen = STROKE | ADDITIVE
-        solid = [b for b in batches if not b.placement.source.items.traits[b.leaf] & unseen]
+        solid = [b for b in batches if _is_sensed(b.placement.source.items.traits[b.leaf])]
         drawing = context.drawing(PassFeatures(PassKind.SENSOR, log_depth=view.log_depth))
         if len(solid) == len(batches):  # the colour pass's lists serve again
             encoder.draw(batches, drawing, ("color", context.role))
         else:
             encoder.draw(solid, drawing, ("sensor", context.role))
     return target
+
+
+def _is_sensed(traits: int) -> bool:
+    return not traits & ADDITIVE and traits & (STROKE | SENSED) != STROKE

@@ -46,7 +46,13 @@ def draw_shadows(encoder: Encoder, output: Output, context: PassContext) -> None
     atlas.contents = {}
     for number, (cascade, casters) in enumerate(context.visibility.casters.items()):
         sunlight, programs = context.viewpoint.sunlight, encoder.residency.programs.version
-        setting = cascade, sunlight, programs, set(casters.needs.texture_keys)
+        setting = (
+            cascade,
+            sunlight,
+            programs,
+            set(casters.needs.texture_keys),
+            context.viewpoint.cuts,
+        )
         old = kept.get(number, _NOTHING)
         drawn = atlas.contents[number] = _Drawn(setting, casters.id, None)
         stays = old.setting == setting

@@ -9,6 +9,7 @@ from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities
 from stillmesh.packet.layout import MAIN_CAMERA_ID, PIXEL_LAYOUTS, TextureFormat
 from stillmesh.packet.writer import PacketWriter
+from stillmesh.planning.output import Delivery
 from stillmesh.planning.profile import profile_for
 from stillmesh.planning.stats import Stats
 
@@ -20,6 +21,8 @@ class HostChannel:
 
     writer: PacketWriter
     stats: Stats
+    delivery = Delivery.DIRECT
+    is_arriving = False  # whether the frame leaves points of a cloud to be sent with later ones
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities

@@ -2,18 +2,24 @@
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
-from stillmesh.packet.layout import VertexFormat
+from stillmesh.core.arrays import Array, ranges
+from stillmesh.packet.layout import MESH_FORMATS, VertexFormat
 from stillmesh.planning.residency.channel import HostChannel
 from stillmesh.planning.residency.geometry.arena import Arena
 from stillmesh.planning.residency.geometry.sharing import repeats_corners
-from stillmesh.planning.residency.geometry.vertices import VERTEX_TYPES, chunks, measure, pack, put
+from stillmesh.planning.residency.geometry.vertices import (
+    SEGMENT_ENDS,
+    SEGMENT_SIDES,
+    VERTEX_TYPES,
+    chunks,
+    measure,
+    pack,
+    put,
+    segment_indices,
+)
 from stillmesh.planning.sources.table import TableSource
 from stillmesh.recording.strokes import Strokes
-
-# A segment is a quad, and has a fifth vertex in the middle of its start if any segment is joined.
-_ENDS, _SIDES = np.array([0, 0, 1, 1, 0]), np.array([1, -1, 1, -1, 0], np.float32)
-_QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
+from stillmesh.world.materials.snapshot import EDGED
 
 
 class Stream:
@@ -21,7 +27,7 @@ class Stream:
 
     def __init__(self, channel: HostChannel) -> None:
         self._channel = channel
-        self._arenas = [Arena(channel, number) for number in VertexFormat]
+        self._arenas = [Arena(channel, number) for number in MESH_FORMATS]
         self._reset(0)
 
     def send_meshes(self, source: TableSource, immediate: Array, faces: Array) -> None:
@@ -37,9 +43,10 @@ class Stream:
             shares[drawn] = list(map(repeats_corners, geometries.values()))
         self._reset(source.size)
         formats, self.vertices, self.indices = sizes[item].T
-        for number in VertexFormat:
+        for number in MESH_FORMATS:
             rows = np.flatnonzero(drawn[item] & (formats == number))
-            arena, first_vertex = self._fit(number, rows), 0
+            has_edges = bool((source.items.traits[item[rows] * width] & EDGED).any())
+            arena, first_vertex = self._fit(number, rows, has_edges), 0
             for part in chunks(self.vertices[rows]):
                 some, items = rows[part], item[rows[part]]
                 packed = pack([geometries[n] for n in items.tolist()], number, some, shares[items])
@@ -47,6 +54,10 @@ class Stream:
                 indices = packed.indices + np.uint32(first_vertex)
                 self._write(arena, first_vertex, packed.vertices, int(self.first[some[0]]), indices)
                 first_vertex += len(packed.vertices)
+                if has_edges:
+                    edges = _edges(indices, self.indices[some])
+                    arena.write(True, int(self.first_edge[some[0]]), edges)
+                    self._channel.stats.immediate_bytes += edges.nbytes
 
     def send_strokes(self, strokes: Strokes, items: Array) -> None:
         self._reset(len(items))
@@ -79,12 +90,14 @@ class Stream:
 
     def _reset(self, rows: int) -> None:
         self.arena, self.first, self.indices, self.vertices = np.zeros((4, rows), np.int64)
+        self.first_edge = np.zeros(rows, np.int64)
 
-    def _fit(self, vertex_format: int, rows: Array) -> Arena:
+    def _fit(self, vertex_format: int, rows: Array, has_edges: bool = False) -> Arena:
         """Give rows their places, one after another, in the arena of their format."""
         arena, counts = self._arenas[vertex_format], self.indices[rows]
-        arena.fit(int(self.vertices[rows].sum()), int(counts.sum()))
+        arena.fit(int(self.vertices[rows].sum()), int(counts.sum()) * (3 if has_edges else 1))
         self.arena[rows], self.first[rows] = arena.id, np.cumsum(counts) - counts
+        self.first_edge[rows] = counts.sum() + 2 * self.first[rows]
         return arena
 
     def _write(
@@ -93,6 +106,13 @@ class Stream:
         arena.write(False, first_vertex, vertices)
         arena.write(True, first_index, indices)
         self._channel.stats.immediate_bytes += vertices.nbytes + indices.nbytes
+
+
+def _edges(indices: Array, counts: Array) -> Array:
+    """Two indices for each of `indices`, whose runs of `counts` are triangles where they can be."""
+    within = ranges(0 * counts, counts)
+    following = np.arange(len(indices)) + np.where(within % 3 == 2, -2, 1)
+    return np.column_stack([indices, indices.take(following, mode="clip")]).ravel()
 
 
 def _stroke_vertices(strokes: Strokes, vertex_format: int, points: Array, rows: Array) -> Array:
@@ -115,18 +135,9 @@ def _segments(
 ) -> tuple[Array, Array]:
     """Each vertex knows the other end and its own side, in its uvs."""
     size = 4 if previous is None else 5
-    own, other = firsts[:, None] + _ENDS[:size], firsts[:, None] + 1 - _ENDS[:size]
+    own, other = firsts[:, None] + SEGMENT_ENDS[:size], firsts[:, None] + 1 - SEGMENT_ENDS[:size]
     vertices = _stroke_vertices(strokes, VertexFormat.TEXTURED, own.ravel(), rows.repeat(size))
     uvs = np.empty((*own.shape, 4), np.float32)
-    uvs[..., :3], uvs[..., 3] = strokes.points.take(other, axis=0), _SIDES[:size]
+    uvs[..., :3], uvs[..., 3] = strokes.points.take(other, axis=0), SEGMENT_SIDES[:size]
     put(vertices, "uvs", uvs)
-    starts = np.arange(0, len(vertices), size, dtype=np.uint32)
-    indices = starts[:, None] + _QUAD
-    if previous is not None:
-        # A bevel on each side, from the end of the segment before; with none, it has no area.
-        ends, joined = starts[previous], previous != np.arange(len(starts))
-        left, right = np.where(joined, ends + 3, starts), np.where(joined, ends + 2, starts + 1)
-        indices = np.column_stack(
-            [indices, starts + 4, left, starts, starts + 4, right, starts + 1]
-        )
-    return vertices, indices.ravel()
+    return vertices, segment_indices(len(firsts), previous)

@@ -7,7 +7,7 @@ from stillmesh.core.boxes import place_boxes, union
 from stillmesh.core.tracking import new_id
 from stillmesh.planning.sources.source import HUGE_FROM, Source
 from stillmesh.recording.content import DrawTable
-from stillmesh.world.instances.facts import NESTED
+from stillmesh.world.instances.facts import NESTED, SENSED
 from stillmesh.world.instances.item_table import ItemTable
 from stillmesh.world.instances.rows import FADED, Rows, row_flags, same_rows
 
@@ -46,7 +46,7 @@ class TableSource(Source):
             self.rows, self.strokes, self.size = table.rows, table.strokes, len(table.rows)
             self.flags = row_flags(self.rows)
         self.count, self.rejected = self.size, 0
-        if self.items.any_traits & NESTED:
+        if self.items.any_traits & (NESTED | SENSED):
             item = self.placed_items()
             self.count = int(self.items.instances[item].sum())
             self.rejected = int(self.items.rejected[item].sum())

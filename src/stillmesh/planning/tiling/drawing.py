@@ -32,7 +32,7 @@ from stillmesh.recording.views.flattening import FlatTable
 from stillmesh.world.instances.facts import STROKE
 from stillmesh.world.lighting import has_following_sun
 from stillmesh.world.materials.pixels import PixelCell, Pixels
-from stillmesh.world.materials.snapshot import ADDITIVE
+from stillmesh.world.materials.snapshot import ADDITIVE, EDGED
 
 _ROLE = "tiles"
 
@@ -56,7 +56,9 @@ class TilePass(NamedTuple):
         if len(flat.views) > 1 << ROW_BITS:
             raise TooManyTiles(len(group.views) // 4)
         source.update(flat.table)
-        if source.items.any_traits & STROKE or any(map(_reads_its_pixel, flat.table.items.pages)):
+        if source.items.any_traits & (STROKE | EDGED) or any(
+            map(_reads_its_pixel, flat.table.items.pages)
+        ):
             raise TooManyTiles
         views, culling = TileViews(group.cameras, group.origin, size), group.recordings[0].culling
         seen = sight(source, flat.views, views, len(group.views), culling)

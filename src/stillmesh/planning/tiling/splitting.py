@@ -98,7 +98,7 @@ def casts_shadows(lighting: Lighting) -> bool:
 def _only_pass(recording: Recording, overlays: bool) -> RecordedPass | None:
     """The frame's one pass, unless the frame has something that tiles cannot draw."""
     passes = [each for each in recording.passes if not each.is_empty]
-    if len(passes) != 1 or (overlays and recording.overlays):
+    if len(passes) != 1 or recording.cuts or (overlays and recording.overlays):
         return None
     (recorded,) = passes
     calls = recorded.calls

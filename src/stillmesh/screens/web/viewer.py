@@ -45,6 +45,7 @@ class _ContextState:
         self.encoder = wire.PacketEncoder(0)
         self.reports: dict[int, ShaderReport] = {}
         self.planned: object = None  # what the last frame was made from
+        self.is_arriving = False  # whether that frame left part of a cloud for the next to send
         self.state: dict[str, Any] = {}  # what the page has been told
         self.prepared = 0  # the number of the last frame that was prepared
         self.planning_error = ""
@@ -127,6 +128,7 @@ class Viewer:
             if shown and size and self._needs_frame(context):
                 self._sent = serial = self._sent + 1
                 context.planned = shown.number, size, self._steering.moves
+                context.is_arriving = False
         if context.planner and reports:
             context.planner.take_reports(reports.values())
         if shown and size and serial:
@@ -167,7 +169,9 @@ class Viewer:
         return shown and (shown.number, self._size, self._steering.moves)
 
     def _needs_frame(self, context: _ContextState) -> bool:
-        return self._has_room() and self._wanted() not in (None, context.planned)
+        wanted = self._wanted()
+        is_stale = wanted != context.planned or context.is_arriving
+        return self._has_room() and wanted is not None and is_stale
 
     def _send_frame(
         self, context: _ContextState, shown: "SharedFrame", output: Output, serial: int
@@ -187,6 +191,7 @@ class Viewer:
             self._send(context.encoder.encode({**note, "epoch": self._epoch}, packet))
             return
         context.planning_error, stats.gpu_ms = "", context.gpu_ms
+        context.is_arriving = bool(context.planner and context.planner.is_arriving)
         self._session.stats = stats
         note.update(epoch=self._epoch, size=output.size, **self._news(context))
         note["counters"] = counters.attributes(stats, shown.number)

@@ -2,7 +2,11 @@
 //
 // A record is up to five texels: translation and tint; three columns, the first with the item's
 // number; the rest of a float64 translation, and the id.
+#ifdef SM_CLOUD
+const uint sm_a_slot = 0u;
+#else
 SM_AT_SLOT in uint sm_a_slot;
+#endif
 uniform usampler2D sm_records;
 uniform usampler2D sm_list;
 uniform usampler2D sm_order; // a scene's rows by their place in space; all ones where there is none

@@ -62,6 +62,9 @@ centroid SM_VARYING float sm_v_inner_one;
 #ifdef SM_STROKE
 flat SM_VARYING vec2 sm_v_stroke; // its width in pixels, and the result of sm_lift
 #endif
+#ifdef SM_CUTS
+SM_VARYING vec4 sm_v_cuts[(SM_CUTS + 3) / 4]; // how far past each plane
+#endif
 #ifdef SM_MATERIAL_TABLE
 // These stand in for the members of the Material block.
 #define sm_emissive sm_v_emissive

@@ -10,13 +10,18 @@ from typing import Any
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.world.materials.snapshot import CASTS, OCCLUDES
+from stillmesh.world.materials.snapshot import CASTS, EDGED, OCCLUDES
 
 # Traits, beyond those of `materials/snapshot.py`. LARGE and LOOSE are of nested things that have a
 # hierarchy, and whose box has room to spare. FLAT meshes have no normals.
 STROKE, UNMERGEABLE, POSED, CHAIN, NESTED, LARGE, LOOSE, FLAT = (1 << bit for bit in range(7, 15))
-MATERIAL_TRAITS = STROKE - 1
-NOT_FOR_STROKES = CASTS | OCCLUDES
+# SENSED strokes are `Points` and `Lines`, and a CLOUD is the former. WIDE ones are of more than
+# `NARROW_STROKE` logical pixels. Something nested is SENSED or WIDE if anything within it is.
+SENSED, WIDE, CLOUD = (1 << bit for bit in range(25, 28))
+NARROW_STROKE, WIDEST_STROKE = 2.0, 255.0
+INHERITED = LOOSE | SENSED | WIDE
+MATERIAL_TRAITS = STROKE - 1 | EDGED
+NOT_FOR_STROKES = CASTS | OCCLUDES | EDGED
 
 FACTS = np.dtype(
     [

@@ -9,11 +9,15 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.tracking import new_id, snapshot_of
 from stillmesh.world.instances.facts import (
     CHAIN,
+    CLOUD,
     FLAT,
+    NARROW_STROKE,
     NOT_FOR_STROKES,
     POSED,
+    SENSED,
     STROKE,
     UNMERGEABLE,
+    WIDE,
     pack_facts,
     unpack_facts,
 )
@@ -51,7 +55,7 @@ class Deformation(NamedTuple):
 class Part:
     """One geometry with one material."""
 
-    __slots__ = ("deformation", "geometry", "key", "layout", "material", "stroke")
+    __slots__ = ("budget", "deformation", "geometry", "key", "layout", "material", "stroke")
 
     def __init__(
         self,
@@ -59,6 +63,7 @@ class Part:
         material: MaterialSnapshot | None = None,
         deformation: Deformation | None = None,
         stroke: float = 0.0,
+        budget: int = 0,
     ) -> None:
         self.geometry = geometry
         self.material = material = material or _DEFAULT
@@ -66,7 +71,7 @@ class Part:
         extras, traits, triangles = extras_of(geometry), material.traits, len(geometry.indices)
         layout = (geometry.normals is None) | (geometry.uvs is None) << 1
         traits |= FLAT * (layout & 1)
-        drawn = geometry.id if triangles else 0
+        drawn, serial = geometry.id if triangles else 0, 0
         if extras is not NO_EXTRAS:
             stroke = stroke or _STROKES[extras.topology]
             layout |= (extras.second_uvs is None) << 2 | (extras.joints is None) << 3
@@ -74,6 +79,11 @@ class Part:
             if stroke:
                 traits, triangles = traits & ~NOT_FOR_STROKES | STROKE, 0
                 layout |= int(_STROKES[extras.topology]) << 4 | (stroke == OWN_WIDTHS) << 6
+            if extras.is_sensed:  # which share a call only at one width and budget
+                serial = hash((stroke, budget)) & (1 << 40) - 1
+                layout |= serial << 20 | 1 << 19 | extras.is_strip << 18
+                traits |= SENSED | WIDE * (stroke > NARROW_STROKE)
+                traits |= (CLOUD | UNMERGEABLE) * (extras.chunks is not None)
             if extras.morph_positions is not None:  # each has a texture of its own to bind
                 traits |= UNMERGEABLE
                 layout |= 1 << 9
@@ -82,6 +92,7 @@ class Part:
             layout |= 1 << 7 | (deformation.joints is None) << 8
         self.stroke = stroke  # the width of lines or points in logical pixels; 0 for triangles
         self.layout = layout
+        self.budget = budget  # the most points to draw in a view; 0 for all
         self.key = pack_facts(
             *(deformation.box if deformation else box_of(geometry)),
             *origin_of(geometry),
@@ -94,8 +105,8 @@ class Part:
             traits,
             triangles,
             1,
-            0,
-            new_id() if deformation else 0,
+            extras.left_out,
+            new_id() if deformation else serial,
         )
 
     @property
@@ -111,10 +122,10 @@ class Part:
         return box
 
     def with_material(self, material: MaterialSnapshot) -> "Part":
-        return Part(self.geometry, material, self.deformation, self.stroke)
+        return Part(self.geometry, material, self.deformation, self.stroke, self.budget)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Part, (self.geometry, self.material, self.deformation, self.stroke)
+        return Part, (self.geometry, self.material, self.deformation, self.stroke, self.budget)
 
 
 class LodThresholds(NamedTuple):
@@ -138,9 +149,11 @@ class LodChain:
         filled = [part for part in levels if len(part.geometry.indices)] or levels[:1]
         boxes = np.array([part.box for part in filled])
         self.box = (*boxes[:, :3].min(axis=0).tolist(), *boxes[:, 3:].max(axis=0).tolist())
-        *_, drawn, style, numbers, layout, traits, triangles, _, _, _ = unpack_facts(filled[0].key)
+        *_, drawn, style, numbers, layout, traits, triangles, _, gaps, _ = unpack_facts(
+            filled[0].key
+        )
         serial = hash(b"".join([repr(lod).encode(), *(part.key for part in levels)]))
-        counts = drawn, style, numbers, layout, traits | CHAIN, triangles, 1, 0, serial
+        counts = drawn, style, numbers, layout, traits | CHAIN, triangles, 1, gaps, serial
         self.key = pack_facts(*self.box, *origin_of(levels[0].geometry), 0.0, 1.0, *counts)
 
     def with_material(self, material: MaterialSnapshot) -> "LodChain":

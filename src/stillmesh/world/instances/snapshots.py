@@ -12,8 +12,8 @@ from stillmesh.core.checks import require_type
 from stillmesh.core.tracking import Tracked, new_id, snapshot_of
 from stillmesh.errors import LimitError
 from stillmesh.world.instances.facts import (
+    INHERITED,
     LARGE,
-    LOOSE,
     NESTED,
     facts_of,
     pack_facts,
@@ -125,7 +125,7 @@ class Group(Assembly):
         return nested_key(
             union(place_boxes(boxes, rows.linear, rows.translation)),
             float(stretch.max()),
-            traits | int(np.bitwise_or.reduce(own["traits"])) & LOOSE,
+            traits | int(np.bitwise_or.reduce(own["traits"])) & INHERITED,
             int(own["instances"][item].sum()),
             rejected,
         )

@@ -49,6 +49,8 @@ class Material(Tracked[MaterialSnapshot]):
             `emissive_texture`. It is black by default, or white where there is a texture.
         shader: Custom GLSL hooks.
         uniforms: Numbers, vectors, matrices and textures for the hooks, by name.
+        edges: The colour in which to draw the edges of the triangles over them, unlit and one
+            logical pixel wide; or None.
     """
 
     color: ColorLike = (1.0, 1.0, 1.0, 1.0)
@@ -72,6 +74,7 @@ class Material(Tracked[MaterialSnapshot]):
     emissive_texture: Texture | None = None
     shader: Shader | None = None
     uniforms: Mapping[str, Any] = _NO_UNIFORMS
+    edges: ColorLike | None = None
 
     def __post_init__(self) -> None:
         """Check the fields that were given. The others are read from the class."""
@@ -157,6 +160,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "emissive": lambda color, name: None if color is None else parse_color(color, name),
     "emissive_strength": partial(as_number, low=0),
     **dict.fromkeys(MAPS, _as_texture),
+    "edges": lambda color, name: None if color is None else parse_color(color, name),
     "shader": _as_shader,
     "uniforms": lambda given, _: Uniforms({} if given is None else given),
 }

@@ -18,6 +18,7 @@ MAPS = (
 )
 # Traits: what culling and ordering need to know of a material, as bits.
 BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, OCCLUDES, TEXTURED, HOOKED = (1 << bit for bit in range(7))
+EDGED = 1 << 24
 # Colour; emissive colour and alpha cut-off; metallic, roughness, and the strengths of normals and
 # occlusion; sheen and emissive strength. Colours are sRGB.
 NUMBERS = struct.Struct("16d")
@@ -40,6 +41,7 @@ class MaterialParams(NamedTuple):
     emissive_strength: float
     normal_strength: float
     occlusion_strength: float
+    edges: Rgba | None
 
 
 class MaterialSnapshot:
@@ -91,6 +93,8 @@ class MaterialSnapshot:
         if maps or revision:
             images = [(n, t.cell.id, *t.sampling) for n, t in (*maps.items(), *samplers.items())]
             style += f"{images}{revision and revision.id}{values}"
+        if own.edges:
+            style += str(own.edges)
         self.style = style
         self.key = self.numbers + style.encode()
         self.traits = (
@@ -101,6 +105,7 @@ class MaterialSnapshot:
             | OCCLUDES * (own.blend == "opaque" and not revision)
             | TEXTURED * bool(maps or samplers)
             | HOOKED * bool(revision)
+            | EDGED * bool(own.edges)
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

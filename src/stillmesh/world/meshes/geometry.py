@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stillmesh.algorithms.chunking import Chunks
 from stillmesh.core.arrays import Array, Vector, read_only, read_only_copy
 from stillmesh.core.checks import as_numbers, require_finite
 from stillmesh.core.color import check_colors
@@ -32,6 +33,14 @@ class Extras:
     morph_positions: Array | None = None  # (targets, V, 3) offsets
     morph_normals: Array | None = None
     origin: Vector | None = None  # overrides the choice of `Geometry._origin`
+    # The rest is of `Points` and `Lines`, whose positions need not all be finite.
+    is_sensed: bool = False  # whether it is one of those, which enter depth, ids and `pick`
+    left_out: int = 0  # points or segments that are not finite, and so not among the indices
+    color: Array | None = None  # the one for all that it was made with
+    is_strip: bool = False
+    chunks: Chunks | None = None
+    chunk_extent: float = 0.0  # the sum of their sides, when they were made
+    intensities: Array | None = None  # (V,) as a scanner recorded them
 
     @property
     def deforms(self) -> bool:
@@ -87,7 +96,7 @@ class Geometry:
         uvs: ArrayLike | None = None,
         _extras: Extras = NO_EXTRAS,
     ) -> None:
-        points, box = _check_positions(positions)
+        points, box = _check_positions(positions, _extras.is_sensed)
         count = len(points)
         self._fill(
             points,
@@ -173,7 +182,7 @@ def revised(old: Geometry, extras: Extras | None = None, **arrays: Any) -> Geome
     positions, indices, normals, colors, uvs = arrays_of(old)
     extras, box = extras or old._extras, old._box
     if "positions" in arrays:
-        positions, box = _check_positions(arrays["positions"])
+        positions, box = _check_positions(arrays["positions"], extras.is_sensed)
     count = len(positions)
     if count != len(old.positions):
         kept = {"indices": indices, "normals": normals, "colors": colors, "uvs": uvs}
@@ -217,7 +226,16 @@ def end_lease(geometry: Geometry) -> None:
     object.__setattr__(geometry, "_lease", Lease())
 
 
-def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
+def finite_rows(positions: Array) -> Array | None:
+    """A mask of the finite ones among (N, 3) positions, or None if all are."""
+    if np.isfinite(positions.min(initial=0)) and np.isfinite(positions.max(initial=0)):
+        return None
+    x, y, z = np.isfinite(positions).T
+    mask: Array = x & y & z
+    return mask
+
+
+def _check_positions(positions: ArrayLike, may_have_gaps: bool) -> tuple[Array, tuple[float, ...]]:
     given = as_numbers(positions, "positions")
     if given.size == 0:
         return read_only(np.empty((0, 3), np.float32)), (0.0,) * 6
@@ -229,8 +247,12 @@ def _check_positions(positions: ArrayLike) -> tuple[Array, tuple[float, ...]]:
     narrow = given.itemsize <= (4 if given.dtype.kind == "f" else 2)
     points = read_only_copy(given, np.float32 if narrow else np.float64)
     box = _box_around(points)
+    if may_have_gaps and not all(map(math.isfinite, box)):
+        finite = points[finite_rows(points)]
+        box = _box_around(finite) if len(finite) else (0.0,) * 6
     if not sum(map(abs, box)) < _LARGEST:
-        require_finite(points, "positions")
+        if not may_have_gaps:
+            require_finite(points, "positions")
         raise ValueError(f"positions reach {max(map(abs, box)):g}, past float32. Scale them down.")
     return points, box
 

@@ -102,7 +102,7 @@ class Lod(Tracked[LodChain]):
                 if moved is None or origin_of(moved) != origin:
                     moved = Geometry(*arrays_of(source), replace(extras_of(source), origin=origin))
                 self._moved[source.id] = moved
-                parts[level] = Part(moved, part.material)
+                parts[level] = Part(moved, part.material, None, part.stroke, part.budget)
         return parts
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -86,10 +86,20 @@ def writable(geometry: Geometry) -> MeshData:
     return data
 
 
+def changes_of(data: MeshData) -> tuple[Geometry, dict[str, Any]]:
+    """The geometry behind `data`, and by name the arrays that were read or replaced."""
+    own = vars(data)
+    return own["_geometry"], {name: own[name] for name in _NAMES if name in own}
+
+
+def note_edits(old: Geometry, new: Geometry) -> None:
+    """Let screens that hold `old` make `new` out of it."""
+    set_edits(new, _edits(old, new))
+
+
 def edited(data: MeshData) -> Geometry:
     """What the geometry behind `data` has become."""
-    own = vars(data)
-    old, arrays = own["_geometry"], {name: own[name] for name in _NAMES if name in own}
+    own, (old, arrays) = vars(data), changes_of(data)
     count = len(as_numbers(arrays.get("positions", old.positions), "positions"))
     extras = extras_of(old)
     if count != len(old.positions):
@@ -104,7 +114,7 @@ def edited(data: MeshData) -> Geometry:
         if kept and np.array_equal(indices.ravel(), np.arange(len(old.positions))):
             arrays["indices"] = None  # a list of separate triangles stays one
     new = own["_geometry"] = revised(old, extras, **arrays)
-    set_edits(new, _edits(old, new))
+    note_edits(old, new)
     return new
 
 
@@ -118,7 +128,8 @@ def _edits(old: Geometry, new: Geometry) -> tuple[Edit, ...]:
             before is None
             or after is None
             or (before.shape, before.dtype) != (after.shape, after.dtype)
-            or np.count_nonzero(differs := before != after) > max(before.size // 4, 64)
+            or np.count_nonzero(differs := _differing(before, after, old))
+            > max(before.size // 4, 64)
         ):
             return ()
         else:
@@ -138,3 +149,10 @@ def _edits(old: Geometry, new: Geometry) -> tuple[Edit, ...]:
             Edit(older.ancestor, next(both), next(both), older.shading or edits[0].shading)
         )
     return tuple(edits)
+
+
+def _differing(before: Array, after: Array, old: Geometry) -> Array:
+    differs: Array = before != after
+    if extras_of(old).left_out:  # a gap that stays one is no change, though NaN equals nothing
+        differs &= (before == before) | (after == after)
+    return differs

@@ -9,7 +9,7 @@ from stillmesh.core.boxes import place_boxes, union
 from stillmesh.world.instances.part import Item, Part
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Group
-from stillmesh.world.meshes.geometry import box_of
+from stillmesh.world.meshes.geometry import box_of, extras_of
 from stillmesh.world.models.deforming import deformed_positions
 
 _VERTICES_AT_ONCE = 1 << 18
@@ -72,6 +72,8 @@ def _placed_boxes(part: Part, rows: Rows) -> Array:
         points = deformed_positions(part.geometry, *part.deformation[1:])
     elif linear is None or (np.count_nonzero(linear, axis=1) == 1).all():  # a box stays a box
         return place_boxes(np.array(box_of(part.geometry))[:, None], linear, rows.translation)
+    if extras_of(part.geometry).left_out:
+        points = points[part.geometry.indices.ravel()]
     columns = np.ascontiguousarray(points.T, np.float64)
     linear = rows.column("linear").astype(np.float64)
     boxes = np.empty((6, len(rows)))

@@ -1,7 +1,7 @@
 """Several meshes that are drawn as one thing."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any, TypeAlias, cast
@@ -214,7 +214,9 @@ class Model(Tracked[RestPose]):
 
         @cache
         def restyle(mesh: Mesh) -> Mesh:
-            return mesh_from(mesh.geometry, dataclasses.replace(mesh.material, **values))
+            own = mesh.copy()
+            own.material = dataclasses.replace(mesh.material, **values)
+            return own
 
         return self._with_leaves(
             [map_meshes(x, restyle) if isinstance(x, Lod) else restyle(x) for x in self._leaves]
@@ -311,6 +313,11 @@ def assemble_model(
     model._assemble(leaves, rig, animations)
     set_cameras_and_lights(model, cameras, lights)
     return model
+
+
+def with_meshes(model: Model, change: Callable[[Mesh], Mesh]) -> Model:
+    """The same model, with what `change` returns in place of each mesh that is not in a chain."""
+    return model._with_leaves([change(x) if isinstance(x, Mesh) else x for x in model._leaves])
 
 
 def set_cameras_and_lights(

@@ -4,7 +4,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, grown
 from stillmesh.core.boxes import apply_linear
-from stillmesh.world.instances.facts import NESTED, facts_of, unpack_facts
+from stillmesh.world.instances.facts import NESTED, SENSED, facts_of, unpack_facts
 from stillmesh.world.instances.item_pages import FrozenItems, ItemPages
 from stillmesh.world.instances.part import Item
 from stillmesh.world.instances.rows import Rows
@@ -153,7 +153,7 @@ class RowStore:
         self._unread = {}
         self._centers[:, indices] = (facts["box"][:, :3] + facts["box"][:, 3:]).T / 2
         self._extra[:, indices] = facts["instances"] - 1, facts["rejected"]
-        self._nests = self._nests or bool((facts["traits"] & NESTED).any())
+        self._nests = self._nests or bool((facts["traits"] & (NESTED | SENSED)).any())
 
     def _fit_hull(self, index: int, old: tuple[float, ...], box: tuple[float, ...]) -> None:
         if box == old:

@@ -9,7 +9,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import place_boxes, union
-from stillmesh.world.instances.facts import LARGE, LOOSE, facts_of, padded_boxes
+from stillmesh.world.instances.facts import INHERITED, LARGE, LOOSE, facts_of, padded_boxes
 from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.posed import JoinedItems
 from stillmesh.world.instances.rows import Rows
@@ -70,7 +70,7 @@ class SceneSnapshot(Assembly):
         if self.rows.slots <= LARGE_ABOVE:
             return self.flattened().key
         with borrowed_index(self) as index:
-            traits = LARGE | LOOSE * index.loose | index.items.any_traits & LOOSE
+            traits = LARGE | LOOSE * index.loose | index.items.any_traits & INHERITED
             stretch = index.items.most_stretch * index.most_stretch
             return nested_key(index.box, stretch, traits, index.count, self.rejected)
 

@@ -24,6 +24,7 @@ class Arena:
         if not vertices:
             return self.delete()
         sizes = list(map(_fitted, self._sizes, (vertices * self.stride, 4 * indices)))
+        sizes[1] *= indices > 0
         if sizes != self._sizes:
             self.id, self._sizes = self.id or self._channel.new_id(), sizes
             self._channel.writer.resource("arena", self.id, self._format, *sizes)

@@ -28,7 +28,9 @@ def make_patch(
     geometry: Geometry, edit: Edit, vertex_format: int, slot: int, shares: bool, faces: int
 ) -> Patch | None:
     """`faces` is that of the ancestor. None if the result would differ from a whole upload's."""
-    if extras_of(geometry).topology == "lines" or (shares and len(edit.triangles)):
+    if extras_of(geometry).topology == "lines":
+        return _patch_of_lines(geometry, edit, vertex_format, slot)
+    if shares and len(edit.triangles):
         return None
     vertex_runs, vertices = spanning_runs(edit.vertices, _GAP_WORTH_SKIPPING)
     (starts, counts), triangles = spanning_runs(edit.triangles, _GAP_WORTH_SKIPPING)
@@ -51,6 +53,23 @@ def make_patch(
         geometry.indices[triangles].ravel(),
         faces,
     )
+
+
+def _patch_of_lines(lines: Geometry, edit: Edit, vertex_format: int, slot: int) -> Patch | None:
+    """Each segment has vertices of its own, so those with a changed end are packed again."""
+    extras, changed = extras_of(lines), np.zeros(len(lines.positions), bool)
+    changed[edit.vertices] = True
+    may_open_or_close = extras.is_strip and changed[lines.indices[[0, -1], [0, 1]]].any()
+    if len(edit.triangles) or may_open_or_close or extras.deforms:
+        return None
+    first, second = changed[lines.indices].T
+    (starts, counts), segments = spanning_runs(np.flatnonzero(first | second), 1)
+    some = lines.indices[segments if len(segments) else [0]]
+    subset = _subset(lines, distinct(some.ravel()), some)
+    packed = pack([subset], vertex_format, np.array([slot]), np.array([False]))
+    size, none = 4 + extras.is_strip, packed.indices[:0]
+    vertices = packed.vertices[: size * len(segments)]
+    return Patch((starts * size, counts * size), vertices, (none, none), none, Faces.SMOOTH)
 
 
 def _subset(geometry: Geometry, used: Array, primitives: Array) -> Geometry:

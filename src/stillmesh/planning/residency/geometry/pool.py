@@ -8,10 +8,12 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, grown, ranges
 from stillmesh.core.tracking import Lease
-from stillmesh.packet.layout import VERTEX_STRIDES, TextureFormat
+from stillmesh.packet.layout import MESH_FORMATS, VERTEX_STRIDES, TextureFormat
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.geometry.allocator import RangeAllocator
 from stillmesh.planning.residency.geometry.arena import Arena
+from stillmesh.planning.residency.geometry.clouds import GpuCloud
+from stillmesh.planning.residency.geometry.edges import EdgeFinder
 from stillmesh.planning.residency.geometry.patching import Patch, make_patch
 from stillmesh.planning.residency.geometry.sharing import repeats_corners
 from stillmesh.planning.residency.geometry.vertices import (
@@ -37,7 +39,15 @@ _GIVEN_COLUMNS = (
     "triangles",
     "bytes",
 )
-_FOUND_COLUMNS = ("first_vertex", "first_index", "first_shared", "faces", "mended")
+_FOUND_COLUMNS = (
+    "first_vertex",
+    "first_index",
+    "first_shared",
+    "faces",
+    "mended",
+    "first_edge",
+    "edges",
+)
 
 
 class PendingUpload(NamedTuple):
@@ -56,7 +66,7 @@ class PendingUpload(NamedTuple):
         vertex_format, vertices, indices = measure(geometry)
         extras = extras_of(geometry)
         copies = 1
-        if instances >= CROWD and vertices <= TINY_VERTICES and not extras.deforms:
+        if instances >= CROWD and vertices <= TINY_VERTICES and not extras.deforms and indices:
             copies = min(_MOST_COPIES, _VERTICES_PER_INSTANCE // vertices)
         shares = shares_corners and repeats_corners(geometry)
         size = copies * (vertices * VERTEX_STRIDES[vertex_format] + 4 * indices * (1 + shares))
@@ -88,13 +98,17 @@ class GeometryPool:
     faces: Array
     shares: Array  # whether its triangles are turned so that they could share corners
     mended: Array  # whether it has normals that were made up from its faces
+    first_edge: Array
+    edges: Array  # how many indices draw its edges; 0 until a material asks for them
 
     def __init__(self, channel: HostChannel) -> None:
         self.slot_of: dict[int, int] = {}
         self.resident_bytes = 0
         self.version = 0  # rises when a slot loses its geometry
         self.drawn = np.zeros(1)  # by slot: the last frame that drew it
-        self.arenas = [Arena(channel, number) for number in range(len(VERTEX_STRIDES))]
+        self.arenas = [Arena(channel, number) for number in MESH_FORMATS]
+        self.clouds: dict[int, GpuCloud] = {}  # by slot; they are in no shared arena
+        self._edge_finder = EdgeFinder()
         self.morphs: dict[int, DataTexture] = {}
         self._channel = channel
         self._fitted = 0  # the version at which the arenas were last fitted
@@ -118,8 +132,10 @@ class GeometryPool:
             self.free(slots[self.drawn[slots] != self._channel.frame])
 
     def free(self, slots: Array) -> None:
+        for slot in slots[self.edges[slots] > 0].tolist():
+            self._drop_edges(slot)
         formats = self.format[slots]
-        for kind in set(formats.tolist()):
+        for kind in set(formats.tolist()).intersection(MESH_FORMATS):
             own, (vertex_space, index_space) = slots[formats == kind], self._space[kind]
             vertex_space.free_all(self.first_vertex[own], self.vertices[own] * self.copies[own])
             seconds = own[self.first_shared[own] != self.first_index[own]]
@@ -132,6 +148,8 @@ class GeometryPool:
             del self.slot_of[id]
             if slot in self.morphs:
                 self.morphs.pop(slot).delete()
+            if slot in self.clouds:
+                self.clouds.pop(slot).arena.delete()
             self._watches[slot] = None
             self._unleased.discard(slot)
             self._free_slots.append(slot)
@@ -157,6 +175,28 @@ class GeometryPool:
                 geometries = [pending[n].geometry for n in which[part].tolist()]
                 self._send(arena, geometries, slots[which[part]], copy[part])
 
+    def add_edges(self, slot: int, geometry: Geometry) -> None:
+        """Send the indices that draw a geometry's edges, unless the host has them."""
+        if self.edges[slot]:
+            return
+        edges, kind = self._edge_finder.edges_of(geometry.indices), self.format[slot]
+        moves = self.first_vertex[slot] + self.vertices[slot] * np.arange(self.copies[slot])
+        indices = (edges + moves.astype(np.uint32)[:, None]).ravel()
+        vertex_space, index_space = self._space[kind]
+        self.first_edge[slot], self.edges[slot] = index_space.allocate(len(indices)), len(edges)
+        self.arenas[kind].fit(vertex_space.top, index_space.top)
+        self.arenas[kind].write(True, self.first_edge.item(slot), indices)
+        self.bytes[slot] += indices.nbytes
+        self.resident_bytes += indices.nbytes
+        self._channel.stats.geometry_bytes += indices.nbytes
+
+    def _drop_edges(self, slot: int) -> None:
+        if count := self.edges.item(slot) * self.copies.item(slot):
+            self._space[self.format[slot]][1].free(self.first_edge.item(slot), count)
+            self.edges[slot] = 0
+            self.bytes[slot] -= 4 * count
+            self.resident_bytes -= 4 * count
+
     def patch(self, pending: list[PendingUpload], recorded: list[Array]) -> list[PendingUpload]:
         """Make edited geometries out of ancestors that the host can spare, and return the rest.
 
@@ -175,18 +215,32 @@ class GeometryPool:
                 is_alive and any(edit.ancestor in ids for ids in recorded)
             ):
                 continue
+            if slot in self.clouds:
+                if len(edit.triangles):  # its points are in another order
+                    continue
+                self._take_over(slot, geometry)
+                self.clouds[slot].patch(geometry, edit)
+                return True
             patch = make_patch(geometry, edit, upload.format, slot, upload.shares, self.faces[slot])
             if patch:
                 self._apply(patch, slot, geometry)
                 return True
         return False
 
-    def _apply(self, patch: Patch, slot: int, geometry: Geometry) -> None:
+    def _take_over(self, slot: int, geometry: Geometry) -> None:
+        """Give an ancestor's slot to a geometry that is about to be patched into it."""
         del self.slot_of[int(self.geometry[slot])]
         self._unleased.discard(slot)
         self._watch(slot, geometry)
-        self.geometry[slot], self.faces[slot] = geometry.id, patch.faces
+        self.geometry[slot] = geometry.id
         self.drawn[slot], self.version = self._channel.frame, self.version + 1
+        self._channel.stats.mesh_uploads += 1
+
+    def _apply(self, patch: Patch, slot: int, geometry: Geometry) -> None:
+        self._take_over(slot, geometry)
+        self.faces[slot] = patch.faces
+        if len(patch.indices):
+            self._drop_edges(slot)
         if self.first_shared[slot] != self.first_index[slot]:
             # The second run may use a vertex that has changed. The first gives the same picture.
             # The room stays in `bytes`, since a whole upload would take it again.
@@ -200,7 +254,6 @@ class GeometryPool:
         indices = patch.indices + np.uint32(first_vertex)
         arena.write_pieces(True, self.first_index[slot] + starts, counts, indices)
         self._channel.stats.geometry_bytes += patch.vertices.nbytes + indices.nbytes
-        self._channel.stats.mesh_uploads += 1
 
     def _watch(self, slot: int, geometry: Geometry) -> None:
         watch = self._watches[slot] = _LeaseWatch(lease_of(geometry), self._on_end)
@@ -217,6 +270,8 @@ class GeometryPool:
             # One that is edited often would not repay a second run.
             has_second = shares and len(edits_of(geometry)) < 2
             table.append((slot, has_second, geometry.id, vertex_format, copies, shares, *counts))
+            if not indices:
+                self.clouds[slot] = GpuCloud(self._channel, geometry, vertex_format)
             if extras_of(geometry).morph_positions is not None:
                 texels = morph_texels(geometry)
                 morphs = self.morphs[slot] = DataTexture(self._channel, TextureFormat.VECTORS)
@@ -229,7 +284,7 @@ class GeometryPool:
         for name, values in zip(_GIVEN_COLUMNS, columns, strict=True):
             getattr(self, name)[slots] = values
         self.drawn[slots], formats = self._channel.frame, self.format[slots]
-        for kind in set(formats.tolist()):
+        for kind in set(formats.tolist()).intersection(MESH_FORMATS):
             own, (vertex_space, index_space) = slots[formats == kind], self._space[kind]
             self.first_vertex[own] = vertex_space.allocate_all(
                 self.vertices[own] * self.copies[own]
@@ -239,9 +294,10 @@ class GeometryPool:
             # These follow all the first runs, so that neighbours in either join into one range.
             own = slots[(formats == kind) & (has_second > 0)]
             self.first_shared[own] = index_space.allocate_all(self.indices[own] * self.copies[own])
-        size = int(self.bytes[slots].sum())
-        self.resident_bytes += size
-        self._channel.stats.geometry_bytes += size
+        sizes, is_mesh = self.bytes[slots], self.indices[slots] > 0
+        self.resident_bytes += int(sizes.sum())
+        self._channel.stats.geometry_bytes += int(sizes[is_mesh].sum())  # clouds count their own
+        self.faces[slots[~is_mesh]] = self.mended[slots[~is_mesh]] = 0
         self._channel.stats.mesh_uploads += len(pending)
         result: Array = slots
         return result

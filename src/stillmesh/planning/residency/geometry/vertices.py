@@ -9,14 +9,16 @@ import numpy as np
 from stillmesh.algorithms.normals import smooth_normals
 from stillmesh.core.arrays import Array
 from stillmesh.core.color import to_bytes
-from stillmesh.packet.layout import ATTRIBUTES, VERTEX_STRIDES, VertexFormat
+from stillmesh.packet.layout import ATTRIBUTES, MESH_FORMATS, VERTEX_STRIDES, VertexFormat
 from stillmesh.planning.encoding.variants import Faces
 from stillmesh.planning.residency.geometry.sharing import busiest_last, shared_corners
 from stillmesh.world.meshes.geometry import Geometry, extras_of, origin_of
 
 _BYTES = {"FLOAT": 4, "UNSIGNED_INT": 4, "SHORT": 2, "UNSIGNED_SHORT": 2, "UNSIGNED_BYTE": 1}
 _VERTICES_AT_ONCE = 1 << 15  # enough to hide NumPy's overhead, and still fit a cache
-_QUAD_ENDS = [0, 0, 1, 1]  # the end of a segment that each corner of its quad is at
+# A segment is a quad, and has a fifth vertex in the middle of its start if any segment is joined.
+SEGMENT_ENDS, SEGMENT_SIDES = np.array([0, 0, 1, 1, 0]), np.array([1, -1, 1, -1, 0], np.float32)
+_QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 _WORDS_OF = {
     a.name: slice(a.offset // 4, (a.offset + a.size * _BYTES[a.type]) // 4) for a in ATTRIBUTES
 }
@@ -29,7 +31,7 @@ def _vertex_type(stride: int) -> np.dtype[np.void]:
     return np.dtype([(a.name, f"V{a.size * _BYTES[a.type]}") for a in held])
 
 
-VERTEX_TYPES = [_vertex_type(stride) for stride in VERTEX_STRIDES]
+VERTEX_TYPES = [_vertex_type(stride) for stride in VERTEX_STRIDES[: len(MESH_FORMATS)]]
 
 
 class Packed(NamedTuple):
@@ -44,6 +46,9 @@ class Packed(NamedTuple):
 def measure(geometry: Geometry) -> tuple[int, int, int]:
     """Its vertex format, and how many vertices and indices it takes."""
     extras = extras_of(geometry)
+    if extras.chunks:
+        kind = VertexFormat.POINT if geometry.normals is None else VertexFormat.LIT_POINT
+        return kind, len(geometry.indices), 0
     if extras.joints is not None:
         kind = VertexFormat.SKINNED
     elif geometry.uvs is None and extras.second_uvs is None and extras.topology != "lines":
@@ -51,7 +56,8 @@ def measure(geometry: Geometry) -> tuple[int, int, int]:
     else:
         kind = VertexFormat.TEXTURED
     if extras.topology == "lines":
-        return kind, 4 * len(geometry.indices), 6 * len(geometry.indices)
+        count = len(geometry.indices)
+        return kind, (4 + extras.is_strip) * count, (6 + 6 * extras.is_strip) * count
     return kind, len(geometry.positions), geometry.indices.size
 
 
@@ -139,6 +145,20 @@ def shared_indices(packed: Packed, shares: Array, counts: Array, index_counts: A
     return shared_corners(triangles, places, columns("normal") + columns("color"), solid).ravel()
 
 
+def segment_indices(count: int, previous: Array | None) -> Array:
+    """Flat indices for segments. `previous` has the one that each is joined to, or itself."""
+    starts = np.arange(count, dtype=np.uint32) * np.uint32(4 if previous is None else 5)
+    indices: Array = starts[:, None] + _QUAD
+    if previous is not None:
+        # A bevel on each side, from the end of the segment before; with none, it has no area.
+        ends, joined = starts[previous], previous != np.arange(count)
+        left, right = np.where(joined, ends + 3, starts), np.where(joined, ends + 2, starts + 1)
+        indices = np.column_stack(
+            [indices, starts + 4, left, starts, starts + 4, right, starts + 1]
+        )
+    return indices.ravel()
+
+
 def morph_texels(geometry: Geometry) -> Array:
     """A position and a normal offset for each target and vertex."""
     extras = extras_of(geometry)
@@ -148,7 +168,7 @@ def morph_texels(geometry: Geometry) -> Array:
     if extras.morph_normals is not None:
         texels[:, :, 1, :3] = extras.morph_normals
     if extras.topology == "lines":
-        texels = texels[:, geometry.indices[:, _QUAD_ENDS].ravel()]
+        texels = texels[:, geometry.indices[:, SEGMENT_ENDS[:4]].ravel()]
     return texels.reshape(-1, 4)
 
 
@@ -198,18 +218,29 @@ def _normals(meshes: list[Geometry], positions: Array, given: Array, was_mended:
 
 
 def _as_quads(lines: Geometry) -> Geometry:
-    """Four vertices for each segment. Each knows the other end and its own side, in its uvs."""
-    own, other = lines.indices[:, _QUAD_ENDS].ravel(), lines.indices[:, _QUAD_ENDS[::-1]].ravel()
-    local = lines.positions - origin_of(lines)
+    """A quad for each segment. Each vertex knows the other end and its own side, in its uvs."""
     extras = extras_of(lines)
+    ends, sides = SEGMENT_ENDS[: 4 + extras.is_strip], SEGMENT_SIDES[: 4 + extras.is_strip]
+    own, other = lines.indices[:, ends].ravel(), lines.indices[:, 1 - ends].ravel()
+    local = lines.positions - origin_of(lines)
     quads = replace(
         extras,
         topology="triangles",
         origin=(0.0, 0.0, 0.0),
-        second_uvs=np.column_stack([local[other, 2], np.resize([1, -1], len(own))]),
+        second_uvs=np.column_stack([local[other, 2], np.tile(sides, len(lines.indices))]),
         joints=None if extras.joints is None else extras.joints[own],
         weights=None if extras.weights is None else extras.weights[own],
     )
-    indices = np.arange(0, len(own), 4)[:, None] + [0, 1, 2, 0, 2, 3]
+    indices = segment_indices(len(lines.indices), _joins(lines) if extras.is_strip else None)
     colors = None if lines.colors is None else lines.colors[own]
     return Geometry(local[own], indices.ravel(), None, colors, local[other, :2], quads)
+
+
+def _joins(strip: Geometry) -> Array:
+    """For each segment, the one that ends where it starts; else itself."""
+    starts, ends = strip.indices.T
+    previous = np.arange(len(starts))
+    previous[1:] -= ends[:-1] == starts[1:]
+    if (strip.positions[starts[0]] == strip.positions[ends[-1]]).all():
+        previous[0] = len(starts) - 1
+    return previous

@@ -2,6 +2,7 @@
 
 import { Host, capabilitiesOf, isResourceCommand } from "../../../../hosts/webgl/host.js";
 import { MAIN_CAMERA_ID, TARGET_KINDS } from "../../../../hosts/webgl/layout.js";
+import { Target } from "../../../../hosts/webgl/targets.js";
 import { readPacket } from "../../../../hosts/webgl/reader.js";
 import { PacketDecoder, splitMessage } from "../wire.js";
 
@@ -108,7 +109,12 @@ export class Replayer {
     for (const command of readPacket(packet).commands) {
       const { name, fields } = command;
       const coversPicture = name === "begin" && (fields[0] === 0 || fields[0] === picture);
-      if (coversPicture && note.resizable) fields.splice(3, 2, ...size);
+      // The depth that eye-dome lighting reads is as large as the picture.
+      const target = name === "begin" ? host.resources.held.get(fields[0]) : null;
+      const isDepth = target instanceof Target && target.kind === TARGET_KINDS.DEPTH;
+      if (isDepth && String([target.width, target.height]) !== String(size))
+        commands.unshift({ name: "target", fields: [fields[0], target.kind, ...size, 1] });
+      if ((coversPicture || isDepth) && note.resizable) fields.splice(3, 2, ...size);
       if (!isResourceCommand(name)) commands.push(command);
     }
     host.run({ epoch, endsFrame: true, commands });
