@@ -114,7 +114,11 @@ class Studio:
         xs, ys = (columns.min() - 1, columns.max() + 1), (rows.min() - 1, rows.max() + 1)
         middle = wide.ray((np.mean(xs), np.mean(ys)), (width, height))[1]
         target = wide.position + middle * math.dist(wide.position, wide.target)
-        aimed = sm.Camera(wide.position, target, up=wide.up, fov=wide.fov)
+        # From straight above or below, the least change of aim would spin the picture.
+        ups = {"top": -self._axes[2], "bottom": self._axes[2]}
+        aimed = sm.Camera(
+            wide.position, target, up=ups.get(self._options.camera, wide.up), fov=wide.fov
+        )
         origins, rays = wide.ray([(x, y) for x in xs for y in ys], (width, height))
         corners = aimed.project(origins + rays, (width, height))
         share = np.abs((2 * corners + 1) / (width, height) - 1).max() / _FILL
