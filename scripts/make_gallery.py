@@ -111,6 +111,7 @@ if __name__ == "__main__":
     folder = ROOT / "docs" / "images"
     folder.mkdir(exist_ok=True)
     pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
+    pictures["turntable"] = one_frame_of("turntable", 0)
     pictures |= {
         make.__name__: make() for make in (arm, racer, maze, ray_dataset, simulations, section)
     }

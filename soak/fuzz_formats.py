@@ -1,9 +1,9 @@
-"""Fuzz one of the model readers with atheris.
+"""Fuzz one of the model readers, or the reader of .hdr files, with atheris.
 
     python soak/fuzz_formats.py gltf --seconds 600
 
-Every input must end in a working model or a LoadError, within 10 s and 2 GiB. An input that does
-not is saved in the current folder as crash-*, timeout-* or oom-*, and the run fails.
+Every input must end in a working model, finite light or a LoadError, within 10 s and 2 GiB. One
+that does not is saved in the current folder as crash-*, timeout-* or oom-*, and the run fails.
 """
 
 import argparse
@@ -22,12 +22,15 @@ with atheris.instrument_imports(include=["stillmesh"]):
     import stillmesh.formats.loading
     import stillmesh.formats.obj.reader
     import stillmesh.formats.ply.reader
-    import stillmesh.formats.stl  # noqa: F401
+    import stillmesh.formats.stl
+    from stillmesh.world.environments.radiance import decode_radiance
 
+import panoramas
 from formats import samples
 
 TARGETS = {
     "gltf": "model.glb",
+    "hdr": "sky.hdr",
     "obj": "house.obj",
     "mtl": "house.mtl",
     "ply": "model.ply",
@@ -47,6 +50,13 @@ def mutate(data, max_size, seed):
     return atheris.Mutate(data, max_size)
 
 
+def sound_files(name):
+    if name != "sky.hdr":
+        return samples.sound_files()[name]
+    light = panoramas.compass_image()[::8, ::4]
+    return [panoramas.hdr_bytes(light, encoded=encoded) for encoded in (True, False)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("target", choices=TARGETS)
@@ -58,11 +68,14 @@ def main():
         folder.mkdir()
         seeds.mkdir()
         samples.write_companions(folder)
-        for number, data in enumerate(samples.sound_files()[name]):
+        for number, data in enumerate(sound_files(name)):
             (seeds / str(number)).write_bytes(data)
 
         def run_one(data):
-            samples.load_and_use(folder, name, data)
+            if name != "sky.hdr":
+                return samples.load_and_use(folder, name, data)
+            with contextlib.suppress(stillmesh.LoadError):
+                assert 0 <= decode_radiance(name, data).max() < float("inf")
 
         flags = [f"-max_total_time={options.seconds}", "-timeout=10", "-rss_limit_mb=2048"]
         flags += ["-max_len=16384", "-verbosity=0", "-print_final_stats=1"]

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from stillmesh.screens.tick import Tick
     from stillmesh.screens.web.browser import Browser
     from stillmesh.screens.web.jupyter.notebook import Notebook
+    from stillmesh.world.environments.environment import Environment
     from stillmesh.world.meshes.baking import bake_ambient_occlusion
 
 display_in_notebooks(Frame, Geometry, Lines, Lod, Mesh, Points, Pose, Scene, Model)
@@ -46,6 +47,7 @@ display_in_notebooks(Frame, Geometry, Lines, Lod, Mesh, Points, Pose, Scene, Mod
 _LAZY = {
     "Browser": "screens.web.browser",
     "Device": "screens.native.devices",
+    "Environment": "world.environments.environment",
     "Hit": "recording.picking",
     "HtmlRecorder": "screens.recorders.html",
     "Image": "screens.image",
@@ -70,6 +72,7 @@ __all__ = [
     "Culling",
     "Device",
     "DeviceError",
+    "Environment",
     "Error",
     "Fog",
     "Frame",

@@ -26,6 +26,7 @@ def test_every_example_is_tested_and_has_a_picture_in_the_gallery():
         "ray_dataset",
         "section",
         "simulations",
+        "turntable",
         "warehouse",
     ]
     gallery = (ROOT / "docs" / "gallery.md").read_text("utf-8")
@@ -49,6 +50,22 @@ def test_the_first_program_turns_a_golden_ring(monkeypatch):
         edge_on, face_on = golden_pixels(0), golden_pixels(2)
     assert face_on > 1.5 * edge_on > 500
     assert len((EXAMPLES / "hello.py").read_text().splitlines()) <= 10
+
+
+def test_the_turntable_turns_its_gold(monkeypatch):
+    updates = []
+    monkeypatch.setattr(sm, "run", updates.append)
+    monkeypatch.setattr(sys, "argv", ["turntable.py"])
+    runpy.run_path(str(EXAMPLES / "turntable.py"))
+
+    def where_gold_is(time):
+        frame = sm.Frame()
+        updates[0](frame, sm.Tick(time=time))
+        color = screen.render(frame).color[:16].astype(int)
+        return np.nonzero(color[..., 0] > color[..., 2] + 30)[1].mean()
+
+    with sm.Offscreen(64, 64) as screen:
+        assert where_gold_is(0) < 30 < 34 < where_gold_is(6)
 
 
 def test_the_arm_is_posed_by_sliders_and_names_the_link_that_is_clicked():

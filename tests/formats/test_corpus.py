@@ -24,9 +24,7 @@ CORPUS = Path(os.environ.get("STILLMESH_CORPUS", ""))
 if not os.environ.get("STILLMESH_CORPUS"):
     pytest.skip("set STILLMESH_CORPUS to the folder of the model corpus", allow_module_level=True)
 MODELS = json.loads((CORPUS / "expected.json").read_bytes())["models"]
-pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:.*shown without KHR_materials_", "ignore:.*quadknot.obj.mtl"
-)
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*quadknot.obj.mtl")
 
 
 @pytest.fixture(scope="module")

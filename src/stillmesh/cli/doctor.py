@@ -19,6 +19,7 @@ from stillmesh.planning.profile import profile_for
 _EXTRAS = {
     "video": ("av", "Recording MP4 and WebM"),
     "draco": ("DracoPy", "Loading Draco meshes"),
+    "exr": ("OpenEXR", "Loading EXR environments"),
     "meshopt": ("meshopt", "Loading meshopt meshes"),
     "collada": ("collada", "Loading COLLADA"),
     "mujoco": ("mujoco", "Loading MJCF"),

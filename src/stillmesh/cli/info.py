@@ -54,6 +54,8 @@ def _facts(model: sm.Model) -> Iterator[tuple[str, str]]:
     for number, camera in enumerate(model.cameras):
         lens = "orthographic" if camera.height else f"{camera.fov:.3g} degrees"
         yield f"camera {number}", f"at ({_numbers(camera.position)}), {lens}"
+    for name in model.variants:
+        yield "variant", name
     if lights := Counter(type(light).__name__ for light in model.lights):
         yield "lights", ", ".join(f"{n} {kind}" for kind, n in lights.items())
     for name, limits in model.joints.items():

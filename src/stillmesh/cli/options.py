@@ -70,11 +70,16 @@ def add_staging(parser: ArgumentParser) -> None:
         help="our lights, the file's own, or plain base colours (default: studio)",
     )
     add(
+        "--environment",
+        metavar="FILE",
+        help="an .hdr, .exr or picture of all directions, to light the model and stand behind it",
+    )
+    add("--variant", metavar="NAME", help="one of the file's sets of materials")
+    add(
         "--background",
         type=_color,
-        default="#333945",
         metavar="COLOR",
-        help="a CSS name, a hex colour or 'transparent'",
+        help="a CSS name, a hex colour or 'transparent' (default: grey, or the environment)",
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import stillmesh as sm
 from stillmesh.cli.clouds import dress_clouds
 from stillmesh.cli.console import printable
+from stillmesh.cli.softboxes import needs_reflections, softboxes
 
 # Right, up and front, as rows.
 _AXES = {
@@ -37,6 +38,9 @@ _FOV = 32
 _FILL = 0.88  # of the picture's tighter direction
 _PROBE_PIXELS = 256
 _CLIP_SAMPLES = 12
+_SLATE = "#333945"
+_BEHIND_GLASS = "#8c8c8c"  # tone mapping would deepen the hue of a dark colour seen through it
+_BACKGROUND_BLUR = 0.25
 
 
 class Studio:
@@ -47,12 +51,22 @@ class Studio:
     ) -> None:
         """With `play`, the camera takes in the whole of the clip, or of `every_clip`."""
         self.model = sm.load(path, root=options.root, points=True)
+        if options.variant is not None:
+            self.model = self.model.with_variant(options.variant)
         if options.lighting == "file" and not self.model.lights:
             raise ValueError(f"{path} has no lights. Leave out --lighting file.")
         self._path, self._options = path, options
-        up = options.up or ("z" if path.suffix.lower() in _Z_UP else "y")
+        up: Any = options.up or ("z" if path.suffix.lower() in _Z_UP else "y")
         self._axes = np.array(_AXES[up], float)
         self._eye_dome = float(dress_clouds(self.model, self._axes[1]))
+        has_glass = any(mesh.material.transmission for mesh in self.model.meshes)
+        self._background: Any = options.background or (_BEHIND_GLASS if has_glass else _SLATE)
+        self._environment = None
+        if options.environment:
+            self._environment = sm.Environment(options.environment, up=up, blur=_BACKGROUND_BLUR)
+            self._background = options.background or self._environment
+        elif options.lighting == "studio" and needs_reflections(self.model):
+            self._environment = replace(softboxes(), up=up)
         self.clip = self._find_clip(options.clip)
         self.start: float = options.time or 0.0
         if self.clip is None and (options.time or (play and self.model.animations)):
@@ -87,7 +101,7 @@ class Studio:
 
     def stage(self) -> sm.Frame:
         """An empty frame with the lighting and background, and no camera."""
-        return sm.Frame(lighting=self._lighting(), background=self._options.background)
+        return sm.Frame(lighting=self._lighting(), background=self._background)
 
     def frame(self, time: float, degrees: float = 0) -> sm.Frame:
         """The model at a time in its clip, turned about its centre. The frame has no camera."""
@@ -176,10 +190,14 @@ class Studio:
             return sm.UNLIT
         lighting = partial(sm.Lighting, tone_mapping="all", eye_dome=self._eye_dome)
         if self._options.lighting == "file":
-            return lighting(sun=None, lights=self.model.lights)
+            return lighting(sun=None, lights=self.model.lights, environment=self._environment)
+        if self._options.environment:
+            return lighting(sun=None, environment=self._environment)
         # A key light over the camera's left shoulder, a fill from its right, and a rim behind.
         sun = partial(sm.Sun, follows_camera=True)
         key = sun((0.45, -0.8, -0.68), color="#fffaf2", intensity=0.85, shadows=self.shadows)
+        if self._environment:
+            return lighting(sun=replace(key, intensity=0.45), environment=self._environment)
         fill = sun((-0.9, 0.1, -0.45), color="#e6eeff", intensity=0.16)
         rim = sun((-0.3, -0.4, 1), intensity=0.3)
         return lighting(sun=key, lights=[fill, rim], ambient=0.27)

@@ -50,7 +50,7 @@ COMMANDS: dict[str, str] = {
     "multi_draw": "arena:u topology:u ranges:b",
     # One triangle over the whole viewport, with no vertex buffer.
     "fill": "",
-    # Averages a colour target's samples into its picture.
+    # Averages a colour target's samples into its picture, and makes any mipmaps of that.
     "resolve": "target:u",
     # Has the driver start on what it has so far (glFlush).
     "flush": "",
@@ -102,6 +102,9 @@ class TargetKind(IntEnum):
     COLOR_DEPTH = 6
     COLOR_SENSOR = 7
     COLOR_SENSOR_NORMALS = 8
+    # Both hosts have these. They are like COLOR, and are read by later passes.
+    MIPMAPPED = 9
+    HALF_FLOAT = 10
 
 
 class TextureFormat(IntEnum):
@@ -112,6 +115,7 @@ class TextureFormat(IntEnum):
     COVERAGE = 2
     WORDS = 3
     VECTORS = 4
+    RADIANCE = 5
 
 
 class PixelLayout(NamedTuple):
@@ -129,6 +133,7 @@ PIXEL_LAYOUTS = (
     PixelLayout("R8", "RED", "UNSIGNED_BYTE", 1),
     PixelLayout("R32UI", "RED_INTEGER", "UNSIGNED_INT", 4),
     PixelLayout("RGBA32UI", "RGBA_INTEGER", "UNSIGNED_INT", 16),
+    PixelLayout("RGB9_E5", "RGB", "UNSIGNED_INT_5_9_9_9_REV", 4),
 )
 
 
@@ -181,6 +186,8 @@ TEXTURE_UNITS = (
     *("custom0", "custom1", "custom2", "custom3"),
     *("shadow_map", "lights", "light_grid"),
     *("glyphs", "picture", "views", "shadow_windows", "cloud_depth"),
+    *("environment_map", "layer_table", "lamp_shadows", "screen_occlusion"),
+    *("nearer_layer", "farther_layer"),
 )
 
 # Uniform blocks in order of binding. Each member is so many vec4, which std140 packs tightly.
@@ -199,7 +206,7 @@ BLOCKS: dict[str, dict[str, int]] = {
         "ambient": 1,  # w is the exposure
         "up": 1,
         "fog_color": 1,
-        "fog_range": 1,  # start, 1 / (end - start)
+        "fog_range": 1,  # start, 1 / (end - start); z is the tangent of the sun's angular radius
         "shadow_axes": 3,  # the light's right, up and forward; w: atlas texel, tile size, cascades
         "cascade_centers": 4,  # along those axes, relative to the origin; w is a texel's length
         "cascade_scales": 4,  # 1 / width, 1 / depth, and the tile's corner in the atlas
@@ -223,10 +230,33 @@ BLOCKS: dict[str, dict[str, int]] = {
         "root_id": 1,  # low and high 16 bits
     },
 }
+# Only the programs that read one of these declare it, so other frames need not bind it.
+OPTIONAL_BLOCKS: dict[str, dict[str, int]] = {
+    "Layers": {
+        "volume": 1,  # transmission, index of refraction, thickness, dispersion
+        "absorption": 1,  # for each unit of length
+        "specular": 1,  # colour and strength
+        "coats": 1,  # clear coat, its roughness, and the sheen's roughness
+        "film": 1,  # iridescence, its index, and its least and greatest thickness
+        "grain": 1,  # anisotropy's cosine, sine and strength
+        "layer_uv_rows": 24,  # as `uv_rows`, with each map's strength in place of its taps
+    },
+    "Environment": {
+        "panorama_axes": 3,
+        "panorama_light": 1,  # what multiplies its texels, and its blur
+    },
+    "Lamps": {  # point and spot lights that cast shadows
+        "lamp_atlas": 1,  # tiles along a side, pixels along a tile, and a texel's width
+        "lamp_rights": 8,  # w is the light's number
+        "lamp_ups": 8,  # w is its first tile
+        "lamp_lenses": 8,  # 1 / tan(half the field of view), near, far, and how many tiles
+    },
+    "Peeling": {"layer_bounds": 1},  # whether there is a nearer layer, and a farther one
+}
 CUSTOM_BLOCK = "Custom"  # a shader's uniforms, sized by the program
 WINDOWS_BLOCK = "Windows"  # for shadows in tiles; shadow.glsl declares it
 CUTS_BLOCK = "Cuts"  # eight planes, relative to the origin, which only programs that cut declare
-BLOCK_BINDINGS = (*BLOCKS, CUSTOM_BLOCK, WINDOWS_BLOCK, CUTS_BLOCK)
+BLOCK_BINDINGS = (*BLOCKS, CUSTOM_BLOCK, WINDOWS_BLOCK, CUTS_BLOCK, *OPTIONAL_BLOCKS)
 # The first pass's Camera block always has this id, so a player can steer a recorded frame.
 MAIN_CAMERA_ID = 1
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from stillmesh.core.arrays import Array
@@ -31,6 +32,8 @@ from stillmesh.world.camera import Camera
 if TYPE_CHECKING:
     from stillmesh.planning.tiling.layout import Tiling
     from stillmesh.planning.tiling.splitting import TileGroup
+
+_has_effects = attrgetter("has_effects")
 
 
 @dataclass(slots=True)
@@ -172,7 +175,7 @@ class Planner:
         try:
             source, max_size = sources.tiled(TileSource), channel.capabilities.max_size
             tiles = TilePass.of(group, flat, source, output.size, max_size)
-            residency.admit(sources.in_use, [tiles.pass_needs()], ())
+            residency.admit(sources.in_use, [tiles.pass_needs()], tiles.images())
         except (TooManyTiles, LimitError):
             self.is_intact = True
             raise
@@ -203,6 +206,10 @@ class Planner:
         )
         overlays = recording.overlays if output.overlays else ()
         images = {o.image.pixels for o in overlays if isinstance(o, Box) and o.image}
+        if recording.scenery or any(map(_has_effects, contexts)):
+            from stillmesh.planning.effects.scenery import images_for
+
+            images |= images_for(recording.scenery, [context.lighting for context in contexts])
         needs = [context.needs() for context in contexts]
         self.residency.admit(sources.in_use, needs, sorted(images, key=lambda each: each.id))
         return contexts, samples

@@ -28,7 +28,7 @@ def add_samples(context: PassContext, samples: list[Selection], residency: Resid
     residency.settle(Needs(held, depth_only=False))
     visibility = context.visibility
     visibility.seen.selections += with_traits(held, unwanted=SHADOW_ONLY)
-    for casters in list(visibility.casters.values())[:1]:
+    for casters in list(visibility.casters.values())[:1] + visibility.lamp_casters[:1]:
         casters.selections += with_traits(held, CASTS)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from struct import error as PackError
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy import ndarray
@@ -19,7 +19,7 @@ from stillmesh.recording.cuts import Cuts, check_cuts
 from stillmesh.recording.overlaying import Overlaying
 from stillmesh.recording.passes import PassRecorder
 from stillmesh.recording.picking import Hit, pick
-from stillmesh.recording.sealed import Recording, Transparency
+from stillmesh.recording.sealed import Recording, Scenery, Transparency
 from stillmesh.recording.strokes import POINTS, SEGMENTS, STRIP, stroke_call
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.part import Part
@@ -29,9 +29,13 @@ from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Drawable, freeze
 from stillmesh.world.lighting import Lighting
 from stillmesh.world.materials.material import Material
+from stillmesh.world.materials.texture import Texture
 from stillmesh.world.meshes.geometry import Geometry, extras_of
 from stillmesh.world.meshes.mesh import Mesh
 from stillmesh.world.models.states import check_states
+
+if TYPE_CHECKING:
+    from stillmesh.world.environments.environment import Environment
 
 _LIGHTING, _CULLING = Lighting(), Culling()
 _ONE = 1
@@ -44,7 +48,9 @@ class Frame(Annotating, Overlaying):
 
     Args:
         camera: With None, a viewer gets its own orbit camera and an image frames the content.
+        background: A colour, an `Environment`, or a `Texture` that is stretched over the picture.
         transparency: "sorted" draws blended things last, far to near. "recorded" keeps their order.
+            "exact" blends the nearest 8 layers of each pixel in depth order, whatever their meshes.
         clip: Up to eight planes, as (point, normal). What lies on the normal's side of any is left
             out of colour, shadows, sensors and `pick`, in every pass. Annotations are not cut.
     """
@@ -56,7 +62,7 @@ class Frame(Annotating, Overlaying):
         camera: Camera | None = None,
         *,
         lighting: Lighting = _LIGHTING,
-        background: ColorLike = "#1e222b",
+        background: "ColorLike | Environment | Texture" = "#1e222b",
         culling: Culling = _CULLING,
         transparency: Transparency = "sorted",
         clip: Iterable[tuple[ArrayLike, ArrayLike]] | None = None,
@@ -94,13 +100,21 @@ class Frame(Annotating, Overlaying):
         self._lighting = lighting
 
     @property
-    def background(self) -> Rgba:
-        """The colour behind everything, which may be "transparent". Assignable."""
-        return self._background
+    def background(self) -> "Rgba | Environment | Texture":
+        """The colour, which may be "transparent", or the image behind everything. Assignable."""
+        return self._pictured or self._background
 
     @background.setter
-    def background(self, background: ColorLike) -> None:
-        self._background = parse_color(background, "background")
+    def background(self, background: "ColorLike | Environment | Texture") -> None:
+        self._pictured: Environment | Texture | None
+        self._scenery: Scenery | None
+        if type(background) in (str, tuple):
+            self._background = parse_color(background, "background")
+            self._pictured = self._scenery = None
+        else:
+            from stillmesh.recording.backgrounds import read_background
+
+            self._background, self._pictured, self._scenery = read_background(background)
 
     @property
     def culling(self) -> Culling:
@@ -119,7 +133,7 @@ class Frame(Annotating, Overlaying):
 
     @transparency.setter
     def transparency(self, transparency: Transparency) -> None:
-        require_choice(transparency, "transparency", ("sorted", "recorded"))
+        require_choice(transparency, "transparency", ("sorted", "recorded", "exact"))
         self._transparency = transparency
 
     @property
@@ -368,7 +382,13 @@ def seal(frame: Frame) -> Recording:
     passes = [recorder.seal(frame._lighting) for recorder in frame._passes]
     overlays = tuple(frame._overlays)
     return Recording(
-        tuple(passes), overlays, frame._background, frame._culling, frame._transparency, frame._cuts
+        tuple(passes),
+        overlays,
+        frame._background,
+        frame._culling,
+        frame._transparency,
+        frame._cuts,
+        frame._scenery,
     )
 
 

@@ -40,6 +40,8 @@ def with_cameras(
     """The passes that draw anything, each with its camera. `camera` replaces the first pass's."""
     passes = [p for p in recording.passes if not p.is_empty]
     first = recording.passes[0]
+    if recording.scenery and not passes:
+        passes = [first]
     main = camera or first.camera
     seen = []
     for number, recorded in enumerate(passes):

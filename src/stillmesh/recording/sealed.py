@@ -1,15 +1,20 @@
 """A frame as screens get it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from stillmesh.core.color import Rgba
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.cuts import Cuts
 from stillmesh.recording.overlay import Overlay
 from stillmesh.recording.passes import RecordedPass
+from stillmesh.world.materials.texture import TextureSnapshot
 
-Transparency = Literal["sorted", "recorded"]
+if TYPE_CHECKING:
+    from stillmesh.world.environments.environment import Environment
+
+Transparency = Literal["sorted", "recorded", "exact"]
+Scenery: TypeAlias = "Environment | TextureSnapshot"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,7 @@ class Recording:
     culling: Culling
     transparency: Transparency
     cuts: Cuts = ()
+    scenery: "Scenery | None" = None  # drawn over `background`, which is as opaque as it is
 
     def in_view(self, view: int) -> "Recording":
         """The frame as one view of a batch sees it. Every other screen sees view 0."""

@@ -44,6 +44,17 @@ struct Surface {
     uint id;
 };
 
+#if defined(SM_TRANSMISSION) || defined(SM_SCREEN_OCCLUSION)
+// From the camera and not from gl_FragCoord, since a player may draw at another size.
+vec2 sm_screen_uv(vec3 relative) {
+    vec4 clip = mat4(sm_clip[0], sm_clip[1], sm_clip[2], sm_clip[3]) * vec4(relative, 1.0);
+    return 0.5 + 0.5 * clip.xy / clip.w;
+}
+#endif
+#ifdef SM_SCREEN_OCCLUSION
+uniform sampler2D sm_screen_occlusion;
+#endif
+
 #ifdef SM_SHADING
 #include "light/shading.glsl"
 #endif
@@ -58,7 +69,13 @@ SM_HOOK_SOURCE
 #include "surface/sampling.glsl"
 
 vec2 sm_map_uv(int map, vec4 uvs) {
+#ifdef SM_LAYERS
+    int row = 2 * (map < 5 ? map : map - 5);
+    vec4 u = map < 5 ? sm_uv_rows[min(row, 8)] : sm_layer_uv_rows[row];
+    vec4 v = map < 5 ? sm_uv_rows[min(row, 8) + 1] : sm_layer_uv_rows[row + 1];
+#else
     vec4 u = sm_uv_rows[2 * map], v = sm_uv_rows[2 * map + 1];
+#endif
     vec3 uv = vec3(u.w > 0.5 ? uvs.zw : uvs.xy, 1.0);
     return vec2(dot(u.xyz, uv), dot(v.xyz, uv));
 }
@@ -87,11 +104,11 @@ vec3 sm_smooth_normal() {
 }
 #endif
 
-#ifdef SM_NORMAL_TEXTURE
+#if defined(SM_NORMAL_TEXTURE) || defined(SM_LAYERS)
 // The tangent frame comes from how position and uv change across the screen, so it is right for
 // mirrored uvs and posed meshes, and needs no vertex data.
-vec3 sm_bump(vec3 normal) {
-    vec2 uv = sm_uv(2), du = dFdx(uv), dv = dFdy(uv);
+mat3 sm_tangent_frame(vec3 normal, vec2 uv) {
+    vec2 du = dFdx(uv), dv = dFdy(uv);
     vec3 x = dFdx(sm_v_position), y = dFdy(sm_v_position);
     float turn = du.x * dv.y - du.y * dv.x < 0.0 ? -1.0 : 1.0;
     vec3 tangent = (x * dv.y - y * du.y) * turn, down = (y * du.x - x * dv.x) * turn;
@@ -99,23 +116,20 @@ vec3 sm_bump(vec3 normal) {
     tangent = sm_unit(tangent - normal * dot(normal, tangent));
     vec3 up = cross(normal, tangent);
     up *= dot(up, down) > 0.0 ? -1.0 : 1.0; // v runs down the image, and green points up it
-    vec3 texel = sm_read(sm_normal_texture, 2).xyz * 2.0 - 1.0;
-    texel.xy *= sm_is_front ? sm_surface.z : -sm_surface.z;
-    return sm_unit(mat3(tangent, up, normal) * texel);
+    return mat3(tangent, up, normal);
+}
+
+vec3 sm_bump(vec3 normal, vec2 uv, vec3 texel, float strength) {
+    texel = texel * 2.0 - 1.0;
+    texel.xy *= sm_is_front ? strength : -strength;
+    return sm_unit(sm_tangent_frame(normal, uv) * texel);
 }
 #endif
 
-// The Khronos PBR Neutral curve: hues are kept, and highlights roll off into white.
-vec3 sm_tone_map(vec3 color) {
-#ifdef SM_PHYSICAL
-    float least = min(color.r, min(color.g, color.b));
-    color -= least < 0.08 ? least - 6.25 * least * least : 0.04; // the dielectric's own sheen
-#endif
-    float peak = max(color.r, max(color.g, color.b));
-    if (peak < 0.76) return color;
-    float eased = 1.0 - 0.0576 / (peak - 0.52);
-    return mix(vec3(eased), color * (eased / peak), 1.0 / (0.15 * (peak - eased) + 1.0));
-}
+#include "light/tone.glsl"
+#include "surface/layer_maps.glsl" if LAYERS
+#include "light/transmission.glsl" if TRANSMISSION
+#include "surface/peeling.glsl" if PEELED
 
 void main() {
     Surface s = Surface(
@@ -148,10 +162,13 @@ void main() {
     s.roughness *= finish.g;
 #endif
 #ifdef SM_NORMAL_TEXTURE
-    s.normal = sm_bump(s.normal);
+    s.normal = sm_bump(s.normal, sm_uv(2), sm_read(sm_normal_texture, 2).xyz, sm_surface.z);
 #endif
 #ifdef SM_OCCLUSION_TEXTURE
     occlusion = mix(1.0, sm_read(sm_occlusion_texture, 3).r, sm_surface.w);
+#endif
+#ifdef SM_SCREEN_OCCLUSION
+    occlusion *= textureLod(sm_screen_occlusion, sm_screen_uv(relative), 0.0).r;
 #endif
 #ifdef SM_LIT
     s.emissive = sm_emissive.rgb;
@@ -169,6 +186,10 @@ void main() {
     s.normal = sm_unit(s.normal);
     s.metallic = clamp(s.metallic, 0.0, 1.0);
     s.roughness = clamp(s.roughness, 0.0, 1.0);
+#endif
+#ifdef SM_LAYERS
+    sm_read_layers(s, smooth_normal);
+    s.emissive *= 1.0 - sm_layers.coat;
 #endif
 
 #ifdef SM_CUTS
@@ -191,7 +212,7 @@ void main() {
 #endif
 #ifdef SM_BLENDED
     alpha *= clamp(s.color.a, 0.0, 1.0);
-#ifdef SM_SENSOR
+#if defined(SM_SENSOR) || (defined(SM_PEELED) && !defined(SM_COLOR_PASS))
     if (alpha <= 0.0) discard;
 #elif !defined(SM_COLOR_PASS)
     if (alpha < 0.5) discard;
@@ -208,8 +229,11 @@ void main() {
     depth += fwidth(depth) * max(round(sm_viewport.z), 1.0) + 2e-7; // a depth bias misses this
 #endif
     gl_FragDepth = depth;
-#elif defined(SM_EYE_DOME)
+#elif defined(SM_EYE_DOME) || defined(SM_PEELED)
     float depth = gl_FragCoord.z;
+#endif
+#ifdef SM_PEELED
+    if (!sm_is_in_layer(depth)) discard;
 #endif
 
 #if defined(SM_SENSOR) || SM_WITH_SENSORS > 0
@@ -228,6 +252,12 @@ void main() {
 #ifdef SM_COLOR_PASS
 #ifdef SM_PRELIT
     vec3 color = s.emissive + s.color.rgb * max(dot(s.normal, sm_sun_direction(0)), 0.0);
+#elif defined(SM_CATCHER) && defined(SM_SHADING)
+    vec3 color = vec3(0.0);
+    alpha *= sm_caught_shadow(s, relative, smooth_normal, occlusion);
+#elif defined(SM_CATCHER)
+    vec3 color = vec3(0.0);
+    alpha = 0.0;
 #elif defined(SM_SHADING)
     vec3 color = (sm_shade(s, relative, smooth_normal, occlusion) + s.emissive) * sm_ambient.w;
 #elif defined(SM_LIT_PER_VERTEX)
@@ -236,6 +266,10 @@ void main() {
     vec3 color = (s.color.rgb * light + s.emissive) * sm_ambient.w;
 #else
     vec3 color = s.color.rgb + s.emissive;
+#endif
+#ifdef SM_TRANSMISSION
+    vec4 behind = sm_transmitted(s, relative);
+    color += behind.rgb;
 #endif
 #ifdef SM_TONE_MAP
     color = sm_tone_map(max(color, 0.0));
@@ -247,17 +281,28 @@ void main() {
     color = sm_edges.rgb;
     alpha *= sm_edges.a;
 #endif
+#ifdef SM_GLOW
+    // Scaled into the range that fog and fading clamp to, and back below.
+    color = sm_excess(color) / 32.0;
+#endif
 #ifdef SM_FOG
     float distance = sm_eye.w > 0.5 ? dot(relative, sm_forward.xyz) : length(relative);
     float fog = clamp((distance - sm_fog_range.x) * sm_fog_range.y, 0.0, 1.0);
-#ifdef SM_ADDITIVE
+#if defined(SM_ADDITIVE) || defined(SM_CATCHER)
     alpha *= 1.0 - fog;
+#elif defined(SM_GLOW)
+    color *= 1.0 - fog;
 #else
     color = mix(min(color, 1.0), sm_fog_color.rgb, fog);
 #endif
 #endif
 #ifdef SM_FADE
     color = min(color, 1.0) * alpha;
+#endif
+#ifdef SM_GLOW
+    color *= 32.0;
+#elif defined(SM_TRANSMISSION)
+    alpha = max(alpha * behind.a, min(sm_largest(color), 1.0));
 #endif
     sm_out_color = vec4(color, alpha);
 #endif

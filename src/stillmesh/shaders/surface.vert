@@ -169,7 +169,7 @@ void main() {
     for (int k = 0; k < (SM_CUTS + 3) / 4; k++) sm_v_cuts[k] = vec4(placed, 1.0) * sm_cuts[k];
 #endif
 
-#if defined(SM_SENSOR)
+#if defined(SM_SENSOR) || (defined(SM_PEELED) && !defined(SM_COLOR_PASS))
     if (SM_HAS(SM_FADED) && tint.a <= 0.0) instance.shown = false;
 #elif !defined(SM_COLOR_PASS)
     if (SM_HAS(SM_FADED) && tint.a < 0.5) instance.shown = false;
@@ -200,6 +200,13 @@ void main() {
 #elif defined(SM_FADE)
     sm_v_color.a += 4.0 * round(255.0 - 255.0 * tint.a);
 #endif
+#endif
+#ifdef SM_LAYER_TABLE
+    sm_v_item = sm_item_of(instance);
+#endif
+#ifdef SM_VOLUME
+    sm_placement(instance, linear);
+    sm_v_scale = pow(length(linear[0]) * length(linear[1]) * length(linear[2]), 1.0 / 3.0);
 #endif
 #ifdef SM_WANTS_POSITION
     sm_v_position = relative;

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,14 +22,21 @@ from stillmesh.core.checks import (
 )
 from stillmesh.core.color import ColorLike, parse_color
 
+if TYPE_CHECKING:
+    from stillmesh.world.environments.environment import Environment
+
 MAX_LOCAL_LIGHTS = 4096
+MAX_SHADOWED_LIGHTS = 8
 MAX_SUNS = 4
+_has_shadows = attrgetter("shadows")
 
 
 def _check_light(light: "Sun | PointLight | SpotLight") -> None:
     store(
         light, color=parse_color(light.color), intensity=as_number(light.intensity, "intensity", 0)
     )
+    if light.shadows is not False:
+        store_flags(light, "shadows")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,8 @@ class Sun:
     Attributes:
         follows_camera: Whether `direction` is in each viewer's camera space, where x is right, y is
             up and the view is along -z.
+        angular_diameter: Degrees, up to 90. Above 0, shadows soften with distance from their
+            casters. The real sun's is 0.5, and a studio's soft box's 10 or more.
     """
 
     direction: ArrayLike
@@ -46,11 +56,16 @@ class Sun:
     intensity: float = 1.0
     shadows: bool = False
     follows_camera: bool = False
+    angular_diameter: float = 0.0
 
     def __post_init__(self) -> None:
         _check_light(self)
-        store_flags(self, "shadows", "follows_camera")
-        store(self, direction=as_direction(self.direction, "direction"))
+        store_flags(self, "follows_camera")
+        store(
+            self,
+            direction=as_direction(self.direction, "direction"),
+            angular_diameter=as_number(self.angular_diameter, "angular_diameter", 0, 90),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +77,7 @@ class PointLight:
     color: ColorLike = "white"
     intensity: float = 1.0
     range: float = 10.0
+    shadows: bool = False
 
     def __post_init__(self) -> None:
         _check_light(self)
@@ -86,6 +102,7 @@ class SpotLight:
     range: float = 10.0
     angle: float = 30.0
     softness: float = 0.25
+    shadows: bool = False
 
     def __post_init__(self) -> None:
         _check_light(self)
@@ -122,6 +139,8 @@ class _Lights(tuple[Any, ...]):
 
     suns: "tuple[Sun, ...]" = ()
     local: "tuple[PointLight | SpotLight, ...]" = ()
+    shadowed: tuple[int, ...] = ()  # the places in `local` of those that cast shadows
+    has_effects = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -129,10 +148,11 @@ class Lighting:
     """The light of a pass. A plain surface shows `color * (ambient + intensity * max(n.l, 0))`.
 
     Attributes:
-        sun: The main light, and the only one that can cast shadows; or None.
+        sun: The main light, and the only sun that can cast shadows; or None.
         ambient: Light from all around: a linear number, or a colour.
         lights: Up to 4,096 point and spot lights, and further suns up to four in all. The first
             sun among them replaces the default one, so `lights=model.lights` is the file's own.
+            Up to eight point and spot lights may have `shadows=True`.
         fog: A `Fog`, or None.
         exposure: Multiplies the light that leaves every lit surface.
         tone_mapping: Which lit surfaces roll off softly into white: those with a "physical"
@@ -141,6 +161,10 @@ class Lighting:
         lit: False shows base colours, as `sm.UNLIT` does. Fog still applies.
         eye_dome: How strongly `Points` are darkened where they lie behind their neighbours, which
             shows the shape of a bare cloud. 1 suits most, and any above 0 draws the clouds twice.
+        environment: An `Environment` that lights everything, in place of `ambient`. Under one,
+            every lit material is physical. The sun still shines, unless it is None.
+        ambient_occlusion: Whether corners and creases get less of the light from all around.
+        bloom: How strongly light that is brighter than white glows: 0 is off, and 1 is strong.
     """
 
     sun: Sun | None = _DEFAULT_SUN
@@ -152,13 +176,21 @@ class Lighting:
     quality: Literal["low", "medium", "high"] = "medium"
     lit: bool = True
     eye_dome: float = 0
+    environment: "Environment | None" = None
+    ambient_occlusion: bool = False
+    bloom: float = 0.0
 
     def __post_init__(self) -> None:
         require_type(self.sun, "sun", Sun, optional=True)
         require_type(self.fog, "fog", Fog, optional=True)
         require_choice(self.tone_mapping, "tone_mapping", ("physical", "all", "none"))
         require_choice(self.quality, "quality", ("low", "medium", "high"))
-        store_flags(self, "lit")
+        store_flags(self, "lit", "ambient_occlusion")
+        store(self, bloom=as_number(self.bloom, "bloom", 0))
+        if self.environment is not None:
+            from stillmesh.world.environments.environment import Environment
+
+            require_type(self.environment, "environment", Environment, optional=True)
         lights = as_list(self.lights, "lights")
         suns = []
         if not {*map(type, lights)} <= {PointLight, SpotLight}:  # which is quick for thousands
@@ -180,6 +212,12 @@ class Lighting:
         checked = _Lights(lights)
         checked.suns = tuple(suns)
         checked.local = tuple([e for e in lights if not isinstance(e, Sun)] if suns else lights)
+        if any(map(_has_shadows, checked.local)):
+            checked.shadowed = _shadowed(checked.local)
+        is_soft = self.sun and self.sun.shadows and self.sun.angular_diameter
+        checked.has_effects = self.lit and bool(
+            self.environment or self.ambient_occlusion or self.bloom or is_soft or checked.shadowed
+        )
         is_color = isinstance(self.ambient, str) or np.ndim(self.ambient) > 0
         store(
             self,
@@ -190,6 +228,28 @@ class Lighting:
             if is_color
             else as_number(self.ambient, "ambient", 0),
         )
+
+
+def _shadowed(lights: tuple[PointLight | SpotLight, ...]) -> tuple[int, ...]:
+    places = tuple(number for number, light in enumerate(lights) if light.shadows)
+    if len(places) > MAX_SHADOWED_LIGHTS:
+        raise ValueError(
+            f"{len(places)} point and spot lights have shadows=True; the limit is "
+            f"{MAX_SHADOWED_LIGHTS}. Keep it on those that matter most."
+        )
+    return places
+
+
+def has_effects(lighting: Lighting) -> bool:
+    """Whether it asks for anything that `planning/effects` draws."""
+    lights: Any = lighting.lights
+    return bool(lights.has_effects)
+
+
+def shadowed_lights(lighting: Lighting) -> dict[int, PointLight | SpotLight]:
+    """The point and spot lights that cast shadows, by their places among all of those."""
+    lights: Any = lighting.lights
+    return {number: lights.local[number] for number in lights.shadowed if lighting.lit}
 
 
 def split_lights(lighting: Lighting) -> tuple[tuple[Sun, ...], tuple[PointLight | SpotLight, ...]]:

@@ -27,12 +27,14 @@ class Layout:
     Attributes:
         leaves: The model's meshes. One that deforms is listed again for each node that shows it.
         morphs: Each morphing node's slice of the rig's weights.
+        variant_materials: For the meshes that variants change, the material of each by number.
     """
 
     def __init__(self, nodes: Nodes, buffers: Buffers, source: Source) -> None:
         self._nodes, self._buffers, self._source = nodes, buffers, source
         self._primitives = Primitives(buffers, source)
         self.leaves: list[Mesh] = []
+        self.variant_materials = self._primitives.variant_materials
         self.morphs: dict[int, slice] = {}
         self._items: dict[Mesh, int] = {}
         self._weights: list[float] = []

@@ -1,13 +1,15 @@
 """glTF materials and their textures."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.color import is_solid, to_srgb
+from stillmesh.core.color import is_solid
 from stillmesh.formats.gltf.buffers import Buffers
 from stillmesh.formats.gltf.document import Entry
+from stillmesh.formats.gltf.layers import LAYER_EXTENSIONS, read_layers, srgb_of, unit
 from stillmesh.formats.images import Images
 from stillmesh.formats.source import Source
 from stillmesh.world.materials.material import DEFAULT_MATERIAL, Material
@@ -16,10 +18,9 @@ from stillmesh.world.materials.texture import Filter, Sampling, Texture, Wrap
 _UNLIT = "KHR_materials_unlit"
 _GLOW = "KHR_materials_emissive_strength"
 _GLOSS = "KHR_materials_pbrSpecularGlossiness"
-_SHEEN = "KHR_materials_sheen"
 _TRANSFORM = "KHR_texture_transform"
 _IMAGE_FORMATS = ("EXT_texture_webp", "EXT_texture_avif")
-EXTENSIONS = (_UNLIT, _GLOW, _GLOSS, _SHEEN, _TRANSFORM, *_IMAGE_FORMATS)
+EXTENSIONS = (_UNLIT, _GLOW, _GLOSS, _TRANSFORM, *LAYER_EXTENSIONS, *_IMAGE_FORMATS)
 
 _BLENDS = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "alpha"}
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -48,16 +49,26 @@ class Materials:
         self._source = source
         self._images = Images(source)
         self._decoded: dict[str, Texture | None] = {}
-        self._surfaces: dict[tuple[str, bool], Surface] = {}
+        self._surfaces: dict[tuple[str, bool, tuple[int, ...]], Surface] = {}
         self._distinct = {DEFAULT_MATERIAL: DEFAULT_MATERIAL}
         self._solid: dict[Material, Material] = {}
 
-    def of(self, primitive: Entry, lit: bool) -> Surface:
-        """A primitive's material. One that names none is matte white, not glTF's dull metal."""
-        entry = primitive.follow("material", "materials") if "material" in primitive else None
-        key = entry.place if entry else "", lit
+    def of(self, owners: list[Entry], lit: bool) -> tuple[list[Material], tuple[int, ...]]:
+        """The materials that a primitive and its variants name, and the UV sets that they share."""
+        surfaces = [self._surface(owner, lit, ()) for owner in owners]
+        uv_sets = surfaces[0].uv_sets
+        if any(each.uv_sets != uv_sets for each in surfaces[1:]):
+            uv_sets = _first_two(number for each in surfaces for number in each.uv_sets)
+            surfaces = [self._surface(owner, lit, uv_sets) for owner in owners]
+        return [each.material for each in surfaces], uv_sets
+
+    def _surface(self, owner: Entry, lit: bool, uv_sets: tuple[int, ...]) -> Surface:
+        """One that names no material is matte white, not glTF's dull metal."""
+        entry = owner.follow("material", "materials") if "material" in owner else None
+        key = entry.place if entry else "", lit, uv_sets
         if key not in self._surfaces:
-            material, uv_sets = self._read(entry, lit) if entry else Surface(Material(lit=lit))
+            read = self._read(entry, lit, uv_sets) if entry else Surface(Material(lit=lit))
+            material, uv_sets = read
             self._surfaces[key] = Surface(self._distinct.setdefault(material, material), uv_sets)
         return self._surfaces[key]
 
@@ -75,13 +86,13 @@ class Materials:
             self._solid[material] = self._distinct.setdefault(result, result)
         return self._solid[material]
 
-    def _read(self, entry: Entry, lit: bool) -> Surface:
+    def _read(self, entry: Entry, lit: bool, uv_sets: tuple[int, ...]) -> Surface:
         pbr, gloss = entry.child("pbrMetallicRoughness"), entry.extension(_GLOSS)
         lit = lit and not entry.extension(_UNLIT)
         base, prefix = (gloss, "diffuse") if gloss else (pbr, "baseColor")
         *color, alpha = base.numbers(f"{prefix}Factor", (1, 1, 1, 1))
         fields: dict[str, Any] = {
-            "color": (*_srgb(color), _unit(alpha)),
+            "color": (*srgb_of(color), unit(alpha)),
             "blend": _BLENDS[entry.choice("alphaMode", _BLENDS, "OPAQUE")],
             "alpha_cutoff": max(entry.number("alphaCutoff", 0.5), 0),
             "double_sided": entry.flag("doubleSided"),
@@ -90,41 +101,39 @@ class Materials:
         maps = {"texture": base.child(f"{prefix}Texture")}
         if lit:
             glow = entry.extension(_GLOW)
-            emissive = _srgb(entry.numbers("emissiveFactor", (0, 0, 0)))
+            emissive = srgb_of(entry.numbers("emissiveFactor", (0, 0, 0)))
             maps["normal_texture"] = entry.child("normalTexture")
             maps["occlusion_texture"] = entry.child("occlusionTexture")
             fields["normal_strength"] = maps["normal_texture"].number("scale", 1)
-            fields["occlusion_strength"] = _unit(maps["occlusion_texture"].number("strength", 1))
+            fields["occlusion_strength"] = unit(maps["occlusion_texture"].number("strength", 1))
             if any(emissive):
                 maps["emissive_texture"] = entry.child("emissiveTexture")
                 fields["emissive"] = emissive
                 fields["emissive_strength"] = (
                     max(glow.number("emissiveStrength", 1), 0) if glow else 1
                 )
-            if (sheen := entry.extension(_SHEEN)) and "sheenColorTexture" in sheen:
-                self._source.warn(f"{sheen.place} is left out: a sheen cannot have a texture.")
-            elif sheen:
-                fields["sheen"] = _srgb(sheen.numbers("sheenColorFactor", (0, 0, 0)))
             if gloss:  # the older model, approximated as a non-metal
                 textured = "specularGlossinessTexture" in gloss
-                shine = _unit(gloss.number("glossinessFactor", 1))
+                shine = unit(gloss.number("glossinessFactor", 1))
                 fields["roughness"] = 1 - shine * (0.5 if textured else 1)
             else:
                 maps["metallic_roughness_texture"] = pbr.child("metallicRoughnessTexture")
-                fields["metallic"] = _unit(pbr.number("metallicFactor", 1))
-                fields["roughness"] = _unit(pbr.number("roughnessFactor", 1))
+                fields["metallic"] = unit(pbr.number("metallicFactor", 1))
+                fields["roughness"] = unit(pbr.number("roughnessFactor", 1))
+            read_layers(entry, fields, maps)
         maps = {name: use for name, use in maps.items() if use.fields}
-        uv_sets = sorted(list(dict.fromkeys(map(_uv_set, maps.values())))[:2])
+        uv_sets = uv_sets or _first_two(map(_uv_set, maps.values()))
         for name, use in maps.items():
             if _uv_set(use) in uv_sets:
-                fields[name] = self._texture(use, uv_sets.index(_uv_set(use)))
+                strength = use.number("scale", 1) if name == "clearcoat_normal_texture" else 1.0
+                fields[name] = self._texture(use, uv_sets.index(_uv_set(use)), strength)
             else:
                 self._source.warn(f"{use.place} is left out: a material can read two UV sets.")
         if "emissive_texture" in maps and not fields.get("emissive_texture"):
             del fields["emissive"]  # without its mask, the whole surface would glow
-        return Surface(Material(**fields), tuple(uv_sets) or (0,))
+        return Surface(Material(**fields), uv_sets or (0,))
 
-    def _texture(self, use: Entry, uv_set: int) -> Texture | None:
+    def _texture(self, use: Entry, uv_set: int, strength: float) -> Texture | None:
         texture = use.follow("index", "textures")
         holders = [*filter(None, map(texture.extension, _IMAGE_FORMATS)), texture]
         images = (self._image(h.follow("source", "images")) for h in holders if "source" in h)
@@ -134,7 +143,7 @@ class Materials:
                 self._source.warn(f"{texture.place} is left out: it has no image that can be read.")
             return None
         sampler = texture.follow("sampler", "samplers") if "sampler" in texture else None
-        sampling = Sampling(uv_set=uv_set, transform=_uv_transform(use))
+        sampling = Sampling(uv_set=uv_set, transform=_uv_transform(use), strength=strength)
         if sampler:
             sampling = Sampling(
                 _WRAPS[sampler.choice("wrapS", _WRAPS, 10497)],
@@ -143,6 +152,7 @@ class Materials:
                 *_FILTERS[sampler.choice("minFilter", _FILTERS, 9987)],
                 uv_set,
                 sampling.transform,
+                strength,
             )
         return self._images.sampled(image, sampling)
 
@@ -158,6 +168,10 @@ class Materials:
                 decoded = self._images.read(name, lambda: self._buffers.fetch(image))
             self._decoded[image.place] = decoded
         return self._decoded[image.place]
+
+
+def _first_two(uv_sets: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(list(dict.fromkeys(uv_sets))[:2]))
 
 
 def _uv_set(use: Entry) -> int:
@@ -176,12 +190,3 @@ def _uv_transform(use: Entry) -> tuple[float, ...]:
     angle = transform.number("rotation", 0)
     cosine, sine = math.cos(angle), math.sin(angle)
     return cosine * wide, sine * tall, left, -sine * wide, cosine * tall, top
-
-
-def _unit(value: float) -> float:
-    return min(max(value, 0.0), 1.0)
-
-
-def _srgb(linear: list[float]) -> list[float]:
-    # Rounded so that white stays exactly 1.
-    return [round(value, 12) for value in to_srgb(linear).tolist()]

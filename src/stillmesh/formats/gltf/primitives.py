@@ -13,8 +13,10 @@ from stillmesh.formats.gltf import draco
 from stillmesh.formats.gltf.buffers import Buffers, Values
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.materials import Materials
+from stillmesh.formats.gltf.variants import mapped_materials
 from stillmesh.formats.source import Source
 from stillmesh.formats.vertices import make_geometry, mended, require_fit, used_vertices
+from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
 
@@ -32,7 +34,8 @@ class Primitives:
         self._materials = Materials(buffers, source)
         self._lists: dict[tuple[str, bool], list[Mesh]] = {}
         self._geometries: dict[str, Geometry | None] = {}
-        self._meshes: dict[tuple[int, int], Mesh] = {}
+        self._meshes: dict[tuple[Any, ...], Mesh] = {}
+        self.variant_materials: dict[Mesh, dict[int, Material]] = {}
 
     def of(self, mesh: Entry, skinned: bool) -> list[Mesh]:
         """The primitives of a glTF mesh that draw anything."""
@@ -47,8 +50,9 @@ class Primitives:
             self._source.warn(f"{primitive.place} is left out: it has no POSITION.")
             return None
         mode = primitive.choice("mode", range(7), TRIANGLES)
-        material, uv_sets = self._materials.of(
-            primitive, mode >= TRIANGLES or "NORMAL" in attributes
+        mapped = mapped_materials(primitive)
+        materials, uv_sets = self._materials.of(
+            [primitive, *mapped.values()], mode >= TRIANGLES or "NORMAL" in attributes
         )
         packed = primitive.extension(draco.DRACO)
         named = [attributes, *primitive.items("targets")]
@@ -61,8 +65,12 @@ class Primitives:
         geometry = self._geometries[key]
         if geometry is None:
             return None
-        material = self._materials.simplified(material, geometry.colors)
-        return self._meshes.setdefault((geometry.id, id(material)), mesh_from(geometry, material))
+        materials = [self._materials.simplified(each, geometry.colors) for each in materials]
+        identity = geometry.id, *map(id, materials), *mapped
+        mesh = self._meshes.setdefault(identity, mesh_from(geometry, materials[0]))
+        if mapped:
+            self.variant_materials[mesh] = dict(zip(mapped, materials[1:], strict=True))
+        return mesh
 
 
 class _Reader:

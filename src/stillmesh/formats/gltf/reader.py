@@ -11,16 +11,23 @@ from stillmesh.formats.gltf.draco import DRACO
 from stillmesh.formats.gltf.layout import INSTANCING, Layout
 from stillmesh.formats.gltf.lights import LIGHTS, read_lights
 from stillmesh.formats.gltf.nodes import Nodes
+from stillmesh.formats.gltf.variants import VARIANTS, read_variants
 from stillmesh.formats.source import Source
 from stillmesh.world.models.bounds import loose_bounds
 from stillmesh.world.models.model import Model, assemble_model, set_cameras_and_lights
 
 _SUPPORTED = {*materials.EXTENSIONS, *MESHOPT, DRACO, INSTANCING, LIGHTS, "KHR_mesh_quantization"}
+_SUPPORTED.add(VARIANTS)
 
 
 def read(data: bytes, source: Source) -> Model:
     top, binary = parse(data)
     if lacking := _unsupported(top, "extensionsRequired"):
+        if "KHR_texture_basisu" in lacking:
+            raise LoadError(
+                f"it requires {lacking}: its textures are KTX2, which stillmesh cannot decode. "
+                "Export it with PNG, JPEG or WebP textures."
+            )
         raise LoadError(
             f"it requires {lacking}, which stillmesh does not support. Export it without that."
         )
@@ -32,7 +39,8 @@ def read(data: bytes, source: Source) -> Model:
         read_animation(entry, nodes, layout.morphs, buffers, source)
         for entry in top.items("animations")
     ]
-    model = assemble_model(layout.leaves, layout.rig(), clips)
+    variants = read_variants(top, layout.leaves, layout.variant_materials, source)
+    model = assemble_model(layout.leaves, layout.rig(), clips, variants=variants)
     if top.array("cameras") or top.extension(LIGHTS):
         bounds = loose_bounds(snapshot_of(model))
         cameras = read_cameras(nodes, bounds, source)

@@ -167,7 +167,7 @@ class Passes:
 
     def resolve(self, target: int) -> None:
         self._get(target, Target).resolve()
-        self._begun = False
+        self._begun, self._last_unit = False, (-1, 0)
 
     def flush(self) -> None:
         unchecked.glFlush()

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from stillmesh.errors import DeviceError
 from stillmesh.hosts.gl.api import address, choose, enum, gl, unchecked
-from stillmesh.hosts.gl.textures import new_texture
+from stillmesh.hosts.gl.textures import UPLOAD_UNIT, new_texture
 from stillmesh.packet.layout import TargetKind
 
 _DEPTH = "DEPTH_COMPONENT24"
 _COLOR_FORMATS = {
     TargetKind.COLOR: ["SRGB8_ALPHA8"],
+    TargetKind.MIPMAPPED: ["SRGB8_ALPHA8"],
+    TargetKind.HALF_FLOAT: ["RGBA16F"],
     TargetKind.FLOAT: ["R32F"],
     TargetKind.SENSOR: ["R32UI", "R32F"],
     TargetKind.SENSOR_NORMALS: ["R32UI", "R32F", "RGBA32F"],
@@ -22,11 +24,13 @@ _COLOR_FORMATS = {
     TargetKind.COLOR_SENSOR: ["SRGB8_ALPHA8", "R32F", "R32UI"],
     TargetKind.COLOR_SENSOR_NORMALS: ["SRGB8_ALPHA8", "R32F", "R32UI", "RGBA32F"],
 }
+_PICTURES = (TargetKind.COLOR, TargetKind.MIPMAPPED, TargetKind.HALF_FLOAT)
 # How each format is read back: channels, type, and the NumPy type and width of a pixel.
 _TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
     "SRGB8_ALPHA8": ("RGBA", "UNSIGNED_BYTE", np.uint8, 4),
     "R32UI": ("RED_INTEGER", "UNSIGNED_INT", np.uint32, 1),
     "R32F": ("RED", "FLOAT", np.float32, 1),
+    "RGBA16F": ("RGBA", "FLOAT", np.float32, 4),
     "RGBA32F": ("RGBA", "FLOAT", np.float32, 4),
     _DEPTH: ("DEPTH_COMPONENT", "UNSIGNED_INT", np.uint32, 1),
 }
@@ -42,6 +46,7 @@ class Target:
     def __init__(self, kind: int, width: int, height: int, samples: int) -> None:
         self.kind: TargetKind = choose(tuple(TargetKind), kind, "kind of target")
         self.size = width, height
+        self.mipmaps = self.kind == TargetKind.MIPMAPPED
         self.samples = samples if samples > 1 else 0
         self.colors = _COLOR_FORMATS.get(self.kind, [])
         self.binding = int(gl.GL_TEXTURE_2D)
@@ -59,10 +64,10 @@ class Target:
             self._attach_texture(gl.GL_DEPTH_ATTACHMENT, _DEPTH, self.samples)
         elif self.kind != TargetKind.FLOAT:
             self._attach_renderbuffer(gl.GL_DEPTH_ATTACHMENT, _DEPTH)
-        if self.kind != TargetKind.COLOR or self.samples:
+        if self.kind not in _PICTURES or self.samples:
             for number, name in enumerate(self.colors):
                 self._attach_renderbuffer(gl.GL_COLOR_ATTACHMENT0 + number, name)
-        if self.kind == TargetKind.COLOR:
+        if self.kind in _PICTURES:
             if self.samples:
                 self._check()
                 self._new_framebuffer(1)
@@ -84,6 +89,10 @@ class Target:
             unchecked.glScissor(0, 0, *self.size)
             area = (0, 0, *self.size)
             unchecked.glBlitFramebuffer(*area, *area, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        if self.mipmaps:
+            unchecked.glActiveTexture(gl.GL_TEXTURE0 + UPLOAD_UNIT)
+            unchecked.glBindTexture(self.binding, self.texture)
+            gl.glGenerateMipmap(self.binding)
 
     def read(self, number: int, can_invert: bool) -> NDArray[Any]:
         """A colour attachment, or the depth if there is none, as (H, W, channels), bottom up.

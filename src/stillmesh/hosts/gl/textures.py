@@ -41,7 +41,7 @@ class Texture:
         width, height = self.size
         zeros = np.zeros(width * height * size, np.uint8) if kind == "UNSIGNED_INT" else None
         start = None if zeros is None else address(zeros.data)
-        gl.glTexImage2D(
+        unchecked.glTexImage2D(  # PyOpenGL's wrapper does not know the shared-exponent type
             self.binding, 0, enum(internal), width, height, 0, enum(channels), enum(kind), start
         )
 

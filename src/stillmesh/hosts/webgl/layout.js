@@ -57,6 +57,12 @@ export const TEXTURE_UNITS = [
   "views",
   "shadow_windows",
   "cloud_depth",
+  "environment_map",
+  "layer_table",
+  "lamp_shadows",
+  "screen_occlusion",
+  "nearer_layer",
+  "farther_layer",
 ];
 export const BLOCKS = {
   "Camera": {"clip": 4, "eye": 1, "origin": 1, "forward": 1, "viewport": 1, "depth": 1},
@@ -72,6 +78,10 @@ export const BLOCK_BINDINGS = [
   "Custom",
   "Windows",
   "Cuts",
+  "Layers",
+  "Environment",
+  "Lamps",
+  "Peeling",
 ];
 export const MAIN_CAMERA_ID = 1;
 export const VERTEX_OFFSETS = [
@@ -91,6 +101,8 @@ export const TARGET_KINDS = {
   "COLOR_DEPTH": 6,
   "COLOR_SENSOR": 7,
   "COLOR_SENSOR_NORMALS": 8,
+  "MIPMAPPED": 9,
+  "HALF_FLOAT": 10,
 };
 export const PIXEL_LAYOUTS = [
   {"internal": "SRGB8_ALPHA8", "channels": "RGBA", "type": "UNSIGNED_BYTE", "bytes": 4},
@@ -98,6 +110,7 @@ export const PIXEL_LAYOUTS = [
   {"internal": "R8", "channels": "RED", "type": "UNSIGNED_BYTE", "bytes": 1},
   {"internal": "R32UI", "channels": "RED_INTEGER", "type": "UNSIGNED_INT", "bytes": 4},
   {"internal": "RGBA32UI", "channels": "RGBA_INTEGER", "type": "UNSIGNED_INT", "bytes": 16},
+  {"internal": "RGB9_E5", "channels": "RGB", "type": "UNSIGNED_INT_5_9_9_9_REV", "bytes": 4},
 ];
 export const ATTRIBUTES = [
   {"name": "position", "size": 3, "type": "FLOAT", "read_as": "float", "offset": 0},

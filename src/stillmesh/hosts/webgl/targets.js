@@ -2,7 +2,7 @@
 
 import { DeviceError, demand } from "./api.js";
 import { TARGET_KINDS } from "./layout.js";
-import { newTexture } from "./textures.js";
+import { UPLOAD_UNIT, newTexture } from "./textures.js";
 
 export class Target {
   /** @type {WebGLRenderbuffer[]} */
@@ -17,7 +17,15 @@ export class Target {
   constructor(gl, kind, width, height, samples) {
     this.gl = gl;
     this.kind = kind;
-    this.hasColor = kind === TARGET_KINDS.COLOR;
+    const { COLOR, MIPMAPPED, HALF_FLOAT } = TARGET_KINDS;
+    this.hasColor = [COLOR, MIPMAPPED, HALF_FLOAT].includes(kind);
+    this.format = kind === HALF_FLOAT ? gl.RGBA16F : gl.SRGB8_ALPHA8;
+    this.levels = kind === MIPMAPPED ? 32 - Math.clz32(Math.max(width, height)) : 1;
+    if (kind === HALF_FLOAT) {
+      const names = ["EXT_color_buffer_float", "EXT_color_buffer_half_float"];
+      if (!names.some((name) => gl.getExtension(name)))
+        throw new DeviceError("The browser cannot draw into floats, which bloom needs. Use bloom=0.");
+    }
     this.isShadowMap = kind === TARGET_KINDS.SHADOW;
     const isDepth = (this.isShadowMap || kind === TARGET_KINDS.DEPTH) && samples <= 1;
     demand(this.hasColor || isDepth, "a kind of target that only native hosts have");
@@ -38,11 +46,11 @@ export class Target {
     if (this.hasColor) {
       this.#attachRenderbuffer(gl.DEPTH_ATTACHMENT, gl.DEPTH_COMPONENT24);
       if (this.samples) {
-        this.#attachRenderbuffer(gl.COLOR_ATTACHMENT0, gl.SRGB8_ALPHA8);
+        this.#attachRenderbuffer(gl.COLOR_ATTACHMENT0, this.format);
         this.#check();
         this.#newFramebuffer();
       }
-      this.#attachTexture(gl.COLOR_ATTACHMENT0, gl.SRGB8_ALPHA8);
+      this.#attachTexture(gl.COLOR_ATTACHMENT0, this.format);
     } else {
       this.#attachTexture(gl.DEPTH_ATTACHMENT, gl.DEPTH_COMPONENT24);
       if (this.isShadowMap)
@@ -59,6 +67,15 @@ export class Target {
   }
 
   resolve() {
+    this.#averageSamples();
+    if (this.levels < 2) return;
+    const gl = this.gl;
+    gl.activeTexture(gl.TEXTURE0 + UPLOAD_UNIT);
+    gl.bindTexture(gl.TEXTURE_2D, this.texture);
+    gl.generateMipmap(gl.TEXTURE_2D);
+  }
+
+  #averageSamples() {
     if (this.#framebuffers.length < 2) return;
     const { gl, width, height } = this;
     gl.bindFramebuffer(gl.READ_FRAMEBUFFER, this.#framebuffers[0]);
@@ -93,7 +110,7 @@ export class Target {
   /** @param {number} attachment @param {number} format */
   #attachTexture(attachment, format) {
     const gl = this.gl;
-    gl.texStorage2D(gl.TEXTURE_2D, 1, format, this.width, this.height);
+    gl.texStorage2D(gl.TEXTURE_2D, this.levels, format, this.width, this.height);
     gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, this.texture, 0);
   }
 

@@ -4,7 +4,7 @@ import { asWords, choose, demand, glEnum } from "./api.js";
 import { FILTERS, PIXEL_LAYOUTS, TEXTURE_UNITS, WRAPS } from "./layout.js";
 
 // Uploads happen on a unit that no program reads, so they disturb no binding.
-const UPLOAD_UNIT = TEXTURE_UNITS.length;
+export const UPLOAD_UNIT = TEXTURE_UNITS.length;
 
 /** @param {WebGL2RenderingContext} gl @param {number} filter */
 export function newTexture(gl, filter) {
@@ -41,7 +41,7 @@ export class Texture {
     gl.bindTexture(gl.TEXTURE_2D, this.texture);
     const channels = glEnum(gl, this.pixel.channels);
     const kind = glEnum(gl, this.pixel.type);
-    const source = kind === gl.UNSIGNED_INT ? asWords(data) : data;
+    const source = kind === gl.UNSIGNED_BYTE ? data : asWords(data);
     const numbers = asWords(rects);
     for (let at = 0, used = 0; at < numbers.length; at += 4) {
       const [x, y, width, height] = numbers.subarray(at, at + 4);

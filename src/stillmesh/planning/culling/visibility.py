@@ -6,7 +6,7 @@ Each result is a function of the frame alone, so keeping it can never change a p
 import math
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,10 @@ from stillmesh.recording.culling import Culling
 from stillmesh.recording.cuts import Cuts
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.facts import NARROW_STROKE, NESTED, WIDE, WIDEST_STROKE
-from stillmesh.world.materials.snapshot import CASTS, SHADOW_ONLY
+from stillmesh.world.materials.snapshot import CASTS, SHADOW_ONLY, TRANSMITS
+
+if TYPE_CHECKING:
+    from stillmesh.planning.lights.lamps import Lamps
 
 _NO_MEMORY, _NO_BOXES = LevelMemory(), np.zeros((6, 0))
 
@@ -51,6 +54,7 @@ class Viewpoint(NamedTuple):
     sunlight: Sunlight | None
     drawing: Hashable  # what else decides the batches
     cuts: Cuts = ()
+    lamps: "Lamps | None" = None
 
 
 class Sighting:
@@ -102,14 +106,20 @@ class Visibility:
         self.casters: dict[Cascade, Sighting] = {}
         if viewpoint.sunlight and self.content is not None:
             self._find_casters(sources, viewpoint.sunlight, self.content, previous)
+        self.lamp_casters: list[Sighting] = []  # for each tile of the lamps' atlas
+        if viewpoint.lamps:
+            self._find_lamp_casters(sources, viewpoint.lamps, previous)
+        self.may_show_glass = any(each.source.items.any_traits & TRANSMITS for each in found)
         # What later steps make of it, which is kept with it.
         self.batches: Any = None
+        self.subsets: dict[str, tuple[Any, list[Any]]] = {}  # of those, each with their list
         self.hidden = 0  # instances that occlusion has found unseen
         self.occlusion_tests = 0
 
     def is_current(self, sources: SourceCache) -> bool:
         """Whether the nested sources are as they were. If so, this frame now uses them."""
-        reached = [each.reached for each in (self.seen, *self.casters.values()) if each.reached]
+        sightings = self.seen, *self.casters.values(), *self.lamp_casters
+        reached = [each.reached for each in sightings if each.reached]
         return all(map(sources.revisit, reached))
 
     def _search(
@@ -157,6 +167,24 @@ class Visibility:
                 found, reached = self._search(sources, light, 0.0, self._levels)
                 casters = Sighting(light, with_traits(found, CASTS), reached)
             self.casters[cascade] = casters
+
+    def _find_lamp_casters(
+        self, sources: SourceCache, lamps: "Lamps", previous: "Visibility | None"
+    ) -> None:
+        kept: list[Sighting] = []
+        if previous and previous.contents == self.contents:
+            only_moved = previous.viewpoint._replace(camera=self.viewpoint.camera) == self.viewpoint
+            kept = previous.lamp_casters if only_moved else []
+        for tile, light in enumerate(view for each in lamps.lamps for view in lamps.views(each)):
+            casters = kept[tile] if kept else None
+            if (
+                not casters
+                or self._depends_on_camera(casters)
+                or not sources.revisit(casters.reached)
+            ):
+                found, reached = self._search(sources, light, 0.0, self._levels)
+                casters = Sighting(light, with_traits(found, CASTS), reached)
+            self.lamp_casters.append(casters)
 
     def _depends_on_camera(self, casters: Sighting) -> bool:
         sources = [*(each.source for each in self.placements), *casters.reached]

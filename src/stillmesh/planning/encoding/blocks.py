@@ -9,7 +9,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, Vector
 from stillmesh.core.color import Rgba, linear_rgba
-from stillmesh.packet.layout import BLOCKS
+from stillmesh.packet.layout import BLOCKS, OPTIONAL_BLOCKS
 from stillmesh.planning.culling.view import View, origin_near
 from stillmesh.planning.lights.cascades import ShadowFit
 from stillmesh.planning.lights.light_grid import GridShape
@@ -17,6 +17,7 @@ from stillmesh.planning.residency.records import pack_materials
 from stillmesh.recording.cuts import MOST_CUTS, Cuts, unit_normal
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.lighting import Lighting, direction_of, split_lights
+from stillmesh.world.materials.layers import LAYER_MAPS
 from stillmesh.world.materials.snapshot import MAPS, MaterialSnapshot
 
 
@@ -25,7 +26,7 @@ def _layout(members: dict[str, int]) -> tuple[dict[str, int], int]:
     return dict(zip(members, starts, strict=True)), size
 
 
-_LAYOUTS = {name: _layout(members) for name, members in BLOCKS.items()}
+_LAYOUTS = {name: _layout(members) for name, members in (BLOCKS | OPTIONAL_BLOCKS).items()}
 
 
 def pack_block(name: str, **members: Any) -> bytes:
@@ -92,6 +93,8 @@ def lighting_block(
                 [(1 / c.width, 1 / c.depth, *np.divide(c.corner, atlas)) for c in cascades]
             ),
         )
+        radius = math.radians(lighting.sun.angular_diameter if lighting.sun else 0) / 2
+        members["fog_range"] = (*members.get("fog_range", (0, 0)), math.tan(radius))
     if grid:
         members.update(
             grid_corner=(*(grid.corner - view.origin), 1 / grid.cell), grid_size=grid.size
@@ -117,6 +120,16 @@ def material_block(material: MaterialSnapshot, stroke: float) -> bytes:
         edges=linear_rgba(material.params.edges) if material.params.edges else (),
         uv_rows=rows,
     )
+
+
+def layers_block(material: MaterialSnapshot) -> bytes:
+    assert material.layers
+    rows = np.zeros((len(LAYER_MAPS), 8), np.float32)
+    for row, name in zip(rows, LAYER_MAPS, strict=True):
+        if name in material.maps:
+            *_, uv_set, transform, strength = material.maps[name].sampling
+            row[:] = (*transform[:3], uv_set, *transform[3:], strength)
+    return material.layers.numbers + rows.tobytes()
 
 
 def custom_block(material: MaterialSnapshot) -> bytes:

@@ -242,6 +242,8 @@ class DrawList:
             script.set("bind_block", _ROOT, (_ROOT, root))
         if varied:
             script.bind_texture(UNIT_OF["materials"], gpu.materials.id)
+            if part.material.layers:
+                script.bind_texture(UNIT_OF["layer_table"], gpu.layers.id)
         if source.items.traits[leaf] & POSED:
             script.bind_texture(UNIT_OF["poses"], gpu.poses.id)
         edges = None

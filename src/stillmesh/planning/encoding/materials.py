@@ -17,6 +17,7 @@ from stillmesh.world.materials.pixels import PixelCell
 from stillmesh.world.materials.snapshot import ADDITIVE, BLENDED, OCCLUDES, MaterialSnapshot
 
 _MATERIAL, _CUSTOM = BLOCK_BINDINGS.index("Material"), BLOCK_BINDINGS.index("Custom")
+_LAYERS = BLOCK_BINDINGS.index("Layers")
 Image = tuple[int, weakref.ref[PixelCell], Encoding, int]  # with its unit and its sampler
 
 
@@ -24,7 +25,7 @@ class _KnownMaterial:
     """What has been worked out of a material. Its blocks are shared with any that equal them."""
 
     def __init__(self, channel: HostChannel) -> None:
-        self.block = self.custom = b""
+        self.block = self.custom = self.layers = b""
         self.programs: dict[Hashable, tuple[int, ...]] = {}
         self.programs_version = -1
 
@@ -46,6 +47,7 @@ def set_material(
     if not known.block:
         known.block = blocks.material_block(material, part.stroke)
         known.custom = blocks.custom_block(material) if material.values else b""
+        known.layers = blocks.layers_block(material) if material.layers else b""
     if known.programs_version != residency.programs.version:
         known.programs, known.programs_version = {}, residency.programs.version
     programs = known.programs.get((variant, part.layout))
@@ -65,6 +67,9 @@ def set_material(
     if known.custom:
         block = transient.get(known.custom, Block).upload(known.custom)
         script.set("bind_block", _CUSTOM, (_CUSTOM, block))
+    if known.layers:
+        block = transient.get(known.layers, Block).upload(known.layers)
+        script.set("bind_block", _LAYERS, (_LAYERS, block))
 
 
 def images_of(residency: Residency, material: MaterialSnapshot, kind: PassKind) -> list[Image]:

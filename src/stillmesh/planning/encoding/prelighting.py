@@ -25,7 +25,13 @@ class MatteLight(NamedTuple):
 def matte_light(lighting: Lighting) -> MatteLight | None:
     """None if there is more to the lighting than a `MatteLight` holds."""
     suns, local_lights = split_lights(lighting)
-    if not lighting.lit or len(suns) != 1 or local_lights or suns[0].shadows:
+    if (
+        not lighting.lit
+        or len(suns) != 1
+        or local_lights
+        or suns[0].shadows
+        or lighting.environment
+    ):
         return None
     red, green, blue, _ = (value * suns[0].intensity for value in linear_rgba(suns[0].color))
     return MatteLight(ambient_of(lighting), (red, green, blue), lighting.exposure)
@@ -33,7 +39,8 @@ def matte_light(lighting: Lighting) -> MatteLight | None:
 
 def is_matte(material: MaterialSnapshot) -> bool:
     """Whether its colour and emission are all that it has."""
-    return material.params.lit and not (material.physical or material.maps or material.revision)
+    is_more = material.physical or material.maps or material.revision or material.layers
+    return material.params.lit and not is_more
 
 
 def prelit(block: bytes, light: MatteLight) -> bytes:

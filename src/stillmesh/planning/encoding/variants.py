@@ -1,10 +1,11 @@
 """Which features of the surface shader a draw needs. A material pays only for those."""
 
 from enum import Enum, IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stillmesh.planning.output import Output
 from stillmesh.world.instances.part import Part
+from stillmesh.world.materials.snapshot import CATCHES
 from stillmesh.world.meshes.geometry import extras_of
 
 
@@ -50,6 +51,17 @@ class Tiles(NamedTuple):
     own_suns: bool = False  # and ambient light and exposure
 
 
+class Effects(NamedTuple):
+    """What `planning/effects` asks of the programs of a pass."""
+
+    environment: bool = False
+    soft_shadows: bool = False
+    lamps: int = 0  # point and spot lights that cast shadows
+    screen_occlusion: bool = False
+    peeled: bool = False  # whether only the fragments of one layer are drawn
+    glow: bool = False  # whether only the light beyond white is written
+
+
 class PassFeatures(NamedTuple):
     """What a pass asks of every program in it."""
 
@@ -70,6 +82,7 @@ class PassFeatures(NamedTuple):
     steered_suns: bool = False  # whether some follow a camera that a player moves
     cuts: int = 0  # how many planes
     eye_dome: bool = False
+    effects: Effects | None = None
 
 
 class Reads:
@@ -96,7 +109,7 @@ class Variant(NamedTuple):
     squares: bool = False  # whether its points are too small to be rounded
 
 
-def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, int]:
+def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> dict[str, Any]:
     """The `#define`s of a variant, less their `SM_`. `hooks` are the vertex and fragment ones."""
     geometry, extras, params = part.geometry, extras_of(part.geometry), part.material.params
     features, reads, _, faces, material_table, pulled, one_color, prelit, clipped = variant[:9]
@@ -111,7 +124,9 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
     if not lit:
         maps &= {"texture"} if color or params.blend != "opaque" or hooks[1] else set()
     sheen = lit and any(params.sheen[:3])
-    physical = lit and part.material.physical
+    effects, layers = features.effects, part.material.layers
+    under_sky = bool(effects and effects.environment and not part.material.traits & CATCHES)
+    physical = lit and (part.material.physical or under_sky)
     shadowed = features.shadow_taps if lit and params.receives_shadows else 0
     posed = part.deformation
     # On a flat face the sun's angle is the same everywhere, so its corners give the same picture.
@@ -122,14 +137,15 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         and geometry.normals is not None
         and params.blend == "opaque"
         and features.suns <= 1
+        and not (effects and effects.screen_occlusion)
         and not (physical or shadowed or features.local_lights or posed or any(hooks))
         and maps <= {"texture", "emissive_texture"}
     )
-    uvs = bool(maps) or any(hooks)
-    defined = {
+    uvs = bool(maps) or any(hooks) or bool(lit and layers and "anisotropy" in layers.features)
+    defined: dict[str, Any] = {
         "COLOR_PASS": color,
         "SENSOR": features.kind is PassKind.SENSOR,
-        "WITH_SENSORS": features.sensors,
+        "WITH_SENSORS": int(features.sensors),
         "TILES": features.tiles is not None,
         "CLIPPED": clipped,
         "ONE_SIDED": features.tiles is not None and not params.double_sided,
@@ -180,7 +196,11 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "FRAGMENT_HOOK": hooks[1],
         **{name.upper(): True for name in sorted(maps)},
     }
-    defines = {name: int(value) for name, value in defined.items() if value}
+    if effects or layers:
+        from stillmesh.planning.effects.features import effect_features
+
+        defined |= effect_features(part.material, effects or Effects(), defined)
+    defines = {name: 1 if value is True else value for name, value in defined.items() if value}
     if reads is not None:
         unread = Reads.TINT * (not (color or hooks[1] or reads & Reads.FADED))
         ids = features.kind is PassKind.SENSOR or features.sensors >= Sensors.IDS or any(hooks)

@@ -53,9 +53,10 @@ def color_features(
     )
 
 
-def draw_color(
+def begin_color(
     encoder: Encoder, output: Output, context: PassContext, picture: int, with_sensors: bool
-) -> None:
+) -> PassFeatures:
+    """Clear the pass's depth, and bind its camera and lights."""
     visibility, lighting, number = context.visibility, context.lighting, context.number
     view, shadows = visibility.view, visibility.shadows
     grid = bind_local_lights(encoder, lighting, context.quality.lights_per_cell, number)
@@ -76,4 +77,4 @@ def draw_color(
             lighting, view, context.camera.up, shadows, grid, steered=steered
         )
     encoder.upload_block("Lighting", number, visibility.lighting_block)
-    encoder.draw(visibility.batches, context.drawing(features), ("color", context.role))
+    return features

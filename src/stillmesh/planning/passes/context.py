@@ -13,7 +13,7 @@ from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera, axes_of
-from stillmesh.world.lighting import direction_of
+from stillmesh.world.lighting import direction_of, has_effects
 from stillmesh.world.materials.pixels import PixelCell, Pixels
 
 
@@ -64,6 +64,11 @@ class PassContext:
             direction = direction_of(sun, axes_of(camera)) if sun.follows_camera else sun.direction
             atlas = min(self.quality.shadow_atlas, max_size)
             sunlight = Sunlight(direction, atlas, lighting.fog.end if lighting.fog else None)
+        self.has_effects, lamps = has_effects(lighting), None
+        if self.has_effects:
+            from stillmesh.planning.lights.lamps import Lamps
+
+            lamps = Lamps.of(lighting, min(self.quality.shadow_atlas, max_size))
         steerable = output.steerable and number == 0
         self.viewpoint = Viewpoint(
             *(camera, self.area[2:], output.scale),
@@ -71,6 +76,7 @@ class PassContext:
             *(steerable, _LONGEST_LIST[output.delivery], sunlight),
             (output.delivery, output.samples, recording.transparency),
             recording.cuts,
+            lamps,
         )
         self.contents = tuple(
             (p.source, p.source.version, p.call, p.root_hash) for p in self.placements
@@ -81,7 +87,7 @@ class PassContext:
 
     def needs(self) -> PassNeeds:
         visibility = self.visibility
-        sightings = [visibility.seen, *visibility.casters.values()]
+        sightings = [visibility.seen, *visibility.casters.values(), *visibility.lamp_casters]
         for sighting in sightings:
             if sighting.needs is None:
                 depth_only = sighting is not visibility.seen

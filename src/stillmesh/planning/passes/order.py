@@ -5,7 +5,7 @@ from stillmesh.planning.batching.batch import Batch, in_pieces
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.output import Delivery, Output
-from stillmesh.planning.passes.color import clear_picture, draw_color
+from stillmesh.planning.passes.color import begin_color, clear_picture
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.passes.occluders import draw_occluders
 from stillmesh.planning.passes.overlay import draw_overlay
@@ -28,13 +28,23 @@ def draw_passes(
         encoder.stats.culled += visibility.culled + visibility.hidden
     together = sensors_with_color(output, recording, contexts)
     picture = clear_picture(encoder, output, recording.background, together)
+    has_effects = recording.scenery or recording.transparency == "exact"
     for context in contexts:
         draw_shadows(encoder, output, context)
         if context.lighting.eye_dome:
             from stillmesh.planning.passes.eye_dome import draw_cloud_depth
 
             draw_cloud_depth(encoder, output, context)
-        draw_color(encoder, output, context, picture, bool(together))
+        features = begin_color(encoder, output, context, picture, bool(together))
+        visibility = context.visibility
+        if has_effects or context.has_effects or visibility.may_show_glass:
+            from stillmesh.planning.effects.order import draw_with_effects
+            from stillmesh.planning.effects.stage import Stage
+
+            stage = Stage(encoder, output, context, picture)
+            draw_with_effects(stage, features, recording, contexts[: context.number])
+        else:
+            encoder.draw(visibility.batches, context.drawing(features), ("color", context.role))
         if context.annotations:
             from stillmesh.planning.passes.annotations import draw_annotations
 

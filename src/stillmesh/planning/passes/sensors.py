@@ -25,7 +25,10 @@ def sensors_with_color(
     wanted = Sensors.of(output)
     if not (wanted and output.one_pass) or output.samples > 1:
         return Sensors.NONE
-    if any(context.annotations for context in contexts):
+    if recording.scenery or any(
+        each.annotations or each.lighting.bloom or (each.number and each.visibility.may_show_glass)
+        for each in contexts
+    ):
         return Sensors.NONE
     if output.prepare:
         return wanted

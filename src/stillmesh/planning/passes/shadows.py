@@ -19,8 +19,10 @@ from stillmesh.planning.lights.footprints import Footprints
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.residency.textures import UNIT_OF
+from stillmesh.world.materials.texture import Sampling
 
 _CASTING = PassFeatures(PassKind.DEPTH, two_sided=True)  # a lone plane casts from either side
+_NEAREST = Sampling("clamp", "clamp", "nearest", "nearest", None)
 _MOST_ATLASES = 4  # further passes take turns with these
 
 
@@ -68,7 +70,10 @@ def draw_shadows(encoder: Encoder, output: Output, context: PassContext) -> None
         if areas is None:
             areas = [((0, 0, cascade.pixels, cascade.pixels), casters.selections)]
         _draw_areas(encoder, context, atlas.id, cascade, casters, number, areas)
-    encoder.bind_texture(UNIT_OF["shadow_map"], atlas.id)
+    sun, sampler = context.lighting.sun, 0
+    if sun and sun.angular_diameter:  # soft shadows read depths, and not comparisons
+        sampler = encoder.residency.textures.sampler(_NEAREST)
+    encoder.bind_texture(UNIT_OF["shadow_map"], atlas.id, sampler)
 
 
 def _draw_areas(

@@ -13,6 +13,7 @@ from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.geometry.pool import GeometryPool
 from stillmesh.planning.residency.records import (
     FULL_STRIDE,
+    LAYER_STRIDE,
     MATERIAL_STRIDE,
     pack_materials,
     pack_poses,
@@ -40,6 +41,7 @@ class GpuInstances:
         self.records = DataTexture(channel, TextureFormat.VECTORS)
         self.linear = self.has_id_texel = self.tinted = False  # what the records hold
         self.materials = DataTexture(channel, TextureFormat.VECTORS)
+        self.layers = DataTexture(channel, TextureFormat.VECTORS)
         self.poses = DataTexture(channel, TextureFormat.VECTORS)
         self.stream: Stream | None = None
         self.resident_bytes = 0
@@ -50,6 +52,7 @@ class GpuInstances:
             0, np.int64
         )  # by item: a hash of the numbers that `materials` holds
         self._numbers = np.zeros((0, 4), np.uint32)  # a copy of `materials`
+        self._layer_numbers = self._numbers  # and of `layers`
         self._waiting = np.zeros(0, np.intp)  # rows whose records have not been sent, rising
         self._rows_version = 0
         self._poses_sent: object = None
@@ -139,6 +142,13 @@ class GpuInstances:
         numbers[item] = pack_materials(materials).view(np.uint32)
         self._numbers = numbers.reshape(-1, 4)
         self.materials.upload(self._numbers)
+        if layered := {n: each.layers for n, each in enumerate(materials) if each.layers}:
+            numbers = np.zeros((len(self._hashes), LAYER_STRIDE, 4), np.uint32)
+            numbers.reshape(-1, 4)[: len(self._layer_numbers)] = self._layer_numbers
+            joined = np.frombuffer(b"".join(each.numbers for each in layered.values()), np.uint32)
+            numbers[item[list(layered)]] = joined.reshape(-1, LAYER_STRIDE, 4)
+            self._layer_numbers = numbers.reshape(-1, 4)
+            self.layers.upload(self._layer_numbers)
 
     def order_texture(self) -> int:
         """A scene's slots by place, which clusters are drawn through."""
@@ -153,7 +163,8 @@ class GpuInstances:
         return self._order.id
 
     def delete(self) -> None:
-        for resource in (self.records, self.materials, self.poses, self._order, self.stream):
+        tables = self.records, self.materials, self.layers, self.poses, self._order
+        for resource in (*tables, self.stream):
             if resource:
                 resource.delete()
 

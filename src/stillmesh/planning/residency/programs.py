@@ -126,7 +126,9 @@ class Programs:
         values = {**defines, "WIDTH_BITS": self._channel.width_bits}
         head = "".join(f"#define SM_{name} {value}\n" for name, value in values.items())
         sources = (
-            (head + shaders.source(file).replace("SM_HOOK_SOURCE", hook)).encode("utf-8", "replace")
+            (head + shaders.source(file, defines).replace("SM_HOOK_SOURCE", hook)).encode(
+                "utf-8", "replace"
+            )
             for file, hook in zip(files, hooks, strict=True)
         )
         id = self._channel.new_id()

@@ -9,10 +9,11 @@ from stillmesh.core.color import WHITE_TINT, to_linear
 from stillmesh.world.instances.part import Deformation
 from stillmesh.world.instances.posed import PoseRun
 from stillmesh.world.instances.rows import IDENTITY, Rows
-from stillmesh.world.materials.snapshot import MaterialSnapshot
+from stillmesh.world.materials.snapshot import NUMBERS, MaterialSnapshot
 
 FULL_STRIDE = 5
 MATERIAL_STRIDE = 4
+LAYER_STRIDE = 6
 
 
 def pack_records(rows: Rows, translations: Array, *, linear: bool, has_id_texel: bool) -> Array:
@@ -37,7 +38,9 @@ def pack_records(rows: Rows, translations: Array, *, linear: bool, has_id_texel:
 
 def pack_materials(materials: Sequence[MaterialSnapshot]) -> Array:
     """(N, 4, 4) float32: the first four members of the `Material` block, for each material."""
-    numbers = np.frombuffer(b"".join([each.numbers for each in materials])).reshape(-1, 4, 4).copy()
+    size = NUMBERS.size
+    numbers = np.frombuffer(b"".join([each.numbers[:size] for each in materials]))
+    numbers = numbers.reshape(-1, 4, 4).copy()
     numbers[:, (0, 1, 3), :3] = to_linear(numbers[:, (0, 1, 3), :3])
     numbers[:, 1, :3] *= numbers[:, 3, 3:]
     return numbers.astype(np.float32)

@@ -16,6 +16,7 @@ from stillmesh.errors import LimitError
 from stillmesh.packet.layout import FILTERS, TEXTURE_UNITS, TextureFormat
 from stillmesh.packet.writer import PACKET_BYTES
 from stillmesh.planning.residency.channel import HostChannel
+from stillmesh.world.materials.layers import COLOR_MAPS
 from stillmesh.world.materials.pixels import TILE, Pixels
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 from stillmesh.world.materials.texture import Sampling, TextureBinding
@@ -33,7 +34,7 @@ class Encoding(IntEnum):
 TextureKey = tuple[int, Encoding]  # with the id of the pixels
 UNIT_OF = {name: unit for unit, name in enumerate(TEXTURE_UNITS)}
 _WRAPS = {"repeat": 0, "clamp": 1, "mirror": 2}
-_ENCODINGS = {"texture": Encoding.COLOR, "emissive_texture": Encoding.COLOR}
+_ENCODINGS = dict.fromkeys(("texture", "emissive_texture", *COLOR_MAPS), Encoding.COLOR)
 
 
 def textures_of(material: MaterialSnapshot) -> Iterator[tuple[int, TextureBinding, Encoding]]:
@@ -42,7 +43,8 @@ def textures_of(material: MaterialSnapshot) -> Iterator[tuple[int, TextureBindin
         if name == "texture" and material.premultiplies:
             yield UNIT_OF[name], texture, Encoding.PREMULTIPLIED
         else:
-            yield UNIT_OF[name], texture, _ENCODINGS.get(name, Encoding.NUMBERS)
+            unit = material.layers.units.get(name, name) if material.layers else name
+            yield UNIT_OF[unit], texture, _ENCODINGS.get(name, Encoding.NUMBERS)
     for number, texture in enumerate(material.samplers.values()):
         yield UNIT_OF["custom0"] + number, texture, Encoding.COLOR
 
@@ -54,7 +56,7 @@ def texture_key(pixels: Pixels, encoding: Encoding) -> TextureKey:
 
 
 def resident_size(pixels: Pixels) -> int:
-    return pixels.array.nbytes * 4 // 3  # with mipmaps
+    return pixels.array.nbytes * (3 if pixels.is_radiance else 4) // 3  # others have mipmaps
 
 
 class _LeaseWatch(weakref.ref[Lease]):
@@ -112,7 +114,9 @@ class TexturePool:
         id = self._hold(key, pixels, channel.new_id())
         self.resident_bytes += resident_size(pixels)
         stored = TextureFormat.LINEAR if key[1] is Encoding.NUMBERS else TextureFormat.SRGB
-        channel.writer.resource("texture", id, stored, width, height, 1)
+        if pixels.is_radiance:
+            stored = TextureFormat.RADIANCE
+        channel.writer.resource("texture", id, stored, width, height, not pixels.is_radiance)
         step = max(1, 16 * PACKET_BYTES // (4 * width))  # each piece rebuilds the mipmaps
         for top in range(0, height, step):
             self._send(id, key[1], pixels.array, [(0, top, width, min(step, height - top))])

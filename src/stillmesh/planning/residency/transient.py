@@ -11,6 +11,8 @@ _IDLE_FRAMES = 16
 _MOST_IDLE_TARGET_BYTES = 256 << 20
 _PIXEL_BYTES = {
     TargetKind.COLOR: 8,
+    TargetKind.MIPMAPPED: 10,
+    TargetKind.HALF_FLOAT: 12,
     TargetKind.SENSOR: 12,
     TargetKind.SENSOR_NORMALS: 28,
     TargetKind.COLOR_DEPTH: 12,

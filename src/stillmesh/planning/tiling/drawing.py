@@ -12,7 +12,7 @@ from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.draw_list import Drawing
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.prelighting import MatteLight, matte_light
-from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Sensors, Tiles
+from stillmesh.planning.encoding.variants import Effects, PassFeatures, PassKind, Sensors, Tiles
 from stillmesh.planning.lights.local_lights import bind_local_lights
 from stillmesh.planning.output import Output
 from stillmesh.planning.passes.color import clear_area, clear_picture, color_features
@@ -32,7 +32,7 @@ from stillmesh.recording.views.flattening import FlatTable
 from stillmesh.world.instances.facts import STROKE
 from stillmesh.world.lighting import has_following_sun
 from stillmesh.world.materials.pixels import PixelCell, Pixels
-from stillmesh.world.materials.snapshot import ADDITIVE, EDGED
+from stillmesh.world.materials.snapshot import ADDITIVE, EDGED, TRANSMITS
 
 _ROLE = "tiles"
 
@@ -56,9 +56,8 @@ class TilePass(NamedTuple):
         if len(flat.views) > 1 << ROW_BITS:
             raise TooManyTiles(len(group.views) // 4)
         source.update(flat.table)
-        if source.items.any_traits & (STROKE | EDGED) or any(
-            map(_reads_its_pixel, flat.table.items.pages)
-        ):
+        needs_whole_target = source.items.any_traits & (STROKE | EDGED | TRANSMITS)
+        if needs_whole_target or any(map(_reads_its_pixel, flat.table.items.pages)):
             raise TooManyTiles
         views, culling = TileViews(group.cameras, group.origin, size), group.recordings[0].culling
         seen = sight(source, flat.views, views, len(group.views), culling)
@@ -77,6 +76,14 @@ class TilePass(NamedTuple):
 
     def pixels_of(self, cell: PixelCell, draw: int) -> Pixels:
         return self.group.passes[0].calls.history.pixels(cell, 0)
+
+    def images(self) -> set[Pixels]:
+        lighting = self.group.passes[0].lighting
+        if not lighting.environment:
+            return set()
+        from stillmesh.planning.effects.scenery import images_for
+
+        return images_for(None, [lighting])
 
     def pass_needs(self) -> PassNeeds:
         placements = [Placement(self.source, None, 0, 0, 0)]
@@ -111,6 +118,11 @@ def draw_tiles(encoder: Encoder, output: Output, tiles: TilePass) -> tuple[int, 
     features = color_features(encoder, output, lighting, local_lights)._replace(sensors=together)
     if shadows:
         features = features._replace(shadow_taps=QUALITIES[lighting.quality].shadow_taps)
+    if lighting.lit and lighting.environment:
+        from stillmesh.planning.effects.scenery import bind_environment
+
+        bind_environment(encoder, lighting.environment, _ROLE)
+        features = features._replace(effects=Effects(environment=True))
     draw(features, batches, None if differences.own_suns else matte_light(lighting))
     sensors = picture if together else 0
     if Sensors.of(output) and not together:

@@ -18,7 +18,7 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
 from stillmesh.recording.views.cameras import Cameras
 from stillmesh.recording.views.flattening import count_instances
-from stillmesh.world.lighting import Lighting, split_lights
+from stillmesh.world.lighting import Lighting, shadowed_lights, split_lights
 
 # Past this many instances in a view, a hierarchy and occlusion culling gain more than tiles do.
 _MOST_INSTANCES_IN_A_VIEW = 1 << 14
@@ -101,7 +101,12 @@ def _only_pass(recording: Recording, overlays: bool) -> RecordedPass | None:
     if len(passes) != 1 or recording.cuts or (overlays and recording.overlays):
         return None
     (recorded,) = passes
-    calls = recorded.calls
+    lighting, calls = recorded.lighting, recorded.calls
+    if recording.scenery or recording.transparency == "exact" or shadowed_lights(lighting):
+        return None
+    is_soft = lighting.sun and lighting.sun.shadows and lighting.sun.angular_diameter
+    if is_soft or lighting.ambient_occlusion or lighting.bloom:
+        return None
     if recorded.viewport or (recorded.annotations and (overlays or not len(calls.recorder))):
         return None
     return None if calls.strokes or Immediate in map(type, calls.kinds) else recorded

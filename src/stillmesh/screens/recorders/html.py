@@ -109,7 +109,7 @@ class HtmlRecorder(Recorder):
             "size": output.size,
             "picture": (planned.picture, self._samples),
             "background": recording.background,
-            "resizable": is_plain and not recording.overlays,
+            "resizable": is_plain and not recording.overlays and recording.transparency != "exact",
             "orbit": _orbit_frame(own, planned, self.orbit_start) if own and steerable else None,
             "counters": counters.attributes(planned.stats, 0),
         }

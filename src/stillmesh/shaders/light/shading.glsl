@@ -2,7 +2,18 @@
 #ifdef SM_SHADOW_TAPS
 #include "light/shadow.glsl"
 #endif
+#include "light/local_shadows.glsl" if LAMPS
+#include "light/environment.glsl" if ENVIRONMENT
+#include "light/layers.glsl" if LAYERS
 
+#ifdef SM_CATCHER
+float sm_shadow_strength = 1.0;
+#define sm_shadowed(light) mix(1.0, light, sm_shadow_strength)
+#else
+#define sm_shadowed(light) light
+#endif
+
+#ifndef SM_LAYERS
 // The share of light arriving from `l` that leaves towards `view`.
 vec3 sm_reflect(Surface s, vec3 view, vec3 l) {
     float nl = max(dot(s.normal, l), 0.0);
@@ -28,6 +39,7 @@ vec3 sm_reflect(Surface s, vec3 view, vec3 l) {
     return s.color.rgb * nl;
 #endif
 }
+#endif
 
 #ifdef SM_PHYSICAL
 // A studio made of a bright sky, a dark floor and two soft boxes, blurred by roughness. Its mean
@@ -43,6 +55,8 @@ float sm_environment(vec3 direction, float roughness) {
     return sky + (3.5 * key + 2.5 * rim) / (1.0 + 4.0 * blur);
 }
 
+#include "light/surroundings.glsl" if SURROUNDINGS
+#ifndef SM_SURROUNDINGS
 vec3 sm_surroundings(Surface s, vec3 view) {
     float grazing = pow(clamp(1.0 - dot(s.normal, view), 0.0, 1.0), 5.0);
     vec3 facing = mix(vec3(0.04), s.color.rgb, s.metallic);
@@ -54,6 +68,7 @@ vec3 sm_surroundings(Surface s, vec3 view) {
 #endif
     return matte + mirror * sm_environment(seen, s.roughness);
 }
+#endif
 #endif
 
 #ifdef SM_LOCAL_LIGHTS
@@ -70,7 +85,7 @@ vec4 sm_light_texel(int index) {
     return uintBitsToFloat(texelFetch(sm_lights, sm_texel(index), 0));
 }
 
-vec3 sm_local_light(Surface s, vec3 view, vec3 position) {
+vec3 sm_local_light(Surface s, vec3 view, vec3 position, vec3 smooth_normal) {
     vec3 point = position - sm_grid_corner.xyz, total = vec3(0.0);
     vec3 size = sm_grid_size.xyz;
     vec3 cell = clamp(floor(point * sm_grid_corner.w), vec3(0.0), size - 1.0);
@@ -82,6 +97,9 @@ vec3 sm_local_light(Surface s, vec3 view, vec3 position) {
         vec3 offset = place.xyz - point, l = sm_unit(offset);
         float falloff = max(1.0 - dot(offset, offset) * place.w, 0.0);
         float cone = clamp(color.w - dot(l, sm_light_texel(at + 2).xyz), 0.0, 1.0);
+#ifdef SM_LAMPS
+        color.rgb *= sm_shadowed(sm_lamplight(sm_grid_word(entry), -offset, smooth_normal));
+#endif
         total += sm_reflect(s, view, l) * color.rgb * (falloff * falloff * cone * cone);
     }
     return total;
@@ -90,7 +108,11 @@ vec3 sm_local_light(Surface s, vec3 view, vec3 position) {
 
 vec3 sm_shade(Surface s, vec3 relative, vec3 smooth_normal, float occlusion) {
     vec3 view = s.view;
-#ifdef SM_PHYSICAL
+#ifdef SM_SURROUNDINGS
+    vec3 total = sm_surroundings(s, view) * occlusion;
+#elif defined(SM_ENVIRONMENT)
+    vec3 total = s.color.rgb * sm_irradiance(s.normal) * occlusion;
+#elif defined(SM_PHYSICAL)
     vec3 total = sm_surroundings(s, view) * sm_ambient.rgb * occlusion;
 #else
     vec3 total = s.color.rgb * sm_ambient.rgb * occlusion;
@@ -98,12 +120,23 @@ vec3 sm_shade(Surface s, vec3 relative, vec3 smooth_normal, float occlusion) {
     for (int k = 0; k < SM_SUNS; k++) {
         vec3 light = sm_reflect(s, view, sm_sun_direction(k)) * sm_sun_colors[k].rgb;
 #ifdef SM_SHADOW_TAPS
-        if (k == 0) light *= sm_sunlight(relative + sm_eye.xyz, smooth_normal);
+        if (k == 0) light *= sm_shadowed(sm_sunlight(relative + sm_eye.xyz, smooth_normal));
 #endif
         total += light;
     }
 #ifdef SM_LOCAL_LIGHTS
-    total += sm_local_light(s, view, relative + sm_eye.xyz);
+    total += sm_local_light(s, view, relative + sm_eye.xyz, smooth_normal);
 #endif
     return total;
 }
+
+#ifdef SM_CATCHER
+// The share of its light that a white matte surface loses to shadows and occlusion.
+float sm_caught_shadow(Surface s, vec3 relative, vec3 smooth_normal, float occlusion) {
+    s.color = vec4(1.0);
+    float shaded = dot(sm_shade(s, relative, smooth_normal, occlusion), vec3(1.0));
+    sm_shadow_strength = 0.0;
+    float unshaded = dot(sm_shade(s, relative, smooth_normal, 1.0), vec3(1.0));
+    return clamp((unshaded - shaded) / max(unshaded, 1e-6), 0.0, 1.0);
+}
+#endif

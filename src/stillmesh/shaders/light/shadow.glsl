@@ -1,5 +1,8 @@
 // How much of the sun reaches a point.
+#include "light/soft_shadow.glsl" if SOFT_SHADOWS
+#ifndef SM_SOFT_SHADOWS
 uniform sampler2DShadow sm_shadow_map;
+#endif
 
 // The point within cascade `k`, each axis from -0.5 to 0.5.
 vec3 sm_in_cascade(int k, vec3 along_axes) {
@@ -50,6 +53,9 @@ float sm_sunlight(vec3 position, vec3 normal) {
     for (int next = 3; next >= 0; next--) {
         vec3 inside = sm_in_cascade(next, point);
         float distance = max(max(abs(inside.x), abs(inside.y)), inside.z > 0.5 ? 1.0 : 0.0);
+#ifdef SM_SOFT_SHADOWS
+        if (next < last) distance += sm_widest_penumbra;
+#endif
         if (next <= last && distance < rim) {
             k = next;
             reach = distance;
@@ -62,10 +68,14 @@ float sm_sunlight(vec3 position, vec3 normal) {
     float radius = 0.75 * float(SM_SHADOW_TAPS) + 0.6;
     point += facing * sm_cascade_centers[k].w * (0.5 + radius * slope);
     vec3 inside = sm_in_cascade(k, point) + 0.5;
+#ifdef SM_SOFT_SHADOWS
+    float light = sm_soft_sunlight(k, inside, facing);
+#else
     vec2 uv = inside.xy * tile + sm_cascade_scales[k].zw;
     float light = sm_filtered(sm_shadow_map, uv, vec2(texel), inside.z);
 #ifdef SM_TILES
     light = sm_in_window(k, inside.xy * (tile / texel), inside.z, light);
+#endif
 #endif
 #ifdef SM_STEERED_SUNS
     // A recording's shadow map is for the first view, so it fades as the sun turns with the camera.

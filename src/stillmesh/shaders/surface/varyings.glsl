@@ -15,6 +15,8 @@
 #define SM_WANTS_POSITION
 #elif defined(SM_SHADOW_TAPS) || defined(SM_LOCAL_LIGHTS) || defined(SM_NORMAL_TEXTURE)
 #define SM_WANTS_POSITION
+#elif defined(SM_SCREEN_OCCLUSION)
+#define SM_WANTS_POSITION
 #elif defined(SM_WANTS_NORMAL) && !defined(SM_NORMALS)
 #define SM_WANTS_POSITION
 #elif SM_WITH_SENSORS > 0 && !defined(SM_TILES)
@@ -73,6 +75,12 @@ SM_VARYING vec4 sm_v_cuts[(SM_CUTS + 3) / 4]; // how far past each plane
 flat SM_VARYING vec4 sm_v_emissive;
 flat SM_VARYING vec4 sm_v_surface;
 flat SM_VARYING vec4 sm_v_sheen;
+#endif
+#ifdef SM_LAYER_TABLE
+flat SM_VARYING int sm_v_item;
+#endif
+#ifdef SM_VOLUME
+flat SM_VARYING float sm_v_scale; // from the mesh's units to the world's
 #endif
 // In tiles, these stand in for members of the Camera and Lighting blocks.
 #ifdef SM_OWN_CAMERAS

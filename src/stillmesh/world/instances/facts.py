@@ -14,7 +14,7 @@ from stillmesh.world.materials.snapshot import CASTS, EDGED, OCCLUDES
 
 # Traits, beyond those of `materials/snapshot.py`. LARGE and LOOSE are of nested things that have a
 # hierarchy, and whose box has room to spare. FLAT meshes have no normals.
-STROKE, UNMERGEABLE, POSED, CHAIN, NESTED, LARGE, LOOSE, FLAT = (1 << bit for bit in range(7, 15))
+STROKE, UNMERGEABLE, POSED, CHAIN, NESTED, LARGE, LOOSE, FLAT = (1 << bit for bit in range(9, 17))
 # SENSED strokes are `Points` and `Lines`, and a CLOUD is the former. WIDE ones are of more than
 # `NARROW_STROKE` logical pixels. Something nested is SENSED or WIDE if anything within it is.
 SENSED, WIDE, CLOUD = (1 << bit for bit in range(25, 28))

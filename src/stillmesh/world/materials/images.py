@@ -92,7 +92,7 @@ def _read_file(source: Any) -> Array:
     is_path = isinstance(source, str | os.PathLike)
     name = source if is_path else getattr(source, "name", "image")
     try:
-        with open_image(io.BytesIO(_contents(source))) as image:
+        with open_image(io.BytesIO(file_contents(source))) as image:
             allowed = Image.MAX_IMAGE_PIXELS  # a program may have raised or lifted it
             if allowed and image.width * image.height > max(MOST_DECODED_PIXELS, 2 * allowed):
                 raise LoadError(
@@ -106,7 +106,7 @@ def _read_file(source: Any) -> Array:
         raise LoadError(f"{name}: cannot be read as an image: {error}") from error
 
 
-def _contents(source: Any) -> bytes:
+def file_contents(source: Any) -> bytes:
     """All the bytes of a path or of an open file, which need not be able to seek."""
     if isinstance(source, str | os.PathLike):
         with open(source, "rb") as file:

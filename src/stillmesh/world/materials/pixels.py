@@ -20,6 +20,7 @@ class Pixels:
     """An immutable (H, W, 4) uint8 image. Textures that share one upload it once."""
 
     __slots__ = ("__weakref__", "_translucent", "ancestors", "array", "id", "lease")
+    is_radiance = False
 
     def __init__(self, array: Array, parent: "Pixels | None" = None) -> None:
         self.array = read_only(array)
@@ -41,7 +42,7 @@ class Pixels:
         return self._translucent
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pixels, (self.array,)
+        return type(self), (self.array,)
 
 
 def _differing_tiles(old: Array, new: Array) -> Array:

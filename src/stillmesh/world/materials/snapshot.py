@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from stillmesh.core.color import Rgba
+from stillmesh.world.materials.layers import MATERIAL_UNITS, Layers
 from stillmesh.world.materials.shader import ShaderRevision
 from stillmesh.world.materials.texture import TextureBinding
 from stillmesh.world.materials.uniforms import UniformValue
@@ -18,6 +19,7 @@ MAPS = (
 )
 # Traits: what culling and ordering need to know of a material, as bits.
 BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, OCCLUDES, TEXTURED, HOOKED = (1 << bit for bit in range(7))
+TRANSMITS, CATCHES = 1 << 7, 1 << 8
 EDGED = 1 << 24
 # Colour; emissive colour and alpha cut-off; metallic, roughness, and the strengths of normals and
 # occlusion; sheen and emissive strength. Colours are sRGB.
@@ -49,13 +51,13 @@ class MaterialSnapshot:
 
     Attributes:
         style: Equal for materials that one draw call can mix.
-        numbers: The rest of it, packed as `NUMBERS`.
+        numbers: The rest of it, packed as `NUMBERS`, and then the numbers of its `layers`.
         key: Equal for materials that draw alike. It keeps no image alive.
         premultiplies: Whether its base texture is filtered with colour multiplied by alpha.
     """
 
     __slots__ = (
-        *("params", "maps", "revision", "values", "samplers"),
+        *("params", "maps", "revision", "values", "samplers", "layers"),
         *("style", "numbers", "key", "traits", "padding", "physical", "premultiplies"),
     )
 
@@ -66,12 +68,14 @@ class MaterialSnapshot:
         revision: ShaderRevision | None,
         values: dict[str, UniformValue],
         samplers: dict[str, TextureBinding],
+        layers: Layers | None = None,
     ) -> None:
         own = self.params = MaterialParams._make(params)
         self.maps = maps
         self.revision = revision
         self.values = values
         self.samplers = samplers
+        self.layers = layers
         self.padding = revision.bounds_padding if revision else 0.0
         sheen = own.sheen[:3]
         self.physical = (
@@ -107,9 +111,29 @@ class MaterialSnapshot:
             | HOOKED * bool(revision)
             | EDGED * bool(own.edges)
         )
+        if layers:
+            self._add_layers(layers)
+
+    @property
+    def has_spare_unit(self) -> bool:
+        """Whether its program can also read a table of the numbers of its layers."""
+        own = self.layers.units if self.layers else {}
+        units = {own.get(name, name) for name in self.maps}
+        return len(units) + len(self.samplers) < len(MATERIAL_UNITS)
+
+    def _add_layers(self, layers: Layers) -> None:
+        catches = "catcher" in layers.features
+        self.physical = not catches
+        self.numbers += layers.numbers
+        self.style += layers.style + ("" if self.has_spare_unit else layers.numbers.hex())
+        self.key = self.numbers + self.style.encode()
+        self.traits |= CATCHES * catches
+        if "transmission" in layers.features:
+            self.traits = self.traits & ~OCCLUDES | TRANSMITS
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MaterialSnapshot, (self.params, self.maps, self.revision, self.values, self.samplers)
+        hooks = self.revision, self.values, self.samplers
+        return MaterialSnapshot, (self.params, self.maps, *hooks, self.layers)
 
 
 @lru_cache(maxsize=1024)

@@ -30,6 +30,7 @@ class Sampling(NamedTuple):
     uv_set: int = 0  # 1 reads a geometry's second uvs
     # Two rows that multiply (u, v, 1).
     transform: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+    strength: float = 1.0  # of a clear coat's normal map
 
     @property
     def most_taps(self) -> int:

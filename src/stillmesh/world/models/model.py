@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from types import MappingProxyType
 from typing import Any, TypeAlias, cast
 
@@ -33,6 +33,8 @@ from stillmesh.world.scene.snapshot import SceneIdentity
 
 Light: TypeAlias = Sun | PointLight | SpotLight
 _Part: TypeAlias = "Mesh | Geometry | Lod | Model"
+# For each name, the material of every leaf that any variant changes.
+Variants: TypeAlias = Mapping[str, Mapping[int, Material]]
 
 # With more rows than this, a model keeps its placements on the GPU, as a scene does.
 _RESIDENT_ABOVE = 64
@@ -85,6 +87,7 @@ class Model(Tracked[RestPose]):
         self._clips: dict[Any, Animation] = {c.name: c for c in reversed(animations) if c.name}
         self._cameras: tuple[Camera, ...] = ()
         self._lights: tuple[Light, ...] = ()
+        self._variants: Variants = {}
         with np.errstate(all="ignore"):
             self._rows, _, self._skins = rig.place(to_world(rig.rest[None], rig.generations))
         self._identity = SceneIdentity()
@@ -129,6 +132,11 @@ class Model(Tracked[RestPose]):
     def lights(self) -> tuple[Light, ...]:
         """The file's lights, exposed for `Lighting(lights=...)`. Suns come first, by brightness."""
         return self._lights
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        """The names of the file's sets of materials, which `with_variant` takes."""
+        return tuple(self._variants)
 
     @cached_property
     def nodes(self) -> Mapping[str, Array]:
@@ -218,9 +226,36 @@ class Model(Tracked[RestPose]):
             own.material = dataclasses.replace(mesh.material, **values)
             return own
 
-        return self._with_leaves(
+        model = self._with_leaves(
             [map_meshes(x, restyle) if isinstance(x, Lod) else restyle(x) for x in self._leaves]
         )
+        model._variants = {
+            name: {leaf: dataclasses.replace(each, **values) for leaf, each in materials.items()}
+            for name, materials in self._variants.items()
+        }
+        return model
+
+    def with_variant(self, name: str) -> "Model":
+        """This model in one of its `variants`.
+
+        It shares the geometry and is posed as before. Its meshes are its own.
+        """
+        if not isinstance(name, str) or name not in self._variants:
+            raise ValueError(
+                f"variant is {name!r:.80}, but the model's variants are: {listing(self.variants)}."
+            )
+
+        @cache
+        def restyle(material: Material | None, mesh: Mesh) -> Mesh:
+            own = mesh.copy()
+            own.material = material or mesh.material
+            return own
+
+        leaves: list[Mesh | Lod] = []
+        for number, leaf in enumerate(self._leaves):
+            change = partial(restyle, self._variants[name].get(number))
+            leaves.append(map_meshes(leaf, change) if isinstance(leaf, Lod) else change(leaf))
+        return self._with_leaves(leaves)
 
     @classmethod
     def from_mujoco(cls, model: Any) -> "Model":
@@ -236,7 +271,7 @@ class Model(Tracked[RestPose]):
 
     def _with_leaves(self, leaves: Sequence[Mesh | Lod]) -> "Model":
         rest = self._rig, self._animations, self._cameras, self._lights
-        return assemble_model(leaves, *rest, type(self))
+        return assemble_model(leaves, *rest, type(self), self._variants)
 
     def _find_clip(self, clip: Any) -> Animation:
         clips = self._animations
@@ -293,7 +328,7 @@ class Model(Tracked[RestPose]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self._leaves, self._rig, self._animations, self._cameras, self._lights
-        return assemble_model, (*parts, type(self))
+        return assemble_model, (*parts, type(self), self._variants)
 
     def __repr__(self) -> str:
         counts = f"{len(self.meshes)} meshes, {self.triangle_count} triangles"
@@ -307,10 +342,12 @@ def assemble_model(
     cameras: Sequence[Camera] = (),
     lights: Sequence[Light] = (),
     cls: type[Model] = Model,
+    variants: Variants | None = None,
 ) -> Model:
     """A model from checked parts, as a file reader has them. `rig.layout.item` indexes `leaves`."""
     model = cls.__new__(cls)
     model._assemble(leaves, rig, animations)
+    model._variants = variants or {}
     set_cameras_and_lights(model, cameras, lights)
     return model
 

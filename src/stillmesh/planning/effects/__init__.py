@@ -1,0 +1,1 @@
+"""What a frame may ask for beyond plain lighting. None of it is imported until one does."""

@@ -1,0 +1,1 @@
+"""Panoramas that light a scene: reading them, and blurring them for each roughness."""
