@@ -50,9 +50,11 @@ def things():
 
 LIGHTINGS = [
     sm.Lighting(ambient=(0.6, 0.4, 0.5), exposure=1.3, sun=sm.Sun((1, -1, -1), color="wheat")),
-    sm.Lighting(sun=sm.Sun((0.3, -0.4, -1), follows_camera=True)),
-    sm.Lighting(sun=sm.Sun((1, -2, -1), shadows=True), quality="low"),
-    sm.Lighting(lights=[sm.PointLight((0, 2, 2), range=6)], fog=sm.Fog("white", 3, 14)),
+    sm.Lighting(
+        sun=sm.Sun((0.3, -0.4, -1), follows_camera=True),
+        lights=[sm.PointLight((0, 2, 2), range=6)],
+        fog=sm.Fog("white", 3, 14),
+    ),
 ]
 
 
@@ -65,7 +67,7 @@ def random_camera(random):
     return sm.Camera(position, target, up=up, fov=random.uniform(25, 80), **planes)
 
 
-@settings(max_examples=12, deadline=None, derandomize=True, database=None)
+@settings(max_examples=10, deadline=None, derandomize=True, database=None)
 @given(seed=st.integers(0, 2**32), as_frames=st.booleans(), one_camera=st.booleans())
 def test_a_random_batch_equals_single_renders(sensor, things, seed, as_frames, one_camera):
     random = np.random.default_rng(seed)

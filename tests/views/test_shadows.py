@@ -66,3 +66,14 @@ def test_a_caster_out_of_sight_shades_its_own_view_alone(screen):
     below = screen.render_many(frame).color[:, 32, 32, 0].astype(int)
 
     assert below[0] == below[2] > below[1] + 50
+
+
+def test_a_shared_chain_casts_the_level_that_each_camera_sees(screen):
+    lod = sm.Lod([sm.Mesh.box(2), sm.Mesh.box(0.5)], [7], hysteresis=0)
+    frame = stage(sm.Mesh.plane(8))
+    frame.draw(lod, (0, 1, 0))
+    cameras = [sm.Camera((0, 4, z), (0, 0, 0)) for z in (5, 8)]
+
+    images = screen.render_many(frame, cameras)
+
+    assert_views(images, [screen.render(frame, each) for each in cameras], edges=0.001)

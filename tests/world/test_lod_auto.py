@@ -136,7 +136,10 @@ def test_meshes_are_simplified_together_and_come_out_as_they_would_alone(monkeyp
     batches = []
     monkeypatch.setattr(auto_levels, "simplify", lambda x: batches.append(len(x)) or simplify(x))
 
-    together = [sm.Lod.auto(make()) for make in makers]
+    scene, together = sm.Scene(), []
+    for make in makers:
+        together.append(sm.Lod.auto(make()))
+        scene.add(together[-1])
 
     for lod, (own_errors, triangles) in zip(together, expected, strict=True):
         assert errors(lod) == own_errors

@@ -94,7 +94,7 @@ class CasterSearch:
         self, source: TileSource, views: TileViews, fit: ShadowFit, max_distance: float | None
     ) -> None:
         self._source, self._views, self._fit = source, views, fit
-        self._max_distance = max_distance or np.inf
+        self._max_distance, self._is_limited = max_distance or np.inf, max_distance is not None
         # Along the light's right, up and forward.
         self._boxes = place_boxes(source.boxes, fit.axes[:, :, None], np.zeros((3, 1)))
 
@@ -106,6 +106,12 @@ class CasterSearch:
         hashes = scrambled(row_hashes(source.rows) + items.serial[item])
         hashes ^= items.signature[item * items.width]
         shared, own = _alike_in_all(np.flatnonzero(casts[item]), hashes, view_of_rows, count)
+        owners = view_of_rows[own]
+        if not self._views.is_shared:  # each camera has its own levels of detail, and distances
+            apart = np.isfinite(items.thresholds[:1, item[shared]]).any(axis=0) | self._is_limited
+            own = np.concatenate([own, np.repeat(shared[apart], count)])
+            owners = np.concatenate([owners, np.tile(np.arange(count), apart.sum())])
+            shared = shared[~apart]
         atlas = [
             self._layer(each, np.zeros(2, int), np.full(2, each.pixels), shared, 0 * shared, 1)
             for each in cascades
@@ -126,7 +132,7 @@ class CasterSearch:
             is_last = low.min() > _RIM and high.max() < cascade.pixels - _RIM
             low = np.maximum(low, 0) - 2 * FILTER_REACH
             size = np.minimum(high, cascade.pixels) + 2 * FILTER_REACH - low
-            layer = self._layer(cascade, low, size, own, view_of_rows[own], count)
+            layer = self._layer(cascade, low, size, own, owners, count)
             windows[number] = layer._replace(corner=(0, top))
             top += layer.tiling.whole[1]
             if is_last and self._deepest(own, content) < cascade.center[2] + cascade.depth / 2:

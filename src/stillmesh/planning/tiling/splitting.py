@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stillmesh.core.arrays import Array
+from stillmesh.packet.capabilities import Capabilities
 from stillmesh.planning.culling.view import EXACT_UNITS, origin_near
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
@@ -23,6 +24,8 @@ from stillmesh.world.lighting import Lighting, shadowed_lights, split_lights
 # Past this many instances in a view, a hierarchy and occlusion culling gain more than tiles do.
 _MOST_INSTANCES_IN_A_VIEW = 1 << 14
 _MOST_INSTANCES_AT_ONCE = 1 << ROW_BITS - 1
+# Such a driver keeps every triangle in memory until it has filled it.
+_MOST_VIEWS_IN_SOFTWARE = 256
 _BY_VIEW = ("sun", "lights", "ambient", "exposure")
 _SHARED_LIGHTING = attrgetter(
     *(each.name for each in fields(Lighting) if each.name not in _BY_VIEW)
@@ -49,7 +52,7 @@ class TileGroup(NamedTuple):
 
 
 def split(
-    batch: ViewBatch, output: Output, max_size: int, limits: Limits, parts: int = 1
+    batch: ViewBatch, output: Output, capabilities: Capabilities, limits: Limits, parts: int = 1
 ) -> Iterator[TileGroup | Array]:
     """Groups, and arrays of the views that fit none. Views that are alike make at least `parts`."""
     alike: dict[Hashable, dict[int, RecordedPass]] = {}
@@ -67,7 +70,10 @@ def split(
         views = np.arange(batch.count) if is_shared else np.array(list(passes))
         counts = [count_instances(recorded.calls) for recorded in passes.values()]
         heaviest = max(shared + own // (batch.count or 1) for shared, own in counts)
-        most = min(most_tiles(output.size, max_size), _MOST_INSTANCES_AT_ONCE // (heaviest or 1))
+        most = most_tiles(output.size, capabilities.max_size)
+        most = min(most, _MOST_INSTANCES_AT_ONCE // (heaviest or 1))
+        if capabilities.software:
+            most = min(most, _MOST_VIEWS_IN_SOFTWARE)
         if heaviest > min(_MOST_INSTANCES_IN_A_VIEW, limits.instances) or min(most, len(views)) < 2:
             yield views
             continue

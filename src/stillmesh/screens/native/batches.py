@@ -49,7 +49,7 @@ class BatchRun:
     def render(self, workers: Workers) -> None:
         capabilities = self._renderer.host.capabilities
         contexts = _contexts_for(self._batch) if capabilities.software else 1
-        jobs = split(self._batch, self._output, capabilities.max_size, self._limits, contexts)
+        jobs = split(self._batch, self._output, capabilities, self._limits, contexts)
         workers.share(self._renderer, contexts, _singly(jobs), self._render)
 
     def _render(self, renderer: "Renderer", job: TileGroup | int) -> None:

@@ -20,6 +20,7 @@ from stillmesh.world.instances.snapshots import (
     resolve,
 )
 from stillmesh.world.materials.material import Material
+from stillmesh.world.meshes.lod import Lod
 from stillmesh.world.scene.entries import Entry, Ledger
 from stillmesh.world.scene.handles import Handle, ManyHandle, private_copy
 from stillmesh.world.scene.placement_table import PlacementTable
@@ -98,6 +99,8 @@ class Scene(Tracked[SceneSnapshot]):
             require_type(material, "material", Material, optional=True)
         entry = Entry(what, material)
         if type(getattr(what, "_frozen", None)) is Part:  # a mesh that has been seen before
+            return entry
+        if isinstance(what, Lod):  # its levels may be waiting to be built with those of others
             return entry
         if isinstance(what, Scene):
             if what._holds(self, set()):
