@@ -8,9 +8,11 @@ import stillmesh as sm
 
 
 def studio():
-    """Dim walls with three soft boxes. Any .hdr file can stand in for it."""
-    light = np.tile(np.linspace(0.6, 0.15, 256)[:, None, None], (1, 512, 3))
-    light[40:95, 400:470], light[70:140, 245:275], light[70:140, 20:45] = 5, 4, 3
+    """Dark walls, a pale floor, a soft box overhead and three tall ones."""
+    heights = np.interp(np.arange(256), (0, 110, 165, 215), (0.5, 0.12, 0.2, 0.7))
+    light = np.tile(heights[:, None, None], (1, 512, 3))
+    light[25:60, 370:490] = 4
+    light[75:170, 445:480], light[75:170, 255:275], light[75:170, 30:45] = 4.5, 3.5, 2.5
     return light
 
 
@@ -37,18 +39,21 @@ def rounded(radius, height, squareness):
 glass = sm.Material(
     transmission=1,
     roughness=0.03,
-    thickness=0.9,
+    thickness=1.4,
     dispersion=1,
-    attenuation_color="#ffc9a0",
-    attenuation_distance=0.8,
+    attenuation_color="#ffc48a",
+    attenuation_distance=1.6,
 )
-gold = sm.Material(color="#f3cf87", metallic=1, roughness=0.25, anisotropy=0.6)
-lacquer = sm.Material(color="#0b2a33", roughness=0.5, clearcoat=1, clearcoat_roughness=0.04)
-pearl = sm.Material(color="#e8e2dc", metallic=0.7, roughness=0.2, iridescence=1)
+gold = sm.Material(
+    color="#f3cf87", metallic=1, roughness=0.22, anisotropy=0.5, anisotropy_rotation=90
+)
+lacquer = sm.Material(color="#efe9e2", roughness=0.5, clearcoat=1, clearcoat_roughness=0.04)
+pearl = sm.Material(color="#8f8a94", metallic=1, roughness=0.2, iridescence=1)
 product = sm.Model(
     [
         lathe(rounded(1.5, 0.24, 14), lacquer),
         (lathe(rounded(0.7, 1.4, 3), glass), (-0.3, 0.24, 0)),
+        (lathe(rounded(0.025, 1.3, 9), gold), (-0.3, 0.4, 0)),
         (lathe(rounded(0.26, 0.55, 10), gold), (-0.3, 1.62, 0)),
         (lathe(rounded(0.4, 0.34, 7), gold), (0.8, 0.24, 0.4)),
         *((sm.Mesh.sphere(0.13, material=pearl), (x, 0.37, 1.05)) for x in (-0.5, -0.15)),
@@ -56,15 +61,15 @@ product = sm.Model(
 )
 floor = sm.Mesh.plane(9, material=sm.Material(shadow_catcher=True))
 lighting = sm.Lighting(
-    sun=sm.Sun((1, -2, -0.8), intensity=0.7, shadows=True, angular_diameter=14),
+    sun=sm.Sun((1, -2, -0.8), intensity=0.6, shadows=True, angular_diameter=14),
     environment=sm.Environment(sys.argv[1] if sys.argv[1:] else studio()),
     ambient_occlusion=True,
 )
 
 
 def update(frame, tick):
-    frame.camera = sm.Camera((0, 2.6, 6.5), (0, 0.9, 0), fov=28)
-    frame.lighting, frame.background = lighting, "#d9d4cf"
+    frame.camera = sm.Camera((0, 2.9, 6.3), (0, 0.85, 0), fov=28)
+    frame.lighting, frame.background = lighting, "#c9c3bd"
     frame.draw(floor)
     frame.draw(product, rotation=sm.rotation((0, 1, 0), 30 * tick.time))
 

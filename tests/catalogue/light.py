@@ -16,7 +16,7 @@ def environment_and_layers():
     glass = sm.Material(transmission=1, thickness=1, dispersion=3, roughness=0.15, iridescence=0.5)
     cloth = sm.Material(sheen="gold", sheen_roughness=0.5, sheen_texture=pattern(), color="teal")
     brushed = replace(cloth, metallic=0.8, roughness=0.4, anisotropy=0.7, clearcoat=1, ior=1.8)
-    finishes = [glass, replace(brushed, sheen="black", color="white"), brushed]
+    finishes = [glass, brushed]
     return in_a_row(frame, [sm.Mesh.sphere(0.9, material=each) for each in finishes])
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from model_fixtures import SQUARE, Gltf, png_bytes
 from panoramas import white
-from pictures import assert_light, at, quad
+from pictures import assert_light, assert_same, at, quad
 
 import stillmesh as sm
 from stillmesh.cli.main import main
 from stillmesh.core.color import to_linear, to_srgb
+from stillmesh.planning.effects import order
 
 FURNACE = sm.Lighting(sun=None, environment=white(), tone_mapping="none")
 DARK = sm.Lighting(sun=None, ambient=0, tone_mapping="none")
@@ -112,6 +113,23 @@ def test_glass_bends_each_colour_by_snells_law(screen, camera):
     assert_light(at(image, 0), (shifts + 2 + 1 / 32) / 4, within=1.5)
     frosted = through(screen, camera, quad("white", 0.5, lit=False), roughness=0.8)
     assert 0 < at(frosted, 0.5)[0] < at(frosted, 0)[0] < 200
+
+
+@pytest.mark.parametrize("finish", [{}, {"thickness": 0.1}, {"roughness": 0.5}], ids=str)
+def test_drawing_only_what_lies_behind_glass_changes_nothing(screen, monkeypatch, finish):
+    scene, areas = sm.Scene(), []
+    scene.add_many(sm.Mesh.sphere(0.1, material=sm.Material(**GLASS | finish)), np.eye(3) / 8)
+    frame = sm.Frame(sm.Camera((1, 1, 6), (0, 0, 0)), lighting=DARK)
+    frame.draw(
+        quad(size=9, lit=False, texture=np.random.default_rng(0).random((8, 8, 3))), (0, 0, -2)
+    )
+    frame.draw(scene, (0.5, -0.3, 0), scale=3)
+    find = order.area_behind_glass
+    monkeypatch.setattr(order, "area_behind_glass", lambda *a: areas.append(find(*a)) or areas[-1])
+    cropped = screen.render(frame)
+    monkeypatch.setattr(order, "area_behind_glass", lambda *_: (0, 0, 64, 64))
+    assert_same(cropped, screen.render(frame))
+    assert max(areas[0][2:]) < 56
 
 
 def test_glass_in_a_later_pass_shows_the_earlier_one(screen, camera):

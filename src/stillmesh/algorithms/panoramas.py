@@ -6,7 +6,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 
-_WEIGHTS_AT_ONCE = 1 << 20
+_WEIGHTS_AT_ONCE = 1 << 19
 
 
 def resampled(image: Array, width: int) -> Array:
@@ -58,13 +58,15 @@ def convolved(image: Array, lobe: Callable[[Array], Array]) -> Array:
     both = np.concatenate([spectrum, spectrum[::-1]], axis=2).swapaxes(0, 1)
     both = np.ascontiguousarray(both).view(np.float32)  # (frequency, row, 12)
     north = np.empty((height + 1, height // 2, 12), np.float32)
-    count = max(1, _WEIGHTS_AT_ONCE // height**2)
+    reach = int(np.flatnonzero(lobe(around))[-1]) + 1  # in rows
+    count = max(1, _WEIGHTS_AT_ONCE // (height * min(height, 2 * reach)))
     for start in range(0, height // 2, count):
         rows = slice(start, min(start + count, height // 2))
-        apart = (1 - np.cos(polar[rows, None] - polar)).astype(np.float32)
-        weights = lobe(apart + around[:, None, None] * (sines[rows, None] * sines))
+        near = slice(max(start - reach, 0), rows.stop + reach)
+        apart = (1 - np.cos(polar[rows, None] - polar[near])).astype(np.float32)
+        weights = lobe(apart + around[:, None, None] * (sines[rows, None] * sines[near]))
         weights = (cosines @ weights.reshape(height + 1, -1)).reshape(weights.shape)
-        north[:, rows] = weights @ both / (weights[0] @ sines)[:, None]
+        north[:, rows] = weights @ both[:, near] / (weights[0] @ sines[near])[:, None]
     halves = north.view(np.complex64).swapaxes(0, 1)
     whole = np.concatenate([halves[..., :3], halves[::-1, :, 3:]])
     blurred: Array = np.maximum(np.fft.irfft(whole, width, axis=1), 0).astype(np.float32)

@@ -14,7 +14,8 @@ def ggx_lobe(apart: Array, roughness: float) -> Array:
     """The weight of light whose direction is `1 - cos` apart from the normal and the view."""
     a2 = roughness**4
     spread = apart * ((1 - a2) / (2 * a2)) + 1
-    weights: Array = np.maximum(1 - apart, 0) / (spread * spread)
+    # The last thousandths of a narrow lobe are faded out, since most of the work would go on them.
+    weights: Array = np.maximum(1 - apart / min(1000 * a2, 1), 0) / (spread * spread)
     return weights
 
 

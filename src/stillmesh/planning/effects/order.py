@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, Blend, TargetKind
 from stillmesh.planning.effects.bloom import add_bloom
 from stillmesh.planning.effects.filling import CLAMPED, MIPMAPPED, bind, fill
+from stillmesh.planning.effects.glass import area_behind_glass
 from stillmesh.planning.effects.lamp_shadows import draw_lamp_shadows
 from stillmesh.planning.effects.occlusion import draw_occlusion
 from stillmesh.planning.effects.peeling import draw_peeled
@@ -98,7 +99,11 @@ def _draw_behind_glass(
     if is_over:
         encoder.resolve(picture)
     clear_area(encoder, target, area, recording.background)
-    encoder.begin(target, area, CLEAR_DEPTH)
+    visibility, drawn = context.visibility, area
+    if not context.viewpoint.steerable:
+        drawn = area_behind_glass(visibility.seen.selections, visibility.view)
+    encoder.begin(target, drawn, CLEAR_DEPTH)
+    encoder.viewport(area)
     if is_over:
         fill(encoder, "copy", picture, CLAMPED, Blend.NONE, part)
     elif isinstance(recording.scenery, TextureSnapshot):

@@ -25,7 +25,7 @@ Blend = Literal["opaque", "mask", "alpha", "add"]
 _NO_UNIFORMS = Uniforms({})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Material(Tracked[MaterialSnapshot]):
     """How a surface looks. The default is opaque, lit, matte white.
 
@@ -132,11 +132,20 @@ class Material(Tracked[MaterialSnapshot]):
         if self.shader:
             self._follow(self.shader)
 
+    def _compared(self) -> tuple[Any, ...]:
+        """Its fields. Most materials have no layers, and are spared reading those."""
+        layers = () if _LAYER_NAMES.isdisjoint(self.__dict__) else _layer_fields(self)
+        return _core_fields(self), () if layers == _NO_LAYERS else layers
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Material) or type(other) is not type(self):
+            return NotImplemented
+        return self._compared() == other._compared()
+
     def __hash__(self) -> int:
         own = self.__dict__
         if "_hash" not in own:
-            layers = () if _LAYER_NAMES.isdisjoint(own) else _layer_fields(self)
-            own["_hash"] = hash((_core_fields(self), () if layers == _NO_LAYERS else layers))
+            own["_hash"] = hash(self._compared())
         number: int = own["_hash"]
         return number
 

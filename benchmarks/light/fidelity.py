@@ -1,6 +1,6 @@
 """How far our pictures are from those of the Khronos glTF Sample Renderer.
 
-    python -m benchmarks.fidelity CORPUS/pbr [--sheet pictures.png] [NAME ...]
+    python -m benchmarks.light.fidelity CORPUS/pbr [--sheet pictures.png] [NAME ...]
 
 The folder's `expected.json` lists the cases: a model, an environment, a camera, the reference's
 picture, and three.js's distance from that. Distances are in decibels, and lower is closer.
