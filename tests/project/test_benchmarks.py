@@ -169,3 +169,12 @@ def test_the_contestants_of_the_views_benchmark_draw_the_same_pictures():
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
 
     assert done.stdout.count("| same |") == 4, done.stdout + done.stderr
+
+
+def test_the_cloud_benchmarks_run_and_their_contestants_cover_the_same_pixels():
+    command = [sys.executable, "-m", "benchmarks.clouds", "--million", "2000", "--rounds", "1"]
+    command += ["--scenes", "all_in_view", "edges"]
+    root = Path(__file__).parents[2]
+    table = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+    covered = [row.split("|")[5] for row in table.splitlines() if row.startswith("| all_in_view")]
+    assert len(covered) >= 3 and len(set(covered)) == 1 and "4,000 drawn, 0 bytes sent" in table

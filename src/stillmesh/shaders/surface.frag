@@ -296,7 +296,7 @@ void main() {
     color = mix(min(color, 1.0), sm_fog_color.rgb, fog);
 #endif
 #endif
-#ifdef SM_FADE
+#if defined(SM_FADE) || defined(SM_EDGES)
     color = min(color, 1.0) * alpha;
 #endif
 #ifdef SM_GLOW

@@ -16,7 +16,6 @@ export class Target {
    */
   constructor(gl, kind, width, height, samples) {
     this.gl = gl;
-    this.kind = kind;
     const { COLOR, MIPMAPPED, HALF_FLOAT } = TARGET_KINDS;
     this.hasColor = [COLOR, MIPMAPPED, HALF_FLOAT].includes(kind);
     this.format = kind === HALF_FLOAT ? gl.RGBA16F : gl.SRGB8_ALPHA8;

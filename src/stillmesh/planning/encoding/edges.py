@@ -46,7 +46,13 @@ def draw_edges(
     for x, y in sorted({(step, middle) for step in steps} | {(middle, step) for step in steps}):
         values[4] = reads | (x + 8) << 20 | (y + 8) << 24
         script.values(*values)
-        if instances > 1:
-            script.draw(arena, _LINES, firsts.item(), counts.item(), instances)
-        else:
+        if len(firsts) > 1:
             script.draw_ranges(arena, _LINES, firsts, counts)
+            continue
+        # A software driver fills each piece while it transforms the next.
+        first, count, most = firsts.item(), counts.item(), residency.channel.profile.flush_triangles
+        piece = 4 * most if most and instances == 1 else count
+        for done in range(0, count, piece):
+            if count > piece:
+                script.commands.append(("flush", ()))
+            script.draw(arena, _LINES, first + done, min(piece, count - done), instances)

@@ -157,9 +157,7 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "PULLED": pulled,
         "ONE_COLOR": one_color and not (per_vertex or hooks[0]),
         "PRELIT": prelit,
-        "FADE": blended
-        or variant.edges
-        or (color and (reads is None or bool(reads & Reads.FADED))),
+        "FADE": blended or (color and (reads is None or bool(reads & Reads.FADED))),
         "NORMALS": pulled or has_normals,
         "SOLID_FACES": faces == Faces.SOLID and not hooks[0],
         "UVS": uvs,

@@ -30,7 +30,7 @@
 #define SM_STROKE
 #endif
 
-#ifdef SM_SOLID_FACES
+#if defined(SM_SOLID_FACES) || defined(SM_CLOUD)
 #define SM_BY_FACE flat
 #else
 #define SM_BY_FACE

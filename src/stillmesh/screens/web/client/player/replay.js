@@ -1,7 +1,7 @@
 // A recording's frames, and the means to show any of them on a host.
 
 import { Host, capabilitiesOf, isResourceCommand } from "../../../../hosts/webgl/host.js";
-import { MAIN_CAMERA_ID, TARGET_KINDS } from "../../../../hosts/webgl/layout.js";
+import { MAIN_CAMERA_ID, TARGET_KINDS, TEXTURE_UNITS } from "../../../../hosts/webgl/layout.js";
 import { Target } from "../../../../hosts/webgl/targets.js";
 import { readPacket } from "../../../../hosts/webgl/reader.js";
 import { PacketDecoder, splitMessage } from "../wire.js";
@@ -106,15 +106,18 @@ export class Replayer {
     this.#pictureShape = String(shape);
     if (camera)
       commands.push({ name: "block", fields: [MAIN_CAMERA_ID, new Uint8Array(camera.buffer)] });
-    for (const command of readPacket(packet).commands) {
+    const recorded = readPacket(packet).commands;
+    // Eye-dome lighting reads the clouds' depth by pixel, so that must be as large as the picture.
+    const cloudDepth = recorded.find(
+      ({ name, fields }) => name === "bind_texture" && TEXTURE_UNITS[fields[0]] === "cloud_depth",
+    )?.fields[1];
+    const depth = host.resources.held.get(cloudDepth);
+    if (depth instanceof Target && String([depth.width, depth.height]) !== String(size))
+      commands.push({ name: "target", fields: [cloudDepth, TARGET_KINDS.DEPTH, ...size, 1] });
+    for (const command of recorded) {
       const { name, fields } = command;
-      const coversPicture = name === "begin" && (fields[0] === 0 || fields[0] === picture);
-      // The depth that eye-dome lighting reads is as large as the picture.
-      const target = name === "begin" ? host.resources.held.get(fields[0]) : null;
-      const isDepth = target instanceof Target && target.kind === TARGET_KINDS.DEPTH;
-      if (isDepth && String([target.width, target.height]) !== String(size))
-        commands.unshift({ name: "target", fields: [fields[0], target.kind, ...size, 1] });
-      if ((coversPicture || isDepth) && note.resizable) fields.splice(3, 2, ...size);
+      const coversPicture = name === "begin" && [0, picture, cloudDepth].includes(fields[0]);
+      if (coversPicture && note.resizable) fields.splice(3, 2, ...size);
       if (!isResourceCommand(name)) commands.push(command);
     }
     host.run({ epoch, endsFrame: true, commands });

@@ -1,0 +1,1 @@
+"""Point clouds and edges, beside hand-written OpenGL and VTK."""
