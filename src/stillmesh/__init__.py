@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from stillmesh.screens.images import Images
     from stillmesh.screens.loop import run
     from stillmesh.screens.native.devices import Device, devices
+    from stillmesh.screens.native.lidar import Scan
     from stillmesh.screens.native.offscreen import Offscreen
     from stillmesh.screens.native.window import Window
     from stillmesh.screens.recorders.html import HtmlRecorder
@@ -55,6 +56,7 @@ _LAZY = {
     "Limits": "planning.limits",
     "Notebook": "screens.web.jupyter.notebook",
     "Offscreen": "screens.native.offscreen",
+    "Scan": "screens.native.lidar",
     "Stats": "planning.stats",
     "Tick": "screens.tick",
     "VideoRecorder": "screens.recorders.video",
@@ -97,6 +99,7 @@ __all__ = [
     "PointLight",
     "Points",
     "Pose",
+    "Scan",
     "Scene",
     "Shader",
     "SpotLight",

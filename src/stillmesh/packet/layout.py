@@ -195,8 +195,8 @@ BLOCKS: dict[str, dict[str, int]] = {
     "Camera": {
         "clip": 4,  # columns of the matrix from eye-relative world space to clip space
         "eye": 1,  # relative to the origin; w is 1 for an orthographic camera
-        "origin": 1,  # what all positions on the GPU are relative to
-        "forward": 1,
+        "origin": 1,  # what all positions on the GPU are relative to; w is the least reach
+        "forward": 1,  # w is the greatest reach, for the faces of a wide lens
         "viewport": 1,  # width and height in pixels, and pixels to a logical pixel
         "depth": 1,  # near, far, 1 / log2(far / near)
     },

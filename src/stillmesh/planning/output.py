@@ -5,6 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from stillmesh.core.arrays import Array
+from stillmesh.recording.sealed import Recording
+from stillmesh.world.camera import Camera
 
 
 class Delivery(Enum):
@@ -34,3 +36,23 @@ class Output(NamedTuple):
     steerable: bool = False
     # Reads a target back, which occlusion culling needs.
     read: Callable[[int], Array] | None = None
+    # For optical flow: the frame before, and what replaces the camera of its first pass.
+    previous: tuple[Recording, Camera | None] | None = None
+    beams: Array | None = None  # a lidar's (3, N) unit directions, in place of the camera's pixels
+    # The rest are for the pictures that `lenses/layers.py` combines.
+    layer: int = 0  # keeps their targets apart
+    is_resizable: bool = False  # whether a window's size decides theirs
+    motion: bool = False  # whether the sensors hold each surface's motion in place of its normal
+
+
+class Targets(NamedTuple):
+    """Those that hold a picture and its sensors' images. They may be the same; 0 is none."""
+
+    picture: int
+    sensors: int
+
+    def attachment(self, image: str) -> tuple[int, int]:
+        """The target and attachment that hold "color", "depth", "ids", "normals" or "motion"."""
+        if image == "color" or self.sensors == self.picture:
+            return self.picture, ("color", "depth", "ids", "normals").index(image)
+        return self.sensors, {"ids": 0, "depth": 1, "normals": 2, "motion": 2}[image]

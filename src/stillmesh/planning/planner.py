@@ -1,11 +1,13 @@
 """From a recorded frame to packets for one host."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LimitError
@@ -16,20 +18,20 @@ from stillmesh.planning.culling.view import View
 from stillmesh.planning.culling.visibility import Visibility
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.limits import Limits, require_within
-from stillmesh.planning.output import Output
+from stillmesh.planning.output import Output, Targets
 from stillmesh.planning.passes.context import PassContext, find_visibility
 from stillmesh.planning.passes.order import draw_passes
 from stillmesh.planning.preparing import add_samples, find_samples
 from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.planning.stats import Stats
-from stillmesh.recording.framing import with_cameras
+from stillmesh.recording.framing import Sight, with_cameras
 from stillmesh.recording.overlay import Box
-from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
-from stillmesh.world.camera import Camera
+from stillmesh.world.camera import Camera, model_of
 
 if TYPE_CHECKING:
+    from stillmesh.planning.lenses.layers import Layer
     from stillmesh.planning.tiling.layout import Tiling
     from stillmesh.planning.tiling.splitting import TileGroup
 
@@ -46,12 +48,28 @@ class Planned:
     view: View | None = None  # of the first pass that draws anything
     content: Array | None = None  # the (6,) box around what that pass draws
     tiling: "Tiling | None" = None  # where each view lies, if it was a group of them
+    layers: "list[Layer] | None" = None  # if its passes were drawn apart
+    sights: tuple[Sight, ...] = ()  # of each pass, if sensors were asked for
 
     def attachment(self, image: str) -> tuple[int, int]:
-        """The target and attachment that hold "color", "depth", "ids" or "normals"."""
-        if image == "color" or self.sensors == self.picture:
-            return self.picture, ("color", "depth", "ids", "normals").index(image)
-        return self.sensors, ("ids", "depth", "normals").index(image)
+        return Targets(self.picture, self.sensors).attachment(image)
+
+    def images(
+        self, read: Callable[[int, int], Array], size: tuple[int, int], names: Collection[str]
+    ) -> dict[str, Array]:
+        """Some of the arrays of an `Image`, by name. `read` gives an attachment, bottom up."""
+
+        def top_down(targets: Targets, name: str) -> Array:
+            channels = {"ids": 0, "depth": 0, "normals": slice(3)}.get(name, slice(4))
+            return np.ascontiguousarray(read(*targets.attachment(name))[::-1, :, channels])  # type: ignore[index]
+
+        own = Targets(self.picture, self.sensors)
+        if self.layers is None:
+            return {name: top_down(own, name) for name in names}
+        from stillmesh.planning.lenses.reading import read_layers
+
+        images = read_layers(self.layers, size, {*names} - {"color"}, top_down)
+        return {**images, "color": top_down(own, "color")} if "color" in names else images
 
 
 class Planner:
@@ -133,13 +151,32 @@ class Planner:
         check_size(output.size, channel.capabilities)
         logical = output.size[0] / output.scale, output.size[1] / output.scale
         seen = with_cameras(recording, camera, logical)
-        for recorded, _ in seen:
+        if output.beams is not None:
+            seen = [(recorded, seen_by) for recorded, seen_by in seen if seen_by is camera]
+        is_layered, layers = output.beams is not None or bool(output.previous), None
+        for recorded, seen_by in seen:
+            is_layered = is_layered or model_of(seen_by) is not None
             if recorded.viewport:
                 width, height = (round(side * output.scale) for side in recorded.viewport[2:])
                 check_size((width, height), channel.capabilities)
         self.is_intact = False
+        sources, max_size = self._sources, channel.capabilities.max_size
+        sources.start_frame()
+        channel.frame = sources.frame
         try:
-            contexts, samples = self._admit(recording, seen, output)
+            if is_layered:
+                from stillmesh.planning.lenses.layers import Layers
+
+                layers = Layers(residency, sources, output, recording, seen)
+                wholes, contexts = layers.wholes, layers.contexts
+            else:
+                wholes = contexts = [
+                    PassContext(output, recording, number, *pair, sources, max_size)
+                    for number, pair in enumerate(seen)
+                ]
+            instances = sum(p.source.count for context in wholes for p in context.placements)
+            require_within(self._limits, "instances", instances)
+            samples = self._admit(recording, contexts, output)
         except LimitError:
             self.is_intact = True
             raise
@@ -147,9 +184,14 @@ class Planner:
         for context, own in zip(contexts, samples, strict=False):
             if context.role == context.number:
                 add_samples(context, own, residency)
-        channel.stats.rejected = sum(context.rejected for context in contexts)
+        channel.stats.rejected = sum(context.rejected for context in wholes)
         encoder = Encoder(residency, output.delivery)
-        planned = Planned(channel.stats, *draw_passes(encoder, output, recording, contexts))
+        if layers:
+            planned = Planned(channel.stats, *layers.draw(encoder), layers=layers.layers)
+        else:
+            planned = Planned(channel.stats, *draw_passes(encoder, output, recording, contexts))
+        if output.sensors:
+            planned.sights = tuple(Sight.of(each.camera, each.area, output.size) for each in wholes)
         if contexts:
             planned.view, planned.content = (
                 contexts[0].visibility.view,
@@ -188,18 +230,10 @@ class Planner:
         return Planned(channel.stats, *targets, tiling=tiles.seen.tiling)
 
     def _admit(
-        self, recording: Recording, seen: list[tuple[RecordedPass, Camera]], output: Output
-    ) -> tuple[list[PassContext], list[list[Selection]]]:
+        self, recording: Recording, contexts: list[PassContext], output: Output
+    ) -> list[list[Selection]]:
         """Find what each pass sees, and check that it fits. Nothing is sent."""
-        sources, channel = self._sources, self.residency.channel
-        sources.start_frame()
-        channel.frame = sources.frame
-        contexts = [
-            PassContext(output, recording, number, *pair, sources, channel.capabilities.max_size)
-            for number, pair in enumerate(seen)
-        ]
-        instances = sum(p.source.count for context in contexts for p in context.placements)
-        require_within(self._limits, "instances", instances)
+        sources = self._sources
         samples = find_samples(contexts, sources) if output.prepare else []
         find_visibility(
             contexts, sources, self._visibility if output.remembers and not output.prepare else []
@@ -212,7 +246,7 @@ class Planner:
             images |= images_for(recording.scenery, [context.lighting for context in contexts])
         needs = [context.needs() for context in contexts]
         self.residency.admit(sources.in_use, needs, sorted(images, key=lambda each: each.id))
-        return contexts, samples
+        return samples
 
 
 def check_size(size: tuple[int, int], capabilities: Capabilities) -> None:

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stillmesh.recording.annotations import Annotations
-from stillmesh.recording.content import Content, instances_in
+from stillmesh.recording.content import Content, DrawTable, instances_in
 from stillmesh.recording.strokes import StrokeCall, stroke_call
 from stillmesh.recording.views.rows import ViewRows, check_views, gather_rows
 from stillmesh.world.camera import Camera
+from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.placements import Columns
 from stillmesh.world.instances.row_recorder import ROW_BYTES, RowRecorder, pack_row
+from stillmesh.world.instances.rows import Rows
 from stillmesh.world.lighting import Lighting
 from stillmesh.world.materials.pixels import EditHistory
 from stillmesh.world.models.states import States
@@ -41,6 +43,14 @@ class Calls:
             return self
         other = copy(self)
         other.kinds, other._content = self._kinds_in(view), None
+        return other
+
+    def with_only(self, items: list[Any], rows: Rows) -> "Calls":
+        """Other instances in place of these, which see the textures as the last call did."""
+        other, moment = copy(self), len(self.kinds) - 1
+        other._content = Content([], rows.take(np.zeros(0, np.intp)), (), 0, EditHistory([], {}))
+        other._content.history = self.history
+        other._content.tables.append(DrawTable(FrozenItems.of(items), rows, 0, moment))
         return other
 
     def _kinds_in(self, view: int) -> list[Any]:

@@ -15,7 +15,7 @@ from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.sealed import Recording
 from stillmesh.recording.stroke_hits import Pointer, stroke_hit
 from stillmesh.recording.surface_hits import PixelsOf, surface_hits
-from stillmesh.world.camera import Camera, axes_of
+from stillmesh.world.camera import Camera, axes_of, measures_along_ray
 from stillmesh.world.instances.facts import (
     LARGE,
     NARROW_STROKE,
@@ -123,6 +123,8 @@ def pick(
         if not _holds(area, within):
             continue
         ray = _ray_through(Pointer(seen_by, within, area, recording.cuts))
+        if np.isnan(ray.direction).any():  # outside a fisheye's image circle
+            continue
         eye, found = np.array(seen_by.position), []
         content = recorded.calls.content
         for candidates, moment in _candidates(content, ray, eye):
@@ -153,7 +155,7 @@ def _holds(size: tuple[int, int], pixel: tuple[float, float]) -> bool:
 def _ray_through(pointer: Pointer) -> _Ray:
     camera = pointer.camera
     origin, direction = camera.ray(pointer.pixel, pointer.size)
-    depth_per_step = float(-axes_of(camera)[2] @ direction)
+    depth_per_step = 1 if measures_along_ray(camera) else float(-axes_of(camera)[2] @ direction)
     near = 0.0 if camera.near is None else camera.near
     far = np.inf if camera.far is None else camera.far
     span = near / depth_per_step, far / depth_per_step

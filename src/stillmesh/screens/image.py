@@ -11,6 +11,7 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.core.color import to_linear, to_srgb
 from stillmesh.planning.stats import Stats
+from stillmesh.recording.framing import Sight
 
 _WITHOUT_ALPHA = ("BMP", "DIB", "EPS", "JPEG", "MPO", "PCX", "PPM")
 # Pillow's defaults smear the hard edges and small text of a rendered picture.
@@ -26,9 +27,12 @@ class Image:
 
     Attributes:
         color: (H, W, 4) uint8 sRGB with straight alpha.
-        depth: (H, W) float32 along the view axis in world units, `inf` where empty.
+        depth: (H, W) float32 along the view axis in world units, `inf` where empty. That of a
+            fisheye or a panorama is along the ray.
         ids: (H, W) uint32, 0 where empty.
         normals: (H, W, 3) float32 in world space, 0 where empty.
+        flow: (H, W, 2) float32 pixels, as x and y: where each pixel's surface was in the previous
+            frame, minus where it is now. NaN where there is none.
         stats: The counters of this frame.
     """
 
@@ -36,7 +40,25 @@ class Image:
     depth: Array | None = None
     ids: Array | None = None
     normals: Array | None = None
+    flow: Array | None = None
     stats: Stats
+    _sights: tuple[Sight, ...] | None = None
+
+    def boxes(self) -> dict[int, tuple[int, int, int, int]]:
+        """The (left, top, right, bottom) of each visible id but 0, the last two exclusive."""
+        from stillmesh.screens.labels import boxes_of
+
+        if self.ids is None:
+            raise ValueError("This image has no ids to find boxes in. Render it with ids=True.")
+        return boxes_of(self.ids)
+
+    def points(self) -> Array:
+        """The (H, W, 3) float64 world position of each pixel's surface; NaN where it is empty."""
+        from stillmesh.screens.labels import points_of
+
+        if self.depth is None or self._sights is None:
+            raise ValueError("This image has no depth from a camera. Render it with depth=True.")
+        return points_of(self.depth, self._sights)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the colour image, in the format of the suffix: .png, .jpg, .webp and more.

@@ -11,6 +11,8 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.checks import require_type
 from stillmesh.errors import LimitError
 from stillmesh.planning.stats import Stats
+from stillmesh.recording.framing import Sight
+from stillmesh.recording.views.cameras import Cameras
 from stillmesh.screens.image import Image
 
 # The type of each array, and its shape after (N, H, W).
@@ -19,7 +21,16 @@ CHANNELS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "depth": (np.float32, ()),
     "ids": (np.uint32, ()),
     "normals": (np.float32, (3,)),
+    "flow": (np.float32, (2,)),
 }
+
+
+@dataclass(frozen=True, slots=True)
+class TileSight:
+    """The camera of one view in a group. It becomes a `Camera` only if that view is asked for."""
+
+    cameras: Cameras
+    number: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False, repr=False)
@@ -33,6 +44,7 @@ class Images:
         depth: (N, H, W) float32 along the view axis in world units, `inf` where empty.
         ids: (N, H, W) uint32, 0 where empty.
         normals: (N, H, W, 3) float32 in world space, 0 where empty.
+        flow: (N, H, W, 2) float32 pixels, NaN where there is none.
         stats: The counters of the whole batch.
     """
 
@@ -40,7 +52,9 @@ class Images:
     depth: Array | None = None
     ids: Array | None = None
     normals: Array | None = None
+    flow: Array | None = None
     stats: Stats
+    _sights: Array | None = None  # for each view, a `TileSight` or the sights of its passes
 
     def __len__(self) -> int:
         return len(self.color)
@@ -55,7 +69,13 @@ class Images:
             if not -len(self) <= index < len(self):
                 raise IndexError(f"There is no view {index} among these {len(self)}.")
         arrays = {name: array[index] for name, array in arrays_of(self).items()}
-        return (Images if isinstance(index, slice) else Image)(**arrays, stats=self.stats)
+        sights: Any = None if self._sights is None else self._sights[index]
+        if isinstance(index, slice):
+            return Images(**arrays, stats=self.stats, _sights=sights)
+        if isinstance(sights, TileSight):
+            _, height, width, _ = self.color.shape
+            sights = (Sight(sights.cameras.camera(sights.number), (0, 0, width, height)),)
+        return Image(**arrays, stats=self.stats, _sights=sights)
 
     def __iter__(self) -> Iterator[Image]:
         return (self[index] for index in range(len(self)))
@@ -68,6 +88,13 @@ class Images:
 def arrays_of(images: Images) -> dict[str, Array]:
     """Those of its arrays that it has, by name."""
     return {name: array for name in CHANNELS if (array := getattr(images, name)) is not None}
+
+
+def sights_of(images: Images) -> Array:
+    if images._sights is None:
+        object.__setattr__(images, "_sights", np.full(len(images), None))
+    assert images._sights is not None
+    return images._sights
 
 
 def images_to_fill(out: Images | None, count: int, size: tuple[int, int], **wanted: bool) -> Images:
@@ -85,7 +112,10 @@ def images_to_fill(out: Images | None, count: int, size: tuple[int, int], **want
     require_type(out, "out", Images)
     arrays = arrays_of(out)
     if missing := [name for name in names if name not in arrays]:
-        raise ValueError(f"out has no {missing[0]}. Make it with {missing[0]}=True as well.")
+        argument = "previous" if missing[0] == "flow" else f"{missing[0]}=True"
+        raise ValueError(f"out has no {missing[0]}. Make it with {argument} as well.")
+    if "flow" in arrays and "flow" not in names:
+        raise ValueError("out has flow, which needs a previous frame. Pass previous, or no out.")
     for name, array in arrays.items():
         dtype, tail = CHANNELS[name]
         require_type(array, f"out.{name}", np.ndarray)

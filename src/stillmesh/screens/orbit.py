@@ -9,7 +9,7 @@ from stillmesh.core.arrays import Array, Vector
 from stillmesh.core.checks import store
 from stillmesh.recording.framing import content_bounds, framing_camera
 from stillmesh.recording.sealed import Recording
-from stillmesh.world.camera import Camera, axes_of, lens_of
+from stillmesh.world.camera import Camera, axes_of, lens_of, model_of
 
 _TURNS_PER_HEIGHT = 0.6
 _ZOOM_PER_NOTCH = 0.88
@@ -140,6 +140,8 @@ class Orbit:
         if ((target + offset) != target).any():
             kept = camera.height and (height or camera.height)
             moved = Camera(target + offset, target, up=camera.up, fov=camera.fov, height=kept)
+            if model_of(camera):
+                moved = replace(camera, position=moved.position, target=moved.target)
             self.current, self.has_moved = moved, True
 
 

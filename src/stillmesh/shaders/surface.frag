@@ -200,6 +200,9 @@ void main() {
 #if defined(SM_POINTS) && !defined(SM_SQUARES)
     if (sm_v_stroke.x > 2.5 && length(gl_PointCoord - 0.5) > 0.5) discard;
 #endif
+#ifdef SM_REACH
+    if (length(relative) < sm_origin.w || length(relative) > sm_forward.w) discard;
+#endif
 #ifdef SM_MASK
     if (s.color.a < sm_emissive.w) discard;
 #endif
@@ -246,7 +249,9 @@ void main() {
 #if defined(SM_SENSOR) || SM_WITH_SENSORS > 1
     sm_out_id = uvec4(sm_v_id);
 #endif
-#if defined(SM_SENSOR) || SM_WITH_SENSORS > 2
+#ifdef SM_MOTION
+    sm_out_normal = sm_v_motion;
+#elif defined(SM_SENSOR) || SM_WITH_SENSORS > 2
     sm_out_normal = vec4(smooth_normal, 0.0);
 #endif
 #ifdef SM_COLOR_PASS

@@ -5,6 +5,9 @@
 #if defined(SM_SKIN) || defined(SM_MORPH)
 #include "surface/deform.glsl"
 #endif
+#ifdef SM_MOTION
+#include "lenses/motion.glsl"
+#endif
 #ifdef SM_TILES
 #include "surface/tiles.glsl"
 #endif
@@ -112,9 +115,11 @@ void main() {
 #endif
     v.uv = uvs.xy;
     v.color.rgb = sm_to_linear(v.color.rgb);
+    vec3 rest = v.position;
 #if defined(SM_SKIN) || defined(SM_MORPH)
     sm_deform(sm_item_of(instance), v.position, v.normal);
 #endif
+    vec3 posed = v.position;
 #ifdef SM_VERTEX_HOOK
     v.origin = sm_placement(instance, linear) + sm_origin.xyz;
     v.id = sm_id_of(instance);
@@ -224,6 +229,9 @@ void main() {
 #ifdef SM_CENTROID
     sm_v_inner_uvs = sm_v_uvs;
     sm_v_inner_one = instance.shown ? 1.0 : 2.0; // a constant would not be interpolated
+#endif
+#ifdef SM_MOTION
+    sm_v_motion = sm_motion(instance, rest, posed, v.position);
 #endif
 #ifdef SM_WANTS_ID
     sm_v_id = sm_id_of(instance);

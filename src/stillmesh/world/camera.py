@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +18,15 @@ from stillmesh.core.checks import (
     as_size,
     as_vector,
     require_finite,
+    require_type,
     store,
 )
+
+if TYPE_CHECKING:
+    from stillmesh.world.lenses import LensModel
+
+_TO_OPENCV = np.array([[1.0], [-1.0], [-1.0]])
+_CHECKED_PLACES = np.mgrid[-1:1:17j, -1:1:17j].reshape(2, -1)
 
 
 class Lens(NamedTuple):
@@ -29,6 +37,11 @@ class Lens(NamedTuple):
     shift_x: float = 0.0
     shift_y: float = 0.0
     skew: float = 0.0
+
+    def plane_at(self, across: Array, upward: Array) -> tuple[Array, Array]:
+        """The x and y over depth, in OpenCV's axes, that it maps to a place."""
+        y = (self.shift_y - upward) / self.scale_y
+        return (across - self.shift_x + (y * self.skew if self.skew else 0)) / self.scale_x, y
 
 
 @dataclass(frozen=True, init=False)
@@ -54,6 +67,7 @@ class Camera:
     far: float | None
     height: float | None
     _lens: Lens | None = field(repr=False)
+    _model: "LensModel | None" = field(repr=False)
 
     def __init__(
         self,
@@ -66,6 +80,7 @@ class Camera:
         far: float | None = None,
         height: float | None = None,
         _lens: Lens | None = None,
+        _model: "LensModel | None" = None,
     ) -> None:
         check_plane = as_positive if height is None else as_number
         store(
@@ -78,6 +93,7 @@ class Camera:
             far=None if far is None else check_plane(far, "far"),
             height=None if height is None else as_positive(height, "height"),
             _lens=_lens,
+            _model=_model,
         )
         if self.position == self.target:
             raise ValueError(f"position and target are both {self.position}. Move them apart.")
@@ -109,6 +125,8 @@ class Camera:
         size: tuple[int, int],
         world_to_camera: ArrayLike,
         *,
+        distortion: ArrayLike | None = None,
+        fisheye: bool = False,
         near: float | None = None,
         far: float | None = None,
     ) -> "Camera":
@@ -118,6 +136,9 @@ class Camera:
             K: The 3x3 camera matrix, in pixels. Other image sizes scale it.
             size: The (width, height) that K was calibrated for.
             world_to_camera: A rigid 4x4 or 3x4 transform.
+            distortion: OpenCV's 4, 5 or 8 coefficients: k1, k2, p1, p2, k3, k4, k5, k6.
+            fisheye: Use `cv2.fisheye`'s model, whose distortion is k1 to k4. Depth, `near` and
+                `far` are then along the ray.
         """
         width, height = as_size(size)
         matrix, pose = as_numbers(K, "K"), as_numbers(world_to_camera, "world_to_camera")
@@ -142,9 +163,27 @@ class Camera:
         lens = Lens(2 * fx / width, 2 * fy / height, *shift, -2 * skew / width)
         position = np.linalg.solve(axes, -pose[:3, 3].astype(np.float64))
         fov = math.degrees(2 * math.atan(1 / lens.scale_y))
-        return cls(
-            position, position + axes[2], up=-axes[1], fov=fov, near=near, far=far, _lens=lens
-        )
+        require_type(fisheye, "fisheye", bool)
+        model = None
+        if fisheye or distortion is not None:
+            from stillmesh.world.lenses import calibrated_model
+
+            model = calibrated_model(distortion, fisheye, np.array(lens.plane_at(*_CHECKED_PLACES)))
+        target, up = position + axes[2], -axes[1]
+        return cls(position, target, up=up, fov=fov, near=near, far=far, _lens=lens, _model=model)
+
+    @classmethod
+    def panorama(
+        cls, position: ArrayLike, target: ArrayLike, *, up: ArrayLike = (0, 1, 0)
+    ) -> "Camera":
+        """A camera that sees all directions, equirectangular, with `target` in the middle.
+
+        Its pixels are square in a picture twice as wide as high. Its depth is along the ray.
+        """
+        from stillmesh.world.lenses import Panorama
+
+        lens = Lens(1 / math.pi, 2 / math.pi)
+        return cls(position, target, up=up, _lens=lens, _model=Panorama())
 
     @classmethod
     def framing(
@@ -180,35 +219,50 @@ class Camera:
         distance = max(distance, 1.2 * z.max(), 1e-9 * abs(center).max()) if x.any() else 1.0
         return cls(center + axes[2] * distance, center, up=up, fov=fov)
 
-    def project(self, points: ArrayLike, size: tuple[int, int]) -> Array:
-        """The (..., 2) pixels of (..., 3) world points; NaN for those behind the camera."""
+    @property
+    def world_to_camera(self) -> Array:
+        """The 4x4 transform into OpenCV's camera axes, as `from_intrinsics` takes it."""
+        matrix, axes = np.eye(4), opencv_axes(self)
+        matrix[:3, :3], matrix[:3, 3] = axes, -axes @ self.position
+        return matrix
+
+    def intrinsics(self, size: tuple[int, int]) -> Array:
+        """The 3x3 camera matrix for a picture of (width, height), as `from_intrinsics` takes it."""
         width, height = as_size(size)
-        world = as_numbers(points, "points")
+        if self.height or (self._model and not hasattr(self._model, "coefficients")):
+            raise ValueError(
+                f"{'An orthographic camera' if self.height else 'A panorama'} has no camera "
+                "matrix. Use project and ray instead."
+            )
+        sx, sy, cx, cy, skew = lens_of(self, width / height)
+        across = sx * width, -skew * width + 0.0, (1 + cx) * width - 1
+        return np.array([across, (0, sy * height, (1 - cy) * height - 1), (0, 0, 2)]) / 2
+
+    def project(self, points: ArrayLike, size: tuple[int, int]) -> Array:
+        """The (..., 2) pixels of (..., 3) world points; NaN for those behind the camera or lens."""
+        size, world = as_size(size), as_numbers(points, "points")
         if world.shape[-1:] != (3,):
             raise ValueError(f"points has shape {world.shape}, expected (3,) or (N, 3).")
-        lens = lens_of(self, width / height)
-        x, y, z = np.moveaxis((world - np.array(self.position)) @ axes_of(self).T, -1, 0)
-        depth: Any = 1.0 if self.height else np.where(z < 0, -z, np.nan)
-        across = (x * lens.scale_x + y * lens.skew) / depth + lens.shift_x
-        upward = y * lens.scale_y / depth + lens.shift_y
-        pixels: Array = np.stack([(1 + across) * width, (1 - upward) * height], axis=-1) / 2 - 0.5
-        return pixels
+        x, y, z = np.moveaxis((world - np.array(self.position)) @ opencv_axes(self).T, -1, 0)
+        return np.stack(to_pixels(self, x, y, z, size), axis=-1)
 
     def ray(self, pixel: ArrayLike, size: tuple[int, int]) -> tuple[Array, Array]:
-        """The (..., 3) origins and unit directions of the rays through (..., 2) pixels."""
+        """The (..., 3) origins and unit directions of the rays through (..., 2) pixels.
+
+        A direction is NaN outside a fisheye's image circle.
+        """
         width, height = as_size(size)
         pixels = as_numbers(pixel, "pixel").astype(np.float64)
         if pixels.shape[-1:] != (2,):
             raise ValueError(f"pixel has shape {pixels.shape}, expected (x, y) or (N, 2).")
         lens = lens_of(self, width / height)
-        y = (1 - (2 * pixels[..., 1:] + 1) / height - lens.shift_y) / lens.scale_y
-        x = ((2 * pixels[..., :1] + 1) / width - 1 - lens.shift_x - y * lens.skew) / lens.scale_x
-        right, above, back = axes_of(self)
-        sideways = x * right + y * above
+        x, y, z = _rays(lens, self._model, pixels[..., :1], pixels[..., 1:], (width, height))
+        right, down, forward = opencv_axes(self)
+        sideways = x * right + y * down
         still = np.zeros_like(sideways)
         if self.height:
-            return sideways + self.position, still - back
-        directions = sideways - back
+            return sideways + self.position, still + forward
+        directions: Array = sideways + z * forward
         directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
         return still + self.position, directions
 
@@ -226,6 +280,70 @@ def axes_of(camera: Camera) -> Array:
 def lens_of(camera: Camera, aspect: float) -> Lens:
     scale = 2 / camera.height if camera.height else 1 / math.tan(math.radians(camera.fov) / 2)
     return camera._lens or Lens(scale / aspect, scale)
+
+
+def opencv_axes(camera: Camera) -> Array:
+    """The picture's right, down and forward directions, as rows."""
+    axes: Array = axes_of(camera) * _TO_OPENCV
+    return axes
+
+
+def model_of(camera: Camera) -> "LensModel | None":
+    """How its lens bends straight lines; None if it does not."""
+    return camera._model
+
+
+def measures_along_ray(camera: Camera) -> bool:
+    return camera._model is not None and camera._model.measures_along_ray
+
+
+def to_pixels(
+    camera: Camera, x: Array, y: Array, z: Array, size: tuple[int, int]
+) -> tuple[Array, Array]:
+    """The columns and rows of points in the camera's OpenCV axes."""
+    (width, height), (sx, sy, cx, cy, skew) = size, lens_of(camera, size[0] / size[1])
+    if camera._model:
+        x, y = camera._model.to_plane(x, y, z)
+    elif not camera.height:
+        z = np.where(z > 0, z, np.nan)
+        x, y = x / z, y / z
+    if skew:
+        x = x - y * (skew / sx)
+    columns = x * (sx * width / 2) + ((1 + cx) * width - 1) / 2
+    return columns, y * (sy * height / 2) + ((1 - cy) * height - 1) / 2
+
+
+def pixel_rays(camera: Camera, size: tuple[int, int]) -> tuple[Array, ...]:
+    """The float32 x, y and z of each pixel's point at depth 1, which broadcast to (H, W)."""
+    return _pixel_rays(lens_of(camera, size[0] / size[1]), camera._model, size)
+
+
+def camera_points(camera: Camera, depth: Array, rows: slice, turn: Any, shift: Any) -> list[Array]:
+    """The x, y and z of some rows of a depth image, turned and shifted out of OpenCV's axes.
+
+    They are NaN where the image is empty.
+    """
+    x, y, z = (
+        (each[rows] if len(each) > 1 else each).astype(depth.dtype, copy=False)
+        for each in pixel_rays(camera, (depth.shape[1], depth.shape[0]))
+    )
+    depth = np.where(depth[rows] < np.inf, depth[rows], np.nan)
+    if camera.height:
+        return [a * x + b * y + (c * depth + d) for (a, b, c), d in zip(turn, shift, strict=True)]
+    return [(a * x + (b * y + c * z)) * depth + d for (a, b, c), d in zip(turn, shift, strict=True)]
+
+
+@lru_cache(4)
+def _pixel_rays(lens: Lens, model: "LensModel | None", size: tuple[int, int]) -> tuple[Array, ...]:
+    rays = _rays(lens, model, np.arange(size[0])[None], np.arange(size[1])[:, None], size)
+    return tuple(each.astype(np.float32) for each in rays)
+
+
+def _rays(
+    lens: Lens, model: "LensModel | None", columns: Array, rows: Array, size: tuple[int, int]
+) -> tuple[Array, Array, Array]:
+    x, y = lens.plane_at((2 * columns + 1) / size[0] - 1, 1 - (2 * rows + 1) / size[1])
+    return model.to_ray(x, y) if model else (x, y, np.ones((1,) * x.ndim))
 
 
 def _unit(vector: Any) -> Vector:

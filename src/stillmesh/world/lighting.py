@@ -1,7 +1,7 @@
 """Lights and fog."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -265,6 +265,22 @@ def has_following_sun(lighting: Lighting) -> bool:
 def direction_of(sun: Sun, axes: Array) -> Any:
     """The way that a sun's light travels in the world, for a camera with these axes as rows."""
     return tuple(axes.T.dot(sun.direction).tolist()) if sun.follows_camera else sun.direction
+
+
+def with_fixed_suns(lighting: Lighting, axes: Array) -> Lighting:
+    """The same light as a camera with these axes sees, but with no sun that follows a camera."""
+
+    def fixed(light: Any) -> Any:
+        follows = isinstance(light, Sun) and light.follows_camera
+        return (
+            replace(light, direction=direction_of(light, axes), follows_camera=False)
+            if follows
+            else light
+        )
+
+    if not has_following_sun(lighting):
+        return lighting
+    return replace(lighting, sun=fixed(lighting.sun), lights=list(map(fixed, lighting.lights)))
 
 
 UNLIT = Lighting(sun=None, ambient=1.0, lit=False)

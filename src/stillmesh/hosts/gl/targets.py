@@ -24,7 +24,7 @@ _COLOR_FORMATS = {
     TargetKind.COLOR_SENSOR: ["SRGB8_ALPHA8", "R32F", "R32UI"],
     TargetKind.COLOR_SENSOR_NORMALS: ["SRGB8_ALPHA8", "R32F", "R32UI", "RGBA32F"],
 }
-_PICTURES = (TargetKind.COLOR, TargetKind.MIPMAPPED, TargetKind.HALF_FLOAT)
+_PICTURE_FORMATS = ("SRGB8_ALPHA8", "RGBA16F")
 # How each format is read back: channels, type, and the NumPy type and width of a pixel.
 _TRANSFERS: dict[str, tuple[str, str, Any, int]] = {
     "SRGB8_ALPHA8": ("RGBA", "UNSIGNED_BYTE", np.uint8, 4),
@@ -64,10 +64,11 @@ class Target:
             self._attach_texture(gl.GL_DEPTH_ATTACHMENT, _DEPTH, self.samples)
         elif self.kind != TargetKind.FLOAT:
             self._attach_renderbuffer(gl.GL_DEPTH_ATTACHMENT, _DEPTH)
-        if self.kind not in _PICTURES or self.samples:
-            for number, name in enumerate(self.colors):
+        is_picture = bool(self.colors) and self.colors[0] in _PICTURE_FORMATS
+        for number, name in enumerate(self.colors):
+            if self.samples or number or not is_picture:
                 self._attach_renderbuffer(gl.GL_COLOR_ATTACHMENT0 + number, name)
-        if self.kind in _PICTURES:
+        if is_picture:
             if self.samples:
                 self._check()
                 self._new_framebuffer(1)

@@ -31,6 +31,7 @@ class View:
     origin: Array  # exact in float32, and near enough for float32 to be exact around the eye
     near: float = 0.0
     far: float = 1.0
+    reach: tuple[float, float] | None = None  # distances from the eye that bound it too
     block: bytes = b""  # its uniform block, once that is made
     is_far: bool = field(init=False)  # whether `origin` is other than zero
     forward: Array = field(init=False)

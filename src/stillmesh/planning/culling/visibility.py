@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.boxes import union
+from stillmesh.core.boxes import corners, union
 from stillmesh.core.tracking import new_id
 from stillmesh.planning.culling.frustum import Region, narrow, select
 from stillmesh.planning.culling.levels import LevelMemory, choose_levels
@@ -40,6 +40,7 @@ class Sunlight(NamedTuple):
     direction: Any
     atlas: int
     fog_end: float | None
+    around: Camera | None = None  # one that sees in many directions, of which the view is a face
 
 
 class Viewpoint(NamedTuple):
@@ -55,6 +56,11 @@ class Viewpoint(NamedTuple):
     drawing: Hashable  # what else decides the batches
     cuts: Cuts = ()
     lamps: "Lamps | None" = None
+    reach: tuple[float, float] | None = None  # the distances from the eye between which it draws
+    borrows_shadows: bool = False
+
+    def with_borrowed_shadows(self) -> "Viewpoint":
+        return self._replace(sunlight=None, lamps=None, borrows_shadows=True)
 
 
 class Sighting:
@@ -81,6 +87,7 @@ class Visibility:
         self.viewpoint, self.contents = viewpoint, contents
         self.placements = [each for each in placements if each.source.box is not None]
         self.view = view = View.of(viewpoint.camera, viewpoint.size, viewpoint.scale)
+        view.reach = viewpoint.reach
         self._boxes: list[Any] = [each.box for each in self.placements]
         boxes = self._boxes
         self.content = union(np.array(boxes).T) if len(boxes) > 1 else next(iter(boxes), None)
@@ -116,6 +123,10 @@ class Visibility:
         self.hidden = 0  # instances that occlusion has found unseen
         self.occlusion_tests = 0
 
+    def borrow_shadows(self, lender: "Visibility") -> None:
+        self.shadows, self.casters, self.lighting = lender.shadows, lender.casters, None
+        self.lamp_casters = lender.lamp_casters
+
     def is_current(self, sources: SourceCache) -> bool:
         """Whether the nested sources are as they were. If so, this frame now uses them."""
         sightings = self.seen, *self.casters.values(), *self.lamp_casters
@@ -147,10 +158,21 @@ class Visibility:
         self, sources: SourceCache, sun: Sunlight, content: Array, previous: "Visibility | None"
     ) -> None:
         viewpoint = self.viewpoint
-        ends = self.view.far, sun.fog_end, viewpoint.culling.max_distance
+        far = self.view.far
+        if sun.around:
+            far = sun.around.far or float(
+                np.linalg.norm(corners(content) - self.view.eye, axis=1).max()
+            )
+        ends = far, sun.fog_end, viewpoint.culling.max_distance
         reach = None if viewpoint.steerable else min((end for end in ends if end), default=0.0)
         self.shadows = fit = fit_shadows(
-            np.array(sun.direction), content, sun.atlas, viewpoint.camera, self.view, reach
+            np.array(sun.direction),
+            content,
+            sun.atlas,
+            sun.around or viewpoint.camera,
+            self.view,
+            reach,
+            is_all_around=sun.around is not None,
         )
         kept: dict[Cascade, Sighting] = {}
         if previous and previous.contents == self.contents:

@@ -26,7 +26,7 @@ def draw_with_effects(
     encoder, output, context, _ = stage
     lighting, scenery = context.lighting, recording.scenery
     # A pass that lies over an earlier one keeps that as its background.
-    is_over = any(_overlap(context.area, each.area) for each in earlier)
+    is_over = any(overlap(context.area, each.area) for each in earlier)
     sky = scenery if isinstance(scenery, Environment) and not is_over else None
     if isinstance(scenery, TextureSnapshot) and not earlier:
         encoder.begin(stage.picture, (0, 0, *output.size), 0)
@@ -47,12 +47,15 @@ def draw_with_effects(
     else:
         encoder.draw(context.visibility.batches, context.drawing(features), ("color", context.role))
     if lighting.lit and lighting.bloom:
-        glow = stage.target("glow", TargetKind.HALF_FLOAT, stage.size)
+        glow = stage.target(("glow", output.layer), TargetKind.HALF_FLOAT, stage.size)
         encoder.begin(glow, (0, 0, *stage.size), CLEAR_COLOR | CLEAR_DEPTH)
         _set_scene(stage, sky, behind, GLOW=True)
         effects = (features.effects or Effects())._replace(glow=True)
         stage.draw_again("all", unmapped._replace(effects=effects), "glow")
-        add_bloom(stage, glow)
+        if context.is_face:  # it spreads across the faces, so it waits until they are joined
+            context.glow = glow
+        else:
+            add_bloom(stage, glow)
 
 
 def _prepare_light(stage: Stage) -> Effects | None:
@@ -114,7 +117,7 @@ def _draw_behind_glass(
     return target
 
 
-def _overlap(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+def overlap(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
     return all(
         first[n] < second[n] + second[n + 2] and second[n] < first[n] + first[n + 2] for n in (0, 1)
     )

@@ -42,12 +42,13 @@ def pack_block(name: str, **members: Any) -> bytes:
 def camera_block(view: View, log_depth: bool = False) -> bytes:
     """With `log_depth`, it serves logarithmic depth even if the view has no need of that."""
     spread = 1 / math.log2(view.far / view.near) if log_depth or view.log_depth else 0
+    least, most = view.reach or (0, 0)
     return pack_block(
         "Camera",
         clip=[value for column in zip(*view.clip_rows(), strict=True) for value in column],
         eye=(*(view.eye - view.origin).tolist(), view.orthographic),
-        origin=view.origin,
-        forward=view.forward,
+        origin=(*view.origin.tolist(), least),
+        forward=(*view.forward.tolist(), most),
         viewport=(*view.size, view.scale),
         depth=(view.near, view.far, spread),
     )

@@ -119,9 +119,8 @@ class Encoder:
     def target(self, kind: TargetKind, output: Output, samples: int = 1) -> int:
         """A render target of the output's size."""
         # Images of several sizes are often taken in turn. A window has one size at a time.
-        return self.targets.get(
-            (kind, output.present or output.size), kind, output.size, samples
-        ).id
+        role = kind, output.present or output.is_resizable or output.size, output.layer
+        return self.targets.get(role, kind, output.size, samples).id
 
     def resolve(self, target: int) -> None:
         self._write("resolve", target)

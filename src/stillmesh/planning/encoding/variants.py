@@ -68,6 +68,8 @@ class PassFeatures(NamedTuple):
     kind: PassKind
     two_sided: bool = False
     log_depth: bool = False
+    reach: bool = False  # whether the view ends on spheres about the eye
+    motion: bool = False
     lit: bool = False
     suns: int = 0
     shadow_taps: int = 0
@@ -153,6 +155,8 @@ def surface_features(part: Part, variant: Variant, hooks: tuple[bool, bool]) -> 
         "OWN_SUNS": max(features.suns, 1)
         * bool(lit and features.tiles and features.tiles.own_suns),
         "LOG_DEPTH": features.log_depth,
+        "REACH": features.reach,
+        "MOTION": features.motion,
         "MATERIAL_TABLE": material_table and (color or params.blend != "opaque" or hooks[1]),
         "PULLED": pulled,
         "ONE_COLOR": one_color and not (per_vertex or hooks[0]),

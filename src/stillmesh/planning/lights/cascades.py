@@ -45,7 +45,14 @@ class ShadowFit(NamedTuple):
 
 
 def fit_shadows(
-    direction: Array, content: Array, atlas: int, camera: Camera, view: View, reach: float | None
+    direction: Array,
+    content: Array,
+    atlas: int,
+    camera: Camera,
+    view: View,
+    reach: float | None,
+    *,
+    is_all_around: bool = False,
 ) -> ShadowFit:
     """`reach` is how far the view can see; None fits the content whatever the view."""
     axes = axes_of(Camera((0, 0, 0), direction)) * [[1], [1], [-1]]
@@ -68,7 +75,7 @@ def fit_shadows(
         corner = number % 2 * pixels, number // 2 * pixels
         return Cascade((x, y, float(start + end) / 2), width, float(end - start), corner, pixels)
 
-    spheres = [] if reach is None else _view_spheres(camera, view, content, reach)
+    spheres = [] if reach is None else _view_spheres(camera, view, content, reach, is_all_around)
     if not spheres or whole <= 2 * spheres[0][1]:
         return ShadowFit(axes, atlas, [cascade(None, whole, 0, atlas)], holds_all=True)
     cascades = []
@@ -81,7 +88,7 @@ def fit_shadows(
 
 
 def _view_spheres(
-    camera: Camera, view: View, content: Array, reach: float
+    camera: Camera, view: View, content: Array, reach: float, is_all_around: bool
 ) -> list[tuple[Array, float]]:
     """The centre and width of nested spheres around ever more of the view."""
     spread = view.spread
@@ -101,6 +108,8 @@ def _view_spheres(
             depth *= 2
         middle = min(depth, depth * (1 + spread**2) / 2)
         radius = math.hypot(depth - middle, depth * spread)
+        if is_all_around:
+            middle, radius = 0, depth
         spheres.append((view.eye + view.forward * middle, _round_up(2 * radius)))
         if depth >= reach:
             break

@@ -65,6 +65,7 @@ def begin_color(
         steered_suns=steered,
         eye_dome=lighting.eye_dome > 0,
         log_depth=view.log_depth,
+        reach=view.reach is not None,
         shadow_taps=context.quality.shadow_taps if shadows else 0,
     )
     if with_sensors:  # one program serves any choice of them, as a target drops what it lacks

@@ -39,6 +39,9 @@ class PassContext:
 
     visibility: Visibility
     role: int  # the number of the first pass that shares its visibility, and so its lists
+    is_face = False  # of a lens
+    glow = 0  # the target with a face's light for bloom
+    lead: "PassContext | None" = None  # the face of the same lens whose shadows it uses
 
     def __init__(
         self,
@@ -82,6 +85,15 @@ class PassContext:
             (p.source, p.source.version, p.call, p.root_hash) for p in self.placements
         )
 
+    @property
+    def shadow_role(self) -> int:
+        return (self.lead or self).role
+
+    def cast_shadows_all_around(self, camera: Camera) -> None:
+        """Fit the sun's shadows to every direction from a camera, and not just to this view."""
+        if sunlight := self.viewpoint.sunlight:
+            self.viewpoint = self.viewpoint._replace(sunlight=sunlight._replace(around=camera))
+
     def pixels_of(self, cell: PixelCell, draw: int) -> Pixels:
         return self._history.pixels(cell, self._moments[draw])
 
@@ -122,15 +134,20 @@ def find_visibility(
     while may_be_stale:
         may_be_stale = False
         for context in distinct.values():
-            old = last.get(context.number)
-            is_same = old and (old.viewpoint, old.contents) == (context.viewpoint, context.contents)
+            old, viewpoint = last.get(context.number), context.viewpoint
+            if context.lead:
+                viewpoint = viewpoint.with_borrowed_shadows()
+            is_same = old and (old.viewpoint, old.contents) == (viewpoint, context.contents)
             if not (old and is_same and old.is_current(sources)):
                 last[context.number] = Visibility(
-                    context.viewpoint, context.placements, context.contents, sources, old
+                    viewpoint, context.placements, context.contents, sources, old
                 )
                 may_be_stale = may_be_stale or sources.has_expansions
     for context in contexts:
         context.visibility = last[context.role]
+        if context.lead:
+            context.visibility.borrow_shadows(context.lead.visibility)
+            context.viewpoint = context.viewpoint._replace(sunlight=context.lead.viewpoint.sunlight)
 
 
 def _area(recorded: RecordedPass, output: Output) -> tuple[int, int, int, int]:

@@ -51,7 +51,7 @@ def draw_occluders(encoder: Encoder, output: Output, context: PassContext) -> No
         return
     if visibility.occlusion_tests >= _TESTS_OF_A_STILL_VIEW:
         return
-    role = "occlusion", context.number, output.present or view.size
+    role = "occlusion", context.number, output.present or output.is_resizable or view.size
     state = encoder.transient.get(role, _OcclusionState)
     state.wait -= 1
     if state.wait >= 0:
@@ -126,7 +126,7 @@ def _farthest_by_tile(
     tile: int,
 ) -> Array:
     view = context.visibility.view
-    (width, height), role = view.size, output.present or view.size
+    (width, height), role = view.size, output.present or output.is_resizable or view.size
     depth = encoder.targets.get(("occluders", role), TargetKind.DEPTH, view.size, output.samples).id
     encoder.begin(depth, (0, 0, width, height), CLEAR_DEPTH)
     encoder.bind_camera(view, context.number)

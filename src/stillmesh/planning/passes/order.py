@@ -4,7 +4,7 @@ from stillmesh.core.boxes import distances_to
 from stillmesh.planning.batching.batch import Batch, in_pieces
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.output import Delivery, Output
+from stillmesh.planning.output import Delivery, Output, Targets
 from stillmesh.planning.passes.color import begin_color, clear_picture
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.passes.occluders import draw_occluders
@@ -17,19 +17,12 @@ from stillmesh.recording.sealed import Recording
 
 def draw_passes(
     encoder: Encoder, output: Output, recording: Recording, contexts: list[PassContext]
-) -> tuple[int, int]:
-    """The targets that hold the picture and the sensors' images. They may be the same."""
-    for context in contexts:  # occluders are read back, so all come before anything else is drawn
-        visibility = context.visibility
-        if context.role == context.number:
-            draw_occluders(encoder, output, context)
-        if visibility.batches is None:
-            visibility.batches = _batch(encoder, output, context, recording)
-        encoder.stats.culled += visibility.culled + visibility.hidden
+) -> Targets:
+    find_batches(encoder, output, recording, contexts)
     together = sensors_with_color(output, recording, contexts)
     picture = clear_picture(encoder, output, recording.background, together)
     has_effects = recording.scenery or recording.transparency == "exact"
-    for context in contexts:
+    for turn, context in enumerate(contexts):
         draw_shadows(encoder, output, context)
         if context.lighting.eye_dome:
             from stillmesh.planning.passes.eye_dome import draw_cloud_depth
@@ -42,7 +35,7 @@ def draw_passes(
             from stillmesh.planning.effects.stage import Stage
 
             stage = Stage(encoder, output, context, picture)
-            draw_with_effects(stage, features, recording, contexts[: context.number])
+            draw_with_effects(stage, features, recording, contexts[:turn])
         else:
             encoder.draw(visibility.batches, context.drawing(features), ("color", context.role))
         if context.annotations:
@@ -52,7 +45,20 @@ def draw_passes(
     sensors = picture if together else draw_sensors(encoder, output, contexts)
     draw_overlay(encoder, output, recording.overlays, picture)
     present(encoder, output, picture)
-    return picture, sensors
+    return Targets(picture, sensors)
+
+
+def find_batches(
+    encoder: Encoder, output: Output, recording: Recording, contexts: list[PassContext]
+) -> None:
+    """Occluders are read back, so those of all passes come before anything else is drawn."""
+    for context in contexts:
+        visibility = context.visibility
+        if context.role == context.number:
+            draw_occluders(encoder, output, context)
+        if visibility.batches is None:
+            visibility.batches = _batch(encoder, output, context, recording)
+        encoder.stats.culled += visibility.culled + visibility.hidden
 
 
 def _batch(

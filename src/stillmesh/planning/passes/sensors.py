@@ -26,7 +26,7 @@ def sensors_with_color(
     if not (wanted and output.one_pass) or output.samples > 1:
         return Sensors.NONE
     if recording.scenery or any(
-        each.annotations or each.lighting.bloom or (each.number and each.visibility.may_show_glass)
+        each.annotations or each.lighting.bloom or (each is not contexts[0] and each.visibility.may_show_glass)
         for each in contexts
     ):
         return Sensors.NONE
@@ -56,7 +56,8 @@ def draw_sensors(encoder: Encoder, output: Output, contexts: list[PassContext]) 
         encoder.begin(target, context.area, CLEAR_DEPTH)
         encoder.bind_camera(view, context.role)
         solid = [b for b in batches if _is_sensed(b.placement.source.items.traits[b.leaf])]
-        drawing = context.drawing(PassFeatures(PassKind.SENSOR, log_depth=view.log_depth))
+        features = PassFeatures(PassKind.SENSOR, log_depth=view.log_depth, motion=output.motion)
+        drawing = context.drawing(features._replace(reach=view.reach is not None))
         if len(solid) == len(batches):  # the colour pass's lists serve again
             encoder.draw(batches, drawing, ("color", context.role))
         else:

@@ -42,7 +42,7 @@ def draw_shadows(encoder: Encoder, output: Output, context: PassContext) -> None
     fit = context.visibility.shadows
     if fit is None:
         return
-    role = "shadows", context.role % _MOST_ATLASES
+    role = "shadows", context.shadow_role % _MOST_ATLASES
     atlas = encoder.targets.get(role, TargetKind.SHADOW, (fit.atlas, fit.atlas))
     kept = {} if output.delivery is Delivery.REPLAY else atlas.contents or {}
     atlas.contents = {}

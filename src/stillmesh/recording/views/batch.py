@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_count, require_type
 from stillmesh.recording.frame import Frame, seal
-from stillmesh.recording.framing import with_cameras
+from stillmesh.recording.framing import earlier_camera, with_cameras
 from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.cameras import Cameras, check_poses, move_camera
-from stillmesh.world.camera import Camera
+from stillmesh.world.camera import Camera, model_of
 
 _T = TypeVar("_T")
 
@@ -22,11 +22,27 @@ class ViewBatch:
         count: How many views there are.
     """
 
-    def __init__(self, frames: Any, cameras: Any, world_to_camera: Any, count: Any) -> None:
+    def __init__(
+        self,
+        frames: Any,
+        cameras: Any,
+        world_to_camera: Any,
+        count: Any,
+        previous: Any = None,
+        previous_camera: Any = None,
+    ) -> None:
         given = _one_or_many(frames, "frames", Frame)
         self._cameras = [None] if cameras is None else _one_or_many(cameras, "cameras", Camera)
         self._poses = None if world_to_camera is None else check_poses(world_to_camera)
         lengths = {"frames has": len(given), "cameras has": len(self._cameras)}
+        earlier = [] if previous is None else _one_or_many(previous, "previous", Frame)
+        self._earlier_cameras: list[Any] = [None]
+        if previous_camera is not None:
+            self._earlier_cameras = _one_or_many(previous_camera, "previous_camera", Camera)
+        if previous is not None:
+            lengths["previous has"] = len(earlier)
+            lengths["previous_camera has"] = len(self._earlier_cameras)
+        self._earlier = [seal(frame) for frame in earlier]
         lengths = {name: length for name, length in lengths.items() if length != 1}
         if self._poses is not None:
             lengths["world_to_camera has"] = len(self._poses)
@@ -66,17 +82,25 @@ class ViewBatch:
             return move_camera(camera, self._poses[view])
         return self._cameras[view % len(self._cameras)]
 
+    def previous(self, view: int) -> tuple[Recording, Camera | None] | None:
+        """For flow: a view's previous frame, and what replaces the camera of its first pass."""
+        if not self._earlier:
+            return None
+        earlier = self._earlier[view % len(self._earlier)].in_view(view)
+        given = self._earlier_cameras[view % len(self._earlier_cameras)]
+        return earlier, earlier_camera(earlier, given, self.camera(view))
+
     def cameras(self, views: Array, size: tuple[int, int]) -> Cameras | None:
         """The cameras of views whose frames have one pass that draws anything.
 
-        None if `world_to_camera` does not reach that pass.
+        None if `world_to_camera` does not reach that pass, or if a lens bends its picture.
         """
         alike = len(self.recordings) == len(self._cameras) == 1 and self._to_move(0)
         cameras = []
         for view in views[: 1 if alike else None].tolist():
             recording, given = self._whole(view), self._to_move(view)
             ((_, camera),) = with_cameras(recording if given else self.recording(view), given, size)
-            if self._poses is not None and camera is not given:
+            if model_of(camera) or (self._poses is not None and camera is not given):
                 return None
             cameras.append(camera)
         unmoved = Cameras.of(cameras, size[0] / size[1])

@@ -9,7 +9,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_numbers, require_finite
-from stillmesh.world.camera import Camera, axes_of, lens_of
+from stillmesh.world.camera import Camera, Lens, axes_of, lens_of
 
 _FROM_OPENCV = np.array([1.0, -1.0, -1.0])[:, None, None]
 
@@ -52,6 +52,14 @@ class Cameras(NamedTuple):
         axes /= np.linalg.norm(axes, axis=1, keepdims=True)
         own = self.take(np.arange(len(turns)) % len(self.distances))
         return own._replace(eyes=eyes, axes=axes, ups=axes[1])
+
+    def camera(self, number: int) -> Camera:
+        """One that sees as that view's does."""
+        number %= len(self.distances)
+        eye, (_, up, back) = self.eyes[:, number], self.axes[..., number]
+        lens = Lens(*self.lenses[:, number].tolist())
+        height = 2 / lens.scale_y if self.orthographic[number] else None
+        return Camera(eye, eye - back * self.distances[number], up=up, height=height, _lens=lens)
 
     def take(self, which: Array) -> "Cameras":
         return Cameras(*(values.take(which, axis=-1) for values in self))

@@ -20,7 +20,7 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
 from stillmesh.recording.views.flattening import count_triangles
 from stillmesh.screens.image import straighten_alpha
-from stillmesh.screens.images import Images, arrays_of
+from stillmesh.screens.images import Images, TileSight, arrays_of, sights_of
 from stillmesh.screens.native.workers import Workers, usable_contexts
 
 if TYPE_CHECKING:
@@ -44,12 +44,15 @@ class BatchRun:
         self._renderer = renderer
         self._batch, self._output, self._limits = batch, output, limits
         self._arrays, self._stats = arrays_of(images), images.stats
+        self._sights = sights_of(images)
         self._counting = threading.Lock()
 
     def render(self, workers: Workers) -> None:
         capabilities = self._renderer.host.capabilities
         contexts = _contexts_for(self._batch) if capabilities.software else 1
         jobs = split(self._batch, self._output, capabilities, self._limits, contexts)
+        if "flow" in self._arrays:  # each view is compared with a frame of its own
+            jobs = iter([np.arange(self._batch.count)])
         workers.share(self._renderer, contexts, _singly(jobs), self._render)
 
     def _render(self, renderer: "Renderer", job: TileGroup | int) -> None:
@@ -72,19 +75,24 @@ class BatchRun:
             return planned.stats
 
         stats = renderer.render_tiles(group, self._output, read)
+        if "depth" in self._arrays:
+            self._sights[group.views] = [
+                TileSight(group.cameras, n) for n in range(len(group.views))
+            ]
         self._finish(renderer, group.views.tolist(), group.recordings, stats)
 
     def _render_alone(self, renderer: "Renderer", view: int) -> None:
         def read(host: "Host", planned: Planned) -> Stats:
-            for name, array in self._arrays.items():
-                own = np.atleast_3d(array[view])
-                own[:] = host.read(*planned.attachment(name))[::-1, :, : own.shape[2]]
+            for name, own in planned.images(host.read, output.size, self._arrays).items():
+                self._arrays[name][view] = own
+            self._sights[view] = planned.sights
             return planned.stats
 
         recording = self._batch.recording(view)
+        output = self._output._replace(previous=self._batch.previous(view))
         fewest = sum(each.calls.fewest_instances for each in recording.passes)
         require_within(self._limits, "instances", fewest)
-        stats = renderer.render(recording, self._batch.camera(view), self._output, read)
+        stats = renderer.render(recording, self._batch.camera(view), output, read)
         self._finish(renderer, [view], [recording], stats)
 
     def _finish(

@@ -5,20 +5,21 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.checks import as_count, as_size
+from stillmesh.core.checks import as_count, as_size, require_type
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
 from stillmesh.planning.planner import Planned, check_size
 from stillmesh.recording.frame import Frame
+from stillmesh.recording.framing import earlier_camera
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.image import Image, straighten_alpha
 from stillmesh.screens.images import Images, images_to_fill
 from stillmesh.screens.native.context import Context
 from stillmesh.screens.native.devices import Device, open_context
+from stillmesh.screens.native.lidar import Beams, Scan
 from stillmesh.screens.native.workers import Workers
 from stillmesh.screens.screen import DEFAULT_LIMITS, Screen
 from stillmesh.world.camera import Camera
@@ -72,6 +73,8 @@ class Offscreen(Screen):
         ids: bool = False,
         normals: bool = False,
         overlays: bool = True,
+        previous: Frame | None = None,
+        previous_camera: Camera | None = None,
     ) -> Image:
         """Draw a frame and wait for its picture.
 
@@ -81,29 +84,31 @@ class Offscreen(Screen):
             depth: Also fill `Image.depth`; likewise `ids` and `normals`. These are never smoothed,
                 and leave out lines, points, additive surfaces and 2D.
             overlays: False leaves out text, shapes, images and annotations.
+            previous: Also fill `Image.flow`, which leads back to this frame.
+            previous_camera: Replaces the camera of that frame's first pass.
         """
-        recording = self._accept(frame, camera)
+        recording, earlier = self._accept(frame, camera), None
+        _require_previous(previous, previous_camera)
+        if previous is not None:
+            require_type(previous, "previous", Frame)
+            require_type(previous_camera, "previous_camera", Camera, optional=True)
+            before = self._accept(previous, None)
+            earlier = before, earlier_camera(before, previous_camera, camera)
         output = Output(
             size=self._size if size is None else as_size(size),
             samples=self._samples,
             overlays=overlays,
-            sensors=depth or ids,
+            sensors=depth or ids or bool(earlier),
             ids=ids,
             normals=normals,
+            previous=earlier,
+            remembers=not earlier,  # what has moved is drawn again, and must get the same levels
         )
+        wanted = {"color": True, "depth": depth, "ids": ids, "normals": normals, "flow": earlier}
 
         def read(host: "Host", planned: Planned) -> Image:
-            def pixels(image: str, channels: int | slice) -> Array:
-                bottom_up = host.read(*planned.attachment(image))
-                return np.ascontiguousarray(bottom_up[::-1, :, channels])
-
-            return Image(
-                color=pixels("color", slice(4)),
-                ids=pixels("ids", 0) if ids else None,
-                depth=pixels("depth", 0) if depth else None,
-                normals=pixels("normals", slice(3)) if normals else None,
-                stats=planned.stats,
-            )
+            arrays = planned.images(host.read, output.size, list(filter(wanted.get, wanted)))
+            return Image(**arrays, stats=planned.stats, _sights=planned.sights)
 
         image = self._renderer.render(recording, camera, output, read)
         if recording.background[3] < 1:
@@ -124,6 +129,8 @@ class Offscreen(Screen):
         normals: bool = False,
         overlays: bool = True,
         out: Images | None = None,
+        previous: Frame | Iterable[Frame] | None = None,
+        previous_camera: Camera | Iterable[Camera] | None = None,
     ) -> Images:
         """Draw N views at once. Each is what `render` would give, up to rounding at edges.
 
@@ -137,6 +144,7 @@ class Offscreen(Screen):
             depth: Also fill `Images.depth`; likewise `ids` and `normals`.
             overlays: False leaves out text, shapes and images.
             out: An earlier result of the same shape. All its arrays are filled, and it is returned.
+            previous: One frame or N, for `Images.flow`; likewise `previous_camera`.
         """
         from stillmesh.recording.views.batch import ViewBatch
         from stillmesh.screens.native.batches import BatchRun
@@ -144,13 +152,15 @@ class Offscreen(Screen):
         self._require_open()
         size = self._size if size is None else as_size(size)
         check_size(size, self._renderer.host.capabilities)
-        batch = ViewBatch(frames, cameras, world_to_camera, count)
-        images = images_to_fill(out, batch.count, size, depth=depth, ids=ids, normals=normals)
+        _require_previous(previous, previous_camera)
+        batch = ViewBatch(frames, cameras, world_to_camera, count, previous, previous_camera)
+        wanted = {"depth": depth, "ids": ids, "normals": normals, "flow": previous is not None}
+        images = images_to_fill(out, batch.count, size, **wanted)
         output = Output(
             size=size,
             samples=self._samples,
             overlays=overlays,
-            sensors=images.depth is not None or images.ids is not None,
+            sensors=any(each is not None for each in (images.depth, images.ids, images.flow)),
             ids=images.ids is not None,
             normals=images.normals is not None,
             remembers=False,
@@ -158,6 +168,23 @@ class Offscreen(Screen):
         BatchRun(self._renderer, batch, output, self._limits, images).render(self._workers)
         self._stats = images.stats
         return images
+
+    def scan(self, frame: Frame, matrix: ArrayLike, directions: ArrayLike) -> Scan:
+        """Scan a frame with a lidar, which sees what a depth image from the frame's camera would.
+
+        Args:
+            matrix: The 4x4 transform that places the sensor in the world.
+            directions: (..., 3) beams in the sensor's own space, of any lengths above 0.
+        """
+        recording, beams = self._accept(frame, None), Beams(matrix, directions)
+        output = Output((1, 1), overlays=False, sensors=True, beams=beams.directions)
+
+        def read(host: "Host", planned: Planned) -> dict[str, Array]:
+            self._stats = planned.stats
+            return planned.images(host.read, (beams.directions.shape[1], 1), ("depth", "ids"))
+
+        found = self._renderer.render(recording, beams.camera, output, read)
+        return beams.scan(found["depth"], found["ids"])
 
     def _show(self, recording: Recording, camera: Camera | None) -> None:
         output = Output(size=self._size, samples=self._samples)
@@ -174,6 +201,14 @@ class Offscreen(Screen):
         self._workers.close()
         self._renderer.close()
         del self._renderer
+
+
+def _require_previous(previous: object, previous_camera: object) -> None:
+    if previous is None and previous_camera is not None:
+        raise ValueError(
+            "previous_camera was given without previous. If only the camera has moved, pass the "
+            "same frame as previous."
+        )
 
 
 def _abandon(context: Context, workers: Workers) -> None:

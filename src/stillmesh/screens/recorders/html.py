@@ -16,7 +16,7 @@ from stillmesh.screens.orbit import FittedStart, Orbit
 from stillmesh.screens.recorders.recorder import Recorder
 from stillmesh.screens.screen import DEFAULT_LIMITS
 from stillmesh.screens.web import bundle, counters, wire
-from stillmesh.world.camera import Camera
+from stillmesh.world.camera import Camera, model_of
 
 # Nobody knows where it will be played. WebGL2 promises 2048, but devices that have it take this.
 _ANY_BROWSER = Capabilities(max_size=4096, max_samples=4)
@@ -82,6 +82,9 @@ class HtmlRecorder(Recorder):
         passes = [p for p in recording.passes if not p.is_empty]
         # The player can steer only the first pass, so no other may share its camera.
         steerable = own is not None and all(p.camera for p in passes[1:]) and not passes[0].camera
+        # A player moves one pinhole camera, and knows nothing of the faces of a lens.
+        cameras = filter(None, (own, *(each.camera for each in passes)))
+        steerable = steerable and not any(map(model_of, cameras))
         # Text is stored as pixels, so there are enough of them for a HiDPI screen.
         scale = 2 if 2 * max(self._size) <= _ANY_BROWSER.max_size else 1
         output = Output(

@@ -15,7 +15,7 @@
 #define SM_WANTS_POSITION
 #elif defined(SM_SHADOW_TAPS) || defined(SM_LOCAL_LIGHTS) || defined(SM_NORMAL_TEXTURE)
 #define SM_WANTS_POSITION
-#elif defined(SM_SCREEN_OCCLUSION)
+#elif defined(SM_SCREEN_OCCLUSION) || defined(SM_REACH)
 #define SM_WANTS_POSITION
 #elif defined(SM_WANTS_NORMAL) && !defined(SM_NORMALS)
 #define SM_WANTS_POSITION
@@ -103,6 +103,9 @@ flat SM_VARYING vec4 sm_v_ambient;
 #endif
 #if defined(SM_TILES) && defined(SM_SHADOW_TAPS)
 flat SM_VARYING float sm_v_view;
+#endif
+#ifdef SM_MOTION
+SM_VARYING vec4 sm_v_motion;
 #endif
 #ifdef SM_WANTS_ID
 flat SM_VARYING uint sm_v_id;
