@@ -20,6 +20,7 @@ def test_every_example_is_tested_and_has_a_picture_in_the_gallery():
     names = sorted(path.stem for path in EXAMPLES.glob("*.py"))
     assert names == [
         "arm",
+        "coco_dataset",
         "hello",
         "maze",
         "racer",

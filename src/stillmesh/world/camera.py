@@ -236,7 +236,9 @@ class Camera:
             )
         sx, sy, cx, cy, skew = lens_of(self, width / height)
         across = sx * width, -skew * width + 0.0, (1 + cx) * width - 1
-        return np.array([across, (0, sy * height, (1 - cy) * height - 1), (0, 0, 2)]) / 2
+        doubled = across, (0, sy * height, (1 - cy) * height - 1), (0, 0, 2)
+        matrix: Array = np.array(doubled) / 2
+        return matrix
 
     def project(self, points: ArrayLike, size: tuple[int, int]) -> Array:
         """The (..., 2) pixels of (..., 3) world points; NaN for those behind the camera or lens."""
@@ -244,7 +246,8 @@ class Camera:
         if world.shape[-1:] != (3,):
             raise ValueError(f"points has shape {world.shape}, expected (3,) or (N, 3).")
         x, y, z = np.moveaxis((world - np.array(self.position)) @ opencv_axes(self).T, -1, 0)
-        return np.stack(to_pixels(self, x, y, z, size), axis=-1)
+        pixels: Array = np.stack(to_pixels(self, x, y, z, size), axis=-1)
+        return pixels
 
     def ray(self, pixel: ArrayLike, size: tuple[int, int]) -> tuple[Array, Array]:
         """The (..., 3) origins and unit directions of the rays through (..., 2) pixels.

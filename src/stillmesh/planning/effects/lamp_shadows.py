@@ -22,7 +22,9 @@ _MOST_ATLASES = 4  # further passes take turns with these
 
 def draw_lamp_shadows(encoder: Encoder, output: Output, context: PassContext, lamps: Lamps) -> None:
     size, pixels = (lamps.atlas, lamps.atlas), lamps.pixels
-    atlas = encoder.targets.get(("lamps", context.shadow_role % _MOST_ATLASES), TargetKind.SHADOW, size)
+    atlas = encoder.targets.get(
+        ("lamps", context.shadow_role % _MOST_ATLASES), TargetKind.SHADOW, size
+    )
     kept = {} if output.delivery is Delivery.REPLAY else atlas.contents or {}
     atlas.contents = {}
     for tile, casters in enumerate(context.visibility.lamp_casters):

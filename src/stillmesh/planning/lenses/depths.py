@@ -12,6 +12,7 @@ from stillmesh.planning.lenses.faces import Face
 _FLAT = 2e-4  # the share of the depth by which three texels in a line may bend
 _STRAIGHT = 0.1  # beside an edge: the share by which two steps may differ
 _STEEPEST = 12  # the slope beyond which a step with no like neighbour is an edge
+_STEEPEST_OVERHANG = 1.5
 _AT_ONCE = 1 << 15  # so that the arrays of each step stay in the processor's cache
 
 
@@ -64,6 +65,8 @@ def _change_near_edges(
     slope = np.where(gentle(ahead) & ~(gentle(behind) & (ahead * behind <= 0)), ahead, slope)
     is_plane = straight(behind, far_behind) & (line[1] > 0)
     slope = np.where(is_plane, behind, slope)
+    # Past its far edge, a surface that is seen from the side would be followed into mid-air.
+    slope = np.where(ahead < slope, np.maximum(slope, -_STEEPEST_OVERHANG / focal * line[2]), slope)
     goes_on = (straight(ahead, beyond) | straight(ahead, behind)) & (line[3] > 0)
     change: Array = np.where(goes_on, ahead, slope) * distance
     # At a crease, the plane behind and the plane beyond meet between this texel and the next.

@@ -13,7 +13,6 @@ from stillmesh.planning.effects.bloom import add_bloom
 from stillmesh.planning.effects.order import overlap
 from stillmesh.planning.effects.scenery import draw_texture
 from stillmesh.planning.effects.stage import Stage
-from stillmesh.world.materials.texture import TextureSnapshot
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.lenses.faces import Face, Faces, beam_faces, lens_faces
 from stillmesh.planning.lenses.warp import Area, Warps
@@ -34,6 +33,7 @@ from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera, axes_of, lens_of, measures_along_ray, model_of
 from stillmesh.world.lighting import UNLIT, with_fixed_suns
+from stillmesh.world.materials.texture import TextureSnapshot
 
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
 
@@ -122,7 +122,13 @@ class Layers:
         return Targets(picture, 0)
 
     def _warp(
-        self, encoder: Encoder, layer: Layer, sources: list[int], target: int, area: Area, over: bool
+        self,
+        encoder: Encoder,
+        layer: Layer,
+        sources: list[int],
+        target: int,
+        area: Area,
+        over: bool,
     ) -> None:
         blend, smooth = Blend.OVER if over else Blend.NONE, self._output.samples > 1
         for sheet, source in zip(layer.sheets, sources, strict=True):

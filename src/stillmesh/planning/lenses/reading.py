@@ -38,7 +38,7 @@ def read_layers(
 
 
 def _read_layer(layer: Layer, names: Collection[str], read: Read) -> dict[str, Array]:
-    width, height = layer.sight.area[2:]
+    camera, (_, _, width, height) = layer.sight
     needs_depth = "depth" in names or "flow" in names
     wanted = ["depth"] * needs_depth + [name for name in ("ids", "normals") if name in names]
     images: dict[str, Array] = {}
@@ -53,6 +53,8 @@ def _read_layer(layer: Layer, names: Collection[str], read: Read) -> dict[str, A
             if face:
                 is_depth = name == "depth"
                 values = depths_along_rays(face, drawn) if is_depth else values.take(face.texels, 0)
+                if is_depth and (camera.near or camera.far):  # a plane was followed past them
+                    np.clip(values, camera.near, camera.far, out=values, where=values < np.inf)
             if face is None or isinstance(face.rays, slice):
                 images[name] = values
             else:

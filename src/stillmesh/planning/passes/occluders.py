@@ -126,7 +126,8 @@ def _farthest_by_tile(
     tile: int,
 ) -> Array:
     view = context.visibility.view
-    (width, height), role = view.size, output.present or output.is_resizable or view.size
+    width, height = view.size
+    role = output.present or output.is_resizable or view.size, output.layer
     depth = encoder.targets.get(("occluders", role), TargetKind.DEPTH, view.size, output.samples).id
     encoder.begin(depth, (0, 0, width, height), CLEAR_DEPTH)
     encoder.bind_camera(view, context.number)

@@ -26,7 +26,9 @@ def sensors_with_color(
     if not (wanted and output.one_pass) or output.samples > 1:
         return Sensors.NONE
     if recording.scenery or any(
-        each.annotations or each.lighting.bloom or (each is not contexts[0] and each.visibility.may_show_glass)
+        each.annotations
+        or each.lighting.bloom
+        or (each is not contexts[0] and each.visibility.may_show_glass)
         for each in contexts
     ):
         return Sensors.NONE
