@@ -95,6 +95,25 @@ def ray_dataset():
     return sheet
 
 
+def coco_dataset():
+    """One picture of the tests' robot, with its boxes and the outlines of its masks."""
+    sys.path.append(str(ROOT / "tests"))
+    from model_fixtures import write_robot
+
+    program = load("coco_dataset")
+    with tempfile.TemporaryDirectory() as folder:
+        robot = sm.load(write_robot(Path(folder) / "robot.glb"))
+    photographer = program["Photographer"]([robot], sm.Environment(program["SKY"]), 0)
+    with photographer.screen:
+        _, image, _ = photographer.shoot(2)
+    color, ids = image.color[..., :3].copy(), image.ids
+    color[(ids != np.roll(ids, 1, 0)) | (ids != np.roll(ids, 1, 1))] = 0, 255, 255
+    picture = PIL.Image.fromarray(color)
+    for box in image.boxes().values():
+        PIL.ImageDraw.Draw(picture).rectangle(box, outline="white")
+    return picture
+
+
 def simulations():
     """Half of the last sheet of pictures."""
     with tempfile.TemporaryDirectory() as folder, mock.patch("sys.argv", ["", folder]):
@@ -112,6 +131,7 @@ if __name__ == "__main__":
     folder.mkdir(exist_ok=True)
     pictures = {"hello": one_frame_of("hello", 0.6), "warehouse": one_frame_of("warehouse", 3)}
     pictures["turntable"] = one_frame_of("turntable", 0)
+    pictures["coco_dataset"] = coco_dataset()
     pictures |= {
         make.__name__: make() for make in (arm, racer, maze, ray_dataset, simulations, section)
     }

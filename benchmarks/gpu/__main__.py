@@ -11,6 +11,7 @@ import traceback
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks import sensors
 from benchmarks.gpu import correctness, machine, speed
 from benchmarks.gpu.isolation import Sandbox, StepFailed
 from benchmarks.gpu.section import Run, Section
@@ -22,6 +23,7 @@ SECTIONS = {
     "catalogue": correctness.report,
     "speed": speed.report,
     "capacity": speed.capacity,
+    "sensors": lambda run: Section(run.sandbox.call(sensors.table, seconds=300)),
 }
 
 
