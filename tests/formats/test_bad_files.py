@@ -63,7 +63,7 @@ def test_wrong_paths_and_arguments(tmp_path):
     for path, cause in (
         (tmp_path / "gone.glb", "No such file"),
         (tmp_path, "a folder"),
-        (tmp_path / "a.fbx", "not glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF"),
+        (tmp_path / "a.fbx", "not glTF, GLB, OBJ, STL, PLY, LAS, COLLADA, URDF or MJCF"),
         ("https://models.invalid/a.glb", "Download it"),
     ):
         with pytest.raises(sm.LoadError, match=cause):
