@@ -8,6 +8,7 @@ import laspy
 import numpy as np
 import pytest
 from catalogue import hills
+from model_fixtures import Gltf
 from PIL import Image
 
 import stillmesh as sm
@@ -39,17 +40,32 @@ def test_coordinates_are_exact_and_colours_have_eight_bits_or_sixteen(compress, 
 def test_damaged_files_are_refused(compress):
     data = scan(compress)
     broken = [data[:length] for length in (4, 100, 230, len(data) // 2, len(data) - 40)]
-    for place, number in [(107, 4000), (107, 2**32 - 1), (100, 2**32 - 1), (96, 2**31)]:
+    for place, number in [
+        (107, 3601),
+        (107, 4000),
+        (107, 2**32 - 1),
+        (100, 2**32 - 1),
+        (96, 2**31),
+    ]:
         broken.append(data[:place] + struct.pack("<I", number) + data[place + 4 :])
     for each in broken:
         with pytest.raises(sm.LoadError, match=r"cut short|claims"):
             sm.load(io.BytesIO(each))
 
 
+def test_a_damaged_table_of_chunks_is_refused_before_memory_is_asked_for():
+    data = scan(compress=True)
+    (table,) = struct.unpack_from("<q", data, struct.unpack_from("<I", data, 96)[0])
+    with pytest.raises(sm.LoadError, match="table of chunks"):
+        sm.load(io.BytesIO(data[: table + 4] + b"\xff" * 4 + data[table + 8 :]))
+
+
 def test_other_clouds_become_points_only_when_asked():
     head = b"ply\nformat ascii 1.0\nelement vertex 2\n"
     ply = head + b"property float x\nproperty float y\nproperty float z\nend_header\n0 0 0\n1 2 3\n"
-    for data in (ply, b"v 0 0 0\nv 9 9 9\nv 1 2 3\np 1 3\n"):
+    gltf = Gltf()
+    gltf.node(mesh=gltf.mesh(np.array([(0.0, 0, 0), (1, 2, 3)]), mode=0))
+    for data in (ply, b"v 0 0 0\nv 9 9 9\nv 1 2 3\np 1 3\n", gltf.glb()):
         assert type(sm.load(io.BytesIO(data)).meshes[0]) is sm.Mesh
         (cloud,) = sm.load(io.BytesIO(data), points=True).meshes
         assert type(cloud) is sm.Points and cloud.positions.tolist() == [[0, 0, 0], [1, 2, 3]]

@@ -16,6 +16,7 @@ from stillmesh.world.models.model import Model
 
 _AT_ONCE = 1 << 20
 _BYTES_PER_POINT = 36  # position, colour, intensity and place in the drawing order
+_LARGEST_CHUNK = 1 << 24  # points, unless the file has more; the usual is 50,000
 _SHORTEST_HEADER, _RECORD_HEADER = 227, 54
 _AGAIN = "Copy or export it again."
 
@@ -26,7 +27,7 @@ def read(data: bytes, source: Source) -> Model:
     try:
         # The records after the points hold nothing that is drawn.
         with laspy.open(io.BytesIO(data), read_evlrs=False) as reader:
-            _check_count(reader.header, len(data), source)
+            _check_count(reader.header, data, source)
             positions, colors, intensities = _read_points(reader)
     except (Error, MemoryError, KeyboardInterrupt, SystemExit):
         raise
@@ -59,16 +60,39 @@ def _check_header(data: bytes) -> None:
         raise LoadError(f"its header claims {records:,} records, which cannot fit. {_AGAIN}")
 
 
-def _check_count(header: Any, size: int, source: Source) -> None:
+def _check_count(header: Any, data: bytes, source: Source) -> None:
     count = header.point_count
-    if header.are_points_compressed:
-        import_extra("lazrs", "las", "Reading LAZ")
-    elif count > (held := (size - header.offset_to_point_data) // header.point_format.size):
+    if header.are_points_compressed and count:
+        held = _room_in_chunks(header, data)
+    else:
+        held = (len(data) - header.offset_to_point_data) // header.point_format.size
+    if count > held:
         raise LoadError(
-            f"its header claims {count:,} points, but it holds {held:,}, so it is cut short or "
+            f"its header claims {count:,} points, but it holds at most {held:,}, so it is cut short or "
             f"damaged. {_AGAIN}"
         )
     source.spend(count * _BYTES_PER_POINT, f"its header claims {count:,} points, which")
+
+
+def _room_in_chunks(header: Any, data: bytes) -> int:
+    """How many points a LAZ file's chunks have room for.
+
+    lazrs sets aside whatever memory the table of chunks asks for, and ends the process if it cannot.
+    """
+    lazrs, start = import_extra("lazrs", "las", "Reading LAZ"), header.offset_to_point_data
+    wrong = LoadError(f"its table of chunks is cut short or damaged. {_AGAIN}")
+    (place,) = struct.unpack_from("<q", data, start)
+    if place == -1:  # a writer that could not go back put it at the very end
+        (place,) = struct.unpack_from("<q", data, len(data) - 8)
+    if not start < place <= len(data) - 8 or struct.unpack_from("<I", data, place + 4)[0] > place:
+        raise wrong
+    (stream := io.BytesIO(data)).seek(start)
+    record = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
+    counts, sizes = zip((0, 0), *lazrs.read_chunk_table(stream, record), strict=True)
+    is_sound = sum(sizes) <= len(data) and record.item_size() == header.point_format.size
+    if not is_sound or max(counts) > max(header.point_count, _LARGEST_CHUNK):
+        raise wrong
+    return int(sum(counts))
 
 
 def _read_points(reader: Any) -> tuple[Array, Array | None, Array]:
