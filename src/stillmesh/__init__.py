@@ -16,7 +16,6 @@ from stillmesh.world.materials.texture import Texture
 from stillmesh.world.meshes.geometry import Geometry
 from stillmesh.world.meshes.lod import Lod
 from stillmesh.world.meshes.mesh import Mesh
-from stillmesh.world.meshes.strokes import Lines, Points
 from stillmesh.world.models.model import Model
 from stillmesh.world.models.pose import Pose
 from stillmesh.world.scene.handles import Handle, ManyHandle
@@ -41,8 +40,10 @@ if TYPE_CHECKING:
     from stillmesh.screens.web.jupyter.notebook import Notebook
     from stillmesh.world.environments.environment import Environment
     from stillmesh.world.meshes.baking import bake_ambient_occlusion
+    from stillmesh.world.meshes.strokes import Lines, Points
 
-display_in_notebooks(Frame, Geometry, Lines, Lod, Mesh, Points, Pose, Scene, Model)
+# `Points` and `Lines` inherit it from `Mesh`.
+display_in_notebooks(Frame, Geometry, Lod, Mesh, Pose, Scene, Model)
 
 # Imported at first use, so that a program pays only for the screens and formats that it opens.
 _LAZY = {
@@ -54,8 +55,10 @@ _LAZY = {
     "Image": "screens.image",
     "Images": "screens.images",
     "Limits": "planning.limits",
+    "Lines": "world.meshes.strokes",
     "Notebook": "screens.web.jupyter.notebook",
     "Offscreen": "screens.native.offscreen",
+    "Points": "world.meshes.strokes",
     "Scan": "screens.native.lidar",
     "Stats": "planning.stats",
     "Tick": "screens.tick",

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import stillmesh as sm
-from stillmesh.planning.encoding import draw_list
+from stillmesh.planning.encoding import edges
 
 WIRES = sm.Material(color="blue", edges="red", lit=False)
 RIGHT = ((0, 0, 0), (1, 0, 0))
@@ -38,8 +38,8 @@ def test_edges_are_one_pixel_wide_however_a_mesh_is_drawn(screen, camera, way, d
 
 
 def test_edges_widen_with_the_pixel_ratio(screen, camera, monkeypatch):
-    assert [draw_list.edge_width(scale) for scale in (0.5, 1.25, 2, 3)] == [1, 1, 2, 3]
-    monkeypatch.setattr(draw_list, "edge_width", lambda scale: 2)
+    assert [edges.edge_width(scale) for scale in (0.5, 1.25, 2, 3)] == [1, 1, 2, 3]
+    monkeypatch.setattr(edges, "edge_width", lambda scale: 2)
     frame = sm.Frame(camera, background="black")
     frame.draw(square())
     red = reds(screen.render(frame))

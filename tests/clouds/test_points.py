@@ -177,3 +177,7 @@ def test_eye_dome_darkens_only_what_lies_behind_its_neighbours(screen, lens):
 def test_bad_arguments_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_they_show_themselves_in_notebooks():
+    assert sm.Points._ipython_display_ is sm.Lines._ipython_display_ is sm.Mesh._ipython_display_

@@ -68,8 +68,8 @@ def _check_count(header: Any, data: bytes, source: Source) -> None:
         held = (len(data) - header.offset_to_point_data) // header.point_format.size
     if count > held:
         raise LoadError(
-            f"its header claims {count:,} points, but it holds at most {held:,}, so it is cut short or "
-            f"damaged. {_AGAIN}"
+            f"its header claims {count:,} points, but it holds at most {held:,}, so it is cut "
+            f"short or damaged. {_AGAIN}"
         )
     source.spend(count * _BYTES_PER_POINT, f"its header claims {count:,} points, which")
 
@@ -77,7 +77,7 @@ def _check_count(header: Any, data: bytes, source: Source) -> None:
 def _room_in_chunks(header: Any, data: bytes) -> int:
     """How many points a LAZ file's chunks have room for.
 
-    lazrs sets aside whatever memory the table of chunks asks for, and ends the process if it cannot.
+    lazrs sets aside whatever memory their table asks for, and ends the process if it cannot.
     """
     lazrs, start = import_extra("lazrs", "las", "Reading LAZ"), header.offset_to_point_data
     wrong = LoadError(f"its table of chunks is cut short or damaged. {_AGAIN}")

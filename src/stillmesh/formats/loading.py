@@ -15,7 +15,6 @@ from stillmesh.errors import LoadError
 from stillmesh.formats.source import Source
 from stillmesh.world.meshes.geometry import extras_of
 from stillmesh.world.meshes.mesh import Mesh
-from stillmesh.world.meshes.strokes import loaded_points
 from stillmesh.world.models.model import Model, with_meshes
 
 _READERS = {
@@ -120,6 +119,8 @@ def _as_points(mesh: Mesh) -> Mesh:
     extras = extras_of(mesh.geometry)
     if extras.topology != "points" or extras.is_sensed or extras.deforms or mesh.material.texture:
         return mesh
+    from stillmesh.world.meshes.strokes import loaded_points
+
     return loaded_points(mesh.geometry, mesh.material)
 
 
@@ -159,7 +160,8 @@ def _reader_for(data: bytes, name: str) -> str:
     if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
         return "obj.reader"
     raise LoadError(
-        "it is not glTF, GLB, OBJ, STL, PLY, LAS, COLLADA, URDF or MJCF. Export it as one of those."
+        "it is not glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF, nor a LAS or LAZ scan. "
+        "Export it as one of those."
     )
 
 

@@ -11,8 +11,6 @@ from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.culling.visibility import Viewpoint
 from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.clouds import CloudDraws
-from stillmesh.planning.encoding.edges import draw_edges, edge_width
 from stillmesh.planning.encoding.materials import Image, images_of, set_material
 from stillmesh.planning.encoding.prelighting import MatteLight, is_matte
 from stillmesh.planning.encoding.pulling import PIECE_CORNERS, PIECES_PER_INSTANCE, CornerTable
@@ -163,8 +161,12 @@ class DrawList:
             firsts = pool.first_shared if setup.may_share_corners else pool.first_index
             record = batch.shift | reads << 8, gpu.stride
             if setup.edge_state:  # so that the faces beside an edge never cover it
+                from stillmesh.planning.encoding.edges import draw_edges, edge_width
+
                 script.commands.append(("depth_bias", (edge_width(drawing.view.scale),)))
             if setup.is_cloud:
+                from stillmesh.planning.encoding.clouds import CloudDraws
+
                 clouds = clouds or CloudDraws(residency, batches, drawing.view, drawing.viewpoint)
                 start = 0 if batch.rows is None else self._starts[number]
                 counts = clouds.draw(script, batch, start, record), 0

@@ -6,17 +6,18 @@ Extremes are found with `argmin` and `argmax`, which on a small mesh take a thir
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.algorithms.chunking import Chunks
 from stillmesh.core.arrays import Array, Vector, read_only, read_only_copy
 from stillmesh.core.checks import as_numbers, require_finite
 from stillmesh.core.color import check_colors
 from stillmesh.core.tracking import Lease, new_id
 
+if TYPE_CHECKING:
+    from stillmesh.algorithms.chunking import Chunks
 Topology = Literal["triangles", "lines", "points"]
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 _LARGEST = float(np.finfo(np.float32).max)
@@ -38,7 +39,7 @@ class Extras:
     left_out: int = 0  # points or segments that are not finite, and so not among the indices
     color: Array | None = None  # the one for all that it was made with
     is_strip: bool = False
-    chunks: Chunks | None = None
+    chunks: "Chunks | None" = None
     chunk_extent: float = 0.0  # the sum of their sides, when they were made
     intensities: Array | None = None  # (V,) as a scanner recorded them
 

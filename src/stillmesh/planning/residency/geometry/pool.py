@@ -2,7 +2,7 @@
 
 import weakref
 from collections import deque
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from stillmesh.packet.layout import MESH_FORMATS, VERTEX_STRIDES, TextureFormat
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.geometry.allocator import RangeAllocator
 from stillmesh.planning.residency.geometry.arena import Arena
-from stillmesh.planning.residency.geometry.clouds import GpuCloud
-from stillmesh.planning.residency.geometry.edges import EdgeFinder
 from stillmesh.planning.residency.geometry.patching import Patch, make_patch
 from stillmesh.planning.residency.geometry.sharing import repeats_corners
 from stillmesh.planning.residency.geometry.vertices import (
@@ -25,6 +23,9 @@ from stillmesh.planning.residency.geometry.vertices import (
 )
 from stillmesh.world.meshes.geometry import Geometry, edits_of, extras_of, lease_of
 
+if TYPE_CHECKING:
+    from stillmesh.planning.residency.geometry.clouds import GpuCloud
+    from stillmesh.planning.residency.geometry.edges import EdgeFinder
 # Drivers are slow to start an instance, so a tiny mesh that first appears in a crowd is stored
 # several times over, and each instance draws that many.
 TINY_VERTICES, CROWD = 256, 256
@@ -108,7 +109,7 @@ class GeometryPool:
         self.drawn = np.zeros(1)  # by slot: the last frame that drew it
         self.arenas = [Arena(channel, number) for number in MESH_FORMATS]
         self.clouds: dict[int, GpuCloud] = {}  # by slot; they are in no shared arena
-        self._edge_finder = EdgeFinder()
+        self._edge_finder: EdgeFinder | None = None
         self.morphs: dict[int, DataTexture] = {}
         self._channel = channel
         self._fitted = 0  # the version at which the arenas were last fitted
@@ -179,6 +180,9 @@ class GeometryPool:
         """Send the indices that draw a geometry's edges, unless the host has them."""
         if self.edges[slot]:
             return
+        from stillmesh.planning.residency.geometry.edges import EdgeFinder
+
+        self._edge_finder = self._edge_finder or EdgeFinder()
         edges, kind = self._edge_finder.edges_of(geometry.indices), self.format[slot]
         moves = self.first_vertex[slot] + self.vertices[slot] * np.arange(self.copies[slot])
         indices = (edges + moves.astype(np.uint32)[:, None]).ravel()
@@ -271,6 +275,8 @@ class GeometryPool:
             has_second = shares and len(edits_of(geometry)) < 2
             table.append((slot, has_second, geometry.id, vertex_format, copies, shares, *counts))
             if not indices:
+                from stillmesh.planning.residency.geometry.clouds import GpuCloud
+
                 self.clouds[slot] = GpuCloud(self._channel, geometry, vertex_format)
             if extras_of(geometry).morph_positions is not None:
                 texels = morph_texels(geometry)
