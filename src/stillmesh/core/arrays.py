@@ -106,6 +106,8 @@ def scrambled(numbers: Array) -> Array:
 
 def grown(array: Array, length: int, fill: float = 0) -> Array:
     """A copy of `array` whose last axis is padded to `length`."""
-    larger = np.full((*array.shape[:-1], length), fill, array.dtype)
+    larger = np.zeros((*array.shape[:-1], length), array.dtype)  # takes no memory until written
+    if fill:
+        larger[..., array.shape[-1] :] = fill
     larger[..., : array.shape[-1]] = array
     return larger

@@ -15,6 +15,7 @@ from stillmesh.planning.effects.scenery import draw_texture
 from stillmesh.planning.effects.stage import Stage
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.lenses.faces import Face, Faces, beam_faces, lens_faces
+from stillmesh.planning.lenses.motion import motion_between
 from stillmesh.planning.lenses.warp import Area, Warps
 from stillmesh.planning.output import Output, Targets
 from stillmesh.planning.passes.color import clear_picture
@@ -28,7 +29,6 @@ from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.recording.framing import Sight, with_cameras
-from stillmesh.recording.motion import motion_between
 from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera, axes_of, lens_of, measures_along_ray, model_of

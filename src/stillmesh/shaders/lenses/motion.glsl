@@ -1,5 +1,5 @@
 // How far a vertex lay from here in the previous frame. Each row has four texels: the columns of
-// its previous transform, and the change of its translation. See recording/motion.py.
+// its previous transform, and the change of its translation. See planning/lenses/motion.py.
 uniform usampler2D sm_views;
 
 // `rest`, `posed` and `hooked` are the vertex as stored, once deformed, and after any hook.
