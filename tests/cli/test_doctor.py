@@ -48,6 +48,7 @@ def test_it_notices_a_driver_that_averages_srgb_bytes(findings, monkeypatch):
     )
     monkeypatch.setitem(targets._COLOR_FORMATS, layout.TargetKind.COLOR, ["RGBA8"])
     monkeypatch.setitem(targets._TRANSFERS, "RGBA8", targets._TRANSFERS["SRGB8_ALPHA8"])
+    monkeypatch.setattr(targets, "_PICTURE_FORMATS", ("RGBA8",))
     assert "distant textures and smoothed edges come out darker" in findings()["averages"]
 
 
