@@ -37,7 +37,7 @@ def make_chunks(positions: Array, members: Array | None, box: Array) -> tuple[Ar
     for start, size in zip(starts.tolist(), counts.tolist(), strict=True):
         # Neighbours in space are neighbours here, so taking every second, then every fourth and
         # so on thins the chunk evenly. Reversing the bits of the places puts those samples first.
-        places = _reversed_bits((size - 1).bit_length())
+        places = _sampling_order((size - 1).bit_length())
         run = order[start : start + size]
         run[:] = run.take(places[places < size])
     return order, Chunks(starts, counts, chunk_boxes(positions, order, starts, counts))
@@ -111,8 +111,12 @@ def _spread_bits() -> Array:
 
 
 @cache
-def _reversed_bits(bits: int) -> Array:
+def _sampling_order(bits: int) -> Array:
     numbers = np.zeros(1, np.intp)
     for _ in range(bits):
         numbers = np.concatenate([2 * numbers, 2 * numbers + 1])
+    # Each doubling is made in eight sweeps through space, since a software driver is up to a
+    # fifth quicker when points follow their neighbours. Part of a sweep is barely uneven.
+    for bit in range(4, bits):
+        numbers[1 << bit : 2 << bit].reshape(8, -1).sort(axis=1)
     return numbers

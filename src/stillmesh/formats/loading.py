@@ -160,8 +160,7 @@ def _reader_for(data: bytes, name: str) -> str:
     if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
         return "obj.reader"
     raise LoadError(
-        "it is not glTF, GLB, OBJ, STL, PLY, COLLADA, URDF or MJCF, nor a LAS or LAZ scan. "
-        "Export it as one of those."
+        "it is not glTF, GLB, OBJ, STL, PLY, LAS, COLLADA, URDF or MJCF. Export it as one of those."
     )
 
 
