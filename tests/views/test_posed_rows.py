@@ -95,6 +95,7 @@ def test_a_list_of_mjdata_gives_each_its_view(screen, camera):
         mujoco.mj_forward(model, data)
     frame = sm.Frame(camera)
 
+    assert frame.draw_many(arm(), links=[], views=[]) == 0
     frame.draw_many(sm.Model.from_mujoco(model), links=simulations, views=range(3), ids=[[0, 8]])
 
     assert np.array_equal(screen.render_many(frame, ids=True).ids[:, 32, 16:49:16], 8 * np.eye(3))

@@ -79,6 +79,8 @@ def check_links(rig: Rig, links: Any, *, many: bool = False) -> Array:
     elif many and isinstance(links, list | tuple) and links and all(map(_is_simulation, links)):
         links = _from_simulations(links, len(rig.names))
     matrices = as_numbers(links, "links").astype(np.float64)
+    if many and matrices.shape == (0,):  # an empty list of simulations
+        matrices = matrices.reshape(0, len(rig.names), 4, 4)
     if matrices.shape[many:] != (len(rig.names), 4, 4):
         wanted = f"({'N, ' * many}{len(rig.names)}, 4, 4)"
         raise ValueError(
