@@ -151,9 +151,9 @@ def test_an_out_that_does_not_fit_is_explained(screen):
 
 
 @pytest.fixture
-def three_cores(monkeypatch):
+def three_contexts(monkeypatch):
     """Makes every batch of 48 views heavy enough for three contexts."""
-    monkeypatch.setattr("stillmesh.screens.native.batches.usable_contexts", lambda: 3)
+    monkeypatch.setattr("stillmesh.screens.native.batches.usable_contexts", lambda: 6)
     monkeypatch.setattr("stillmesh.screens.native.batches._FEWEST_TRIANGLES_TO_SHARE", 1)
 
 
@@ -162,7 +162,7 @@ def test_further_contexts_give_the_same_pictures(screen, camera, request, overla
     frame = arms(camera, 48)
     frame.rect((0, 0), (4, 4))
     alone = screen.render_many(frame, depth=True, overlays=overlays)
-    request.getfixturevalue("three_cores")
+    request.getfixturevalue("three_contexts")
     threads = threading.active_count()
 
     shared = screen.render_many(frame, depth=True, overlays=overlays)
@@ -175,7 +175,7 @@ def test_further_contexts_give_the_same_pictures(screen, camera, request, overla
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, sm.DeviceError])
 def test_a_failure_on_any_context_is_raised_and_the_next_batch_is_right(
-    screen, camera, three_cores, monkeypatch, error
+    screen, camera, three_contexts, monkeypatch, error
 ):
     frame, flush = arms(camera, 48), Encoder.flush
     expected = list(screen.render_many(frame))

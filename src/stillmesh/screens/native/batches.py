@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 # A further context compiles and uploads everything again, so it must have this much to do.
 _FEWEST_VIEWS_TO_SHARE, _FEWEST_TRIANGLES_TO_SHARE = 16, 400_000
 _MOST_TRIANGLES_TO_COPY = 2_000_000
+# With fewer, filling pixels on the driver's own threads takes half of the cores.
+_DENSE_TRIANGLES_A_PIXEL = 4
 _NOT_SUMMED = ("gpu_ms", "resident_meshes", "resident_bytes")
 # Further contexts only repeat these.
 _OF_ONE_CONTEXT = (*_NOT_SUMMED, "mesh_uploads", "geometry_bytes", "texture_bytes")
@@ -49,7 +51,7 @@ class BatchRun:
 
     def render(self, workers: Workers) -> None:
         capabilities = self._renderer.host.capabilities
-        contexts = _contexts_for(self._batch) if capabilities.software else 1
+        contexts = _contexts_for(self._batch, self._output.size) if capabilities.software else 1
         jobs = split(self._batch, self._output, capabilities, self._limits, contexts)
         if "flow" in self._arrays:  # each view is compared with a frame of its own
             jobs = iter([np.arange(self._batch.count)])
@@ -113,11 +115,13 @@ class BatchRun:
                 total.rejected = max(rejected, stats.rejected)
 
 
-def _contexts_for(batch: ViewBatch) -> int:
+def _contexts_for(batch: ViewBatch, size: tuple[int, int]) -> int:
     """It is judged by the batch alone, so that the same batch is always divided alike."""
     most = min(usable_contexts(), batch.count // _FEWEST_VIEWS_TO_SHARE)
     if most < 2 or (triangles := count_triangles(batch.recording(0))) > _MOST_TRIANGLES_TO_COPY:
         return 1
+    if triangles < _DENSE_TRIANGLES_A_PIXEL * size[0] * size[1]:
+        most = min(most, -(-usable_contexts() // 2))
     return max(1, min(most, batch.count * triangles // _FEWEST_TRIANGLES_TO_SHARE))
 
 
