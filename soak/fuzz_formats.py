@@ -8,25 +8,32 @@ that does not is saved in the current folder as crash-*, timeout-* or oom-*, and
 
 import argparse
 import contextlib
+import io
 import random
 import sys
 import tempfile
 from pathlib import Path
 
 import atheris
+import laspy
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["stillmesh"]):
+    import stillmesh.formats.collada.reader
     import stillmesh.formats.gltf.reader
+    import stillmesh.formats.las
     import stillmesh.formats.loading
     import stillmesh.formats.obj.reader
     import stillmesh.formats.ply.reader
+    import stillmesh.formats.robots.mjcf
+    import stillmesh.formats.robots.urdf
     import stillmesh.formats.stl
     from stillmesh.world.environments.radiance import decode_radiance
 
 import panoramas
 from formats import samples
+from formats.robots import test_collada, test_mjcf
 
 TARGETS = {
     "gltf": "model.glb",
@@ -35,6 +42,15 @@ TARGETS = {
     "mtl": "house.mtl",
     "ply": "model.ply",
     "stl": "model.stl",
+    "urdf": "robot.urdf",
+    "mjcf": "robot.xml",
+    "dae": "model.dae",
+    "las": "scan.las",
+}
+DOCUMENTS = {
+    "robot.urdf": Path(__file__).parents[1].joinpath("examples", "arm.urdf").read_bytes(),
+    "robot.xml": test_mjcf.ZOO.encode(),
+    "model.dae": test_collada.document(),
 }
 
 
@@ -50,7 +66,18 @@ def mutate(data, max_size, seed):
     return atheris.Mutate(data, max_size)
 
 
+def las_bytes():
+    scan, file = laspy.create(point_format=2), io.BytesIO()
+    scan.x, scan.y, scan.z = [0, 1, 2], [0, 2, 1], [1, 0, 0]
+    scan.write(file)
+    return file.getvalue()
+
+
 def sound_files(name):
+    if name == "scan.las":
+        return [las_bytes()]
+    if text := DOCUMENTS.get(name):
+        return [text]
     if name != "sky.hdr":
         return samples.sound_files()[name]
     light = panoramas.compass_image()[::8, ::4]
