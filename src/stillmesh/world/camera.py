@@ -12,13 +12,13 @@ from stillmesh.core.arrays import Array, Vector
 from stillmesh.core.boxes import corners
 from stillmesh.core.checks import (
     as_direction,
+    as_flag,
     as_number,
     as_numbers,
     as_positive,
     as_size,
     as_vector,
     require_finite,
-    require_type,
     store,
 )
 
@@ -163,7 +163,7 @@ class Camera:
         lens = Lens(2 * fx / width, 2 * fy / height, *shift, -2 * skew / width)
         position = np.linalg.solve(axes, -pose[:3, 3].astype(np.float64))
         fov = math.degrees(2 * math.atan(1 / lens.scale_y))
-        require_type(fisheye, "fisheye", bool)
+        fisheye = as_flag(fisheye, "fisheye")
         model = None
         if fisheye or distortion is not None:
             from stillmesh.world.lenses import calibrated_model
