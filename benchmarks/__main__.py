@@ -12,7 +12,8 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import report, roster, scenes, view
+from benchmarks import roster, scenes, view
+from benchmarks.results import report
 from benchmarks.runner import Settings, run_scene
 
 PROBES = "probes"
@@ -126,7 +127,7 @@ def main():
         (options.out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
         (options.out / "results.md").write_text(report.markdown(results), encoding="utf-8")
     if importlib.util.find_spec("matplotlib"):
-        importlib.import_module("benchmarks.chart").save(results, options.out / "chart")
+        importlib.import_module("benchmarks.results.chart").save(results, options.out / "chart")
     else:
         print("No chart, since matplotlib is not installed.", file=sys.stderr)
     print(report.closing_tables(results))

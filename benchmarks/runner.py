@@ -16,7 +16,7 @@ from statistics import median
 import numpy as np
 from PIL import Image
 
-from benchmarks.pictures import difference
+from benchmarks.results.pictures import difference
 from benchmarks.worker import save_world
 
 ROOT = Path(__file__).parents[1]

@@ -37,4 +37,5 @@ def serve(site):
 
 def wait_for_start(page):
     page.wait_for_selector("canvas[data-frame], [role=alert]", timeout=STARTUP_MS)
-    assert page.get_by_role("alert").all_inner_texts() == []
+    alerts = page.get_by_role("alert").all_inner_texts()
+    assert alerts == [], alerts

@@ -8,7 +8,7 @@ import stillmesh as sm
 from benchmarks.gpu import reference
 from benchmarks.gpu.isolation import StepFailed, use_profile
 from benchmarks.gpu.section import PROFILES, Run, Section
-from benchmarks.report import table
+from benchmarks.results.report import table
 
 SHEET = "contact-sheet.png"
 COLUMNS, CAPTION_HEIGHT = 6, 22

@@ -8,8 +8,8 @@ from statistics import median
 from benchmarks import scenes
 from benchmarks.gpu.isolation import StepFailed, use_profile
 from benchmarks.gpu.section import PROFILES, Run, Section
-from benchmarks.pictures import difference, is_same
-from benchmarks.report import number, table
+from benchmarks.results.pictures import difference, is_same
+from benchmarks.results.report import number, table
 
 WARM_UP_SECONDS, SECONDS, FRAMES = 0.3, 1.0, 120
 CAPACITY_SECONDS = 100

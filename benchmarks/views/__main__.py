@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import stillmesh as sm
-from benchmarks.pictures import difference, is_same
+from benchmarks.results.pictures import difference, is_same
 from benchmarks.views import robot, with_stillmesh
 
 # Each one's module and class, and the least share of the tiles' speed that it should reach.

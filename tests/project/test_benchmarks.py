@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 import stillmesh as sm
-from benchmarks import capacity, scenes, targets
+from benchmarks import capacity, scenes
 from benchmarks.contestants.opengl import HandWritten
 from benchmarks.contestants.with_stillmesh import Immediate, Plain
-from benchmarks.pictures import difference, is_same
 from benchmarks.programs import calls, worlds
+from benchmarks.results import targets
+from benchmarks.results.pictures import difference, is_same
 from benchmarks.view import SIZE
 
 REDUCED = {"small": 20, "static": 30, "calls": 300, "city": 400, "swarm": 2_000, "forest": 3_000}

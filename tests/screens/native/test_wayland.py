@@ -25,6 +25,7 @@ print(glfw.get_platform() == glfw.PLATFORM_WAYLAND, shown)
 @pytest.fixture(scope="module")
 def desktop():
     with xvfb((400, 300)) as display, weston(display) as env:
+        display.xdotool("mousemove", 399, 0)  # or the pointer may cover part of a window
         yield display, env
 
 

@@ -154,7 +154,7 @@ def _quantiles(meshes: Collapser, wanted: Array, shares: Array) -> Array:
     known = np.flatnonzero(meshes.free & (meshes.costs >= 0) & wanted[meshes.owners])
     keys = meshes.owners[known].astype(np.int64) << 32 | meshes.costs[known].view(np.int32)
     keys.sort()
-    starts = np.searchsorted(keys, np.arange(len(wanted) + 1) << 32)
+    starts = np.searchsorted(keys, np.arange(len(wanted) + 1, dtype=np.int64) << 32)
     ranks = starts[:-1] + (np.diff(starts) * shares).astype(np.intp)
     costs: Array = np.append(keys, 0).take(ranks, mode="clip").astype(np.int32).view(np.float32)
     return costs * (np.diff(starts) > 0)

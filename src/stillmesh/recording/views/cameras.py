@@ -55,7 +55,6 @@ class Cameras(NamedTuple):
 
     def camera(self, number: int) -> Camera:
         """One that sees as that view's does."""
-        number %= len(self.distances)
         eye, (_, up, back) = self.eyes[:, number], self.axes[..., number]
         lens = Lens(*self.lenses[:, number].tolist())
         height = 2 / lens.scale_y if self.orthographic[number] else None

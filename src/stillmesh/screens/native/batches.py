@@ -78,9 +78,8 @@ class BatchRun:
 
         stats = renderer.render_tiles(group, self._output, read)
         if "depth" in self._arrays:
-            self._sights[group.views] = [
-                TileSight(group.cameras, n) for n in range(len(group.views))
-            ]
+            cameras = range(len(group.cameras.distances))  # one for all, or one for each
+            self._sights[group.views] = [TileSight(group.cameras, number) for number in cameras]
         self._finish(renderer, group.views.tolist(), group.recordings, stats)
 
     def _render_alone(self, renderer: "Renderer", view: int) -> None:

@@ -95,7 +95,9 @@ class PosedItems(LazyItems):
         by_pose = facts.reshape(self._poses, -1)
         for number, bending in self._bendings.items():
             by_pose["box"][:, number] = bending.boxes
-        by_pose["serial"][:, list(self._bendings)] = self._serial + np.arange(self._poses)[:, None]
+        by_pose["serial"][:, list(self._bendings)] = (
+            self._serial + np.arange(self._poses, dtype=np.int64)[:, None]
+        )
         return facts
 
     def pose_runs(self) -> list[PoseRun]:

@@ -1,7 +1,7 @@
 """Results as Markdown tables."""
 
-from benchmarks.pictures import is_same
-from benchmarks.targets import evaluate
+from benchmarks.results.pictures import is_same
+from benchmarks.results.targets import evaluate
 
 COLUMNS = {
     "Frame, ms": ("frame_ms", 1),

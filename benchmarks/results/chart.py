@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from benchmarks.report import number
-from benchmarks.targets import FRAME_OVER_BEST_EXPERT
+from benchmarks.results.report import number
+from benchmarks.results.targets import FRAME_OVER_BEST_EXPERT
 
 ROWS = [
     ("frame_ms", "expert", "Whole frame in ms: plain stillmesh and hand-tuned peers"),

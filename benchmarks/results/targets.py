@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchmarks.pictures import is_same
+from benchmarks.results.pictures import is_same
 from benchmarks.scenes import MAIN
 
 FRAME_OVER_BEST_EXPERT = {"static": 1.0, "city": 0.2, "calls": 1.2, "swarm": 1.0, "forest": 0.75}
