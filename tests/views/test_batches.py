@@ -98,13 +98,14 @@ def test_memory_beyond_the_result_does_not_grow_with_the_views(camera):
         tracemalloc.start()
         try:
             screen.render_many(frame, out=out)
-            return tracemalloc.get_traced_memory()[1]
+            kept, highest = tracemalloc.get_traced_memory()
+            return highest - kept  # the result keeps each view's camera, for `points`
         finally:
             tracemalloc.stop()
 
     boxes = sm.Model([sm.Mesh.box()] * 4)
     with sm.Offscreen(8, 8) as screen:
-        assert peak(10_000) < 1.1 * peak(2000) + 200_000
+        assert peak(10_000) < 1.1 * peak(2000) + 100_000
 
 
 FRAME = sm.Frame(sm.Camera((0, 0, 5), (0, 0, 0)))
