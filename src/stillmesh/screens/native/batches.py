@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 # A further context compiles and uploads everything again, so it must have this much to do.
 _FEWEST_VIEWS_TO_SHARE, _FEWEST_TRIANGLES_TO_SHARE = 16, 400_000
 _MOST_TRIANGLES_TO_COPY = 2_000_000
-# With fewer, filling pixels on the driver's own threads takes half of the cores.
-_DENSE_TRIANGLES_A_PIXEL = 4
+# Filling pixels on the driver's own threads takes half of the cores, unless the triangles are this
+# dense, or those threads wait while this many pixels are read back.
+_DENSE_TRIANGLES_A_PIXEL, _SLOW_TO_READ = 4, 1 << 21
 _NOT_SUMMED = ("gpu_ms", "resident_meshes", "resident_bytes")
 # Further contexts only repeat these.
 _OF_ONE_CONTEXT = (*_NOT_SUMMED, "mesh_uploads", "geometry_bytes", "texture_bytes")
@@ -119,7 +120,8 @@ def _contexts_for(batch: ViewBatch, size: tuple[int, int]) -> int:
     most = min(usable_contexts(), batch.count // _FEWEST_VIEWS_TO_SHARE)
     if most < 2 or (triangles := count_triangles(batch.recording(0))) > _MOST_TRIANGLES_TO_COPY:
         return 1
-    if triangles < _DENSE_TRIANGLES_A_PIXEL * size[0] * size[1]:
+    pixels = size[0] * size[1]
+    if triangles < _DENSE_TRIANGLES_A_PIXEL * pixels and batch.count * pixels < _SLOW_TO_READ:
         most = min(most, -(-usable_contexts() // 2))
     return max(1, min(most, batch.count * triangles // _FEWEST_TRIANGLES_TO_SHARE))
 
