@@ -43,7 +43,7 @@ def test_every_scene_matches_its_reference_values(tmp_path):
     assert figures["catalogue"].keys() == reference.load().keys(), REMAKE
     with Image.open(tmp_path / "contact-sheet.png") as sheet:
         first = np.array(sheet)[correctness.CAPTION_HEIGHT :][:240, :320]
-    np.testing.assert_array_equal(first, reference.draw("shapes")[0][..., :3])
+    np.testing.assert_array_equal(first, reference.draw(next(iter(catalogue.SCENES)))[0][..., :3])
 
 
 def test_the_tolerance_forgives_rounding_but_not_a_lost_object():
