@@ -2,7 +2,8 @@
 #include "common.glsl"
 #include "surface/varyings.glsl"
 
-#ifdef SM_ONE_SIDED
+// softpipe draws a point as a quad, and reports its back.
+#if defined(SM_ONE_SIDED) || defined(SM_POINTS)
 #define sm_is_front true
 #else
 #define sm_is_front gl_FrontFacing
