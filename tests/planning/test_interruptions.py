@@ -1,6 +1,5 @@
 """Wherever Ctrl-C or another thread cuts in, the next picture shows a whole state of the scene."""
 
-import os
 import sys
 import threading
 from contextlib import suppress
@@ -15,8 +14,6 @@ import stillmesh as sm
 
 PACKAGE = str(Path(sm.__file__).parent)
 CAMERA = sm.Camera.orthographic((0, 0, 10), (0, 0, 0), height=8)
-# Drawing has thousands of lines. The soak, which sets this, cuts in at each of them.
-STRIDE = 1 if "STILLMESH_EXAMPLES" in os.environ else 3
 
 
 class World:
@@ -141,12 +138,12 @@ def test_ctrl_c_at_every_line_of_a_change(small_screen, states, number):
         assert world.picture(small_screen) == states[-1], line
 
 
-def test_ctrl_c_all_through_drawing(states):
+def test_ctrl_c_at_every_line_of_drawing(states):
     with sm.Offscreen(16, 16) as screen:
         world = world_after(8, screen)
         lines = lines_of(partial(world.picture, screen))
         assert len(lines) > 1000
-        for line in lines[::STRIDE]:
+        for line in lines:
             world = world_after(8, screen)
             with suppress(KeyboardInterrupt):  # a few lines run only in some frames
                 run_until(partial(world.picture, screen), line, interrupt)
@@ -171,9 +168,9 @@ def on_a_thread(work):
     return start, finish
 
 
-def test_a_second_thread_changes_the_scene_all_through_drawing(small_screen, states):
+def test_a_second_thread_changes_the_scene_at_every_line_of_drawing(small_screen, states):
     world = world_after(4, small_screen)
-    for line in lines_of(partial(world.picture, small_screen))[::STRIDE]:
+    for line in lines_of(partial(world.picture, small_screen)):
         world = world_after(4, small_screen)
         start, finish = on_a_thread(partial(world.change_from, 4))
         seen = run_until(partial(world.picture, small_screen), line, start)
