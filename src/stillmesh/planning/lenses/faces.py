@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.world.camera import Camera, Lens, axes_of, pixel_rays
+from stillmesh.world.camera import Camera, Lens, opencv_axes, pixel_rays
 
 # The right, down and forward of each face of a cube, in OpenCV's axes.
 _CUBE = np.array(
@@ -22,7 +22,7 @@ _CUBE = np.array(
     np.float32,
 )
 _WIDEST_LONE_FACE = math.cos(math.radians(60))
-MARGIN = 8  # texels around the rays, for filters and for the slopes of depth
+_MARGIN = 8  # texels around the rays, for filters and for the slopes of depth
 _MOST_TEXELS_A_RAY = 16  # bounds the face of a lens that is nearly 180 degrees wide
 # Texels to a pixel at the centre. Looking up the nearest texel moves an edge by half a texel at
 # most, and a density that is not whole spreads that error evenly. Smoothing averages several.
@@ -45,7 +45,7 @@ class Face:
     stretch: Array | None  # from the face's depth to the camera's; None where they are the same
 
     def camera(self, whole: Camera, near: float | None, far: float | None) -> Camera:
-        _, down, forward = self.turn @ (axes_of(whole) * [[1], [-1], [-1]])
+        _, down, forward = self.turn @ opencv_axes(whole)
         target = whole.position + forward * math.dist(whole.position, whole.target)
         return Camera(whole.position, target, up=-down, near=near, far=far, _lens=self.lens)
 
@@ -109,9 +109,9 @@ def _focal_for(shares: list[_Share], texels: int) -> float:
 
 def _face(share: _Share, focal: float, max_size: int) -> Face:
     low, spans = share.plane.min(axis=1), np.ptp(share.plane, axis=1)
-    focal = min(focal, (min(max_size, 1 << 14) - 2 * MARGIN - 2) / max(float(spans.max()), 1e-9))
-    width, height = (int(span * focal) + 2 * MARGIN + 1 for span in spans.tolist())
-    center_x, center_y = (MARGIN + 0.5 - focal * value for value in low.tolist())
+    focal = min(focal, (min(max_size, 1 << 14) - 2 * _MARGIN - 2) / max(float(spans.max()), 1e-9))
+    width, height = (int(span * focal) + 2 * _MARGIN + 1 for span in spans.tolist())
+    center_x, center_y = (_MARGIN + 0.5 - focal * value for value in low.tolist())
     places = share.plane * np.float32(focal) + np.array([[center_x], [center_y]], np.float32)
     column, row = whole = places.astype(np.intp)
     shift = 2 * center_x / width - 1, 1 - 2 * center_y / height

@@ -2,7 +2,7 @@
 
 import math
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -36,6 +36,7 @@ from stillmesh.world.lighting import UNLIT, with_fixed_suns
 from stillmesh.world.materials.texture import TextureSnapshot
 
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
+_NO_TARGETS = Targets(0, 0)
 
 
 @dataclass(slots=True)
@@ -46,13 +47,13 @@ class Sheet:
     output: Output
     context: PassContext
     moved: PassContext | None = None  # the same view, of only what has moved
-    targets: Targets = field(default_factory=lambda: Targets(0, 0))
+    targets: Targets = _NO_TARGETS
     motion: Targets | None = None
 
 
 @dataclass(slots=True)
 class Layer:
-    """One pass. For flow it has the sight of the earlier pass, if that drew anything."""
+    """One pass. For flow, `earlier` is its camera and viewport in the previous frame."""
 
     sight: Sight
     area: Area  # from the bottom left
@@ -88,7 +89,7 @@ class Layers:
             for sheet in (sheet for layer in self.layers for sheet in layer.sheets):
                 find_batches(encoder, sheet.output, recording, [sheet.context])
                 sheet.targets = Targets(0, draw_sensors(encoder, sheet.output, [sheet.context]))
-            return Targets(0, 0)
+            return _NO_TARGETS
         for number, layer in enumerate(self.layers):
             if layer.motion is not None:
                 self._draw_motion(encoder, layer, layer.motion, number)
@@ -207,6 +208,7 @@ class Layers:
             if measures_along_ray(camera) and (near or far):
                 # The shader then cuts on spheres, and an occluder that it cuts would hide too much.
                 reach = near or 0.0, far or np.finfo(np.float32).max.item()
+                # A face's corner is under 2.3 times as far as its plane, so this clips no sphere.
                 near = near and near / math.hypot(1, 2)
                 viewpoint = viewpoint._replace(culling=replace(viewpoint.culling, occlusion=False))
             viewpoint = viewpoint._replace(camera=face.camera(camera, near, far), reach=reach)

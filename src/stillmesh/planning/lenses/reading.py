@@ -19,7 +19,7 @@ _EMPTY: dict[str, tuple[Any, tuple[int, ...], float]] = {
     "flow": (np.float32, (2,), np.nan),
 }
 _SAME_DEPTH = 1e-4  # a scene's root is applied with other rounding when its rows are drawn again
-_ROWS_AT_ONCE = 1 << 15  # in pixels, so that the arrays of each step stay in the processor's cache
+_PIXELS_AT_ONCE = 1 << 15  # so that the arrays of each step stay in the processor's cache
 
 
 def read_layers(
@@ -100,7 +100,7 @@ def _flow(layer: Layer, depth: Array, moved: list[tuple[Array, Array]]) -> Array
                 plane.ravel()[pixels] = values
     flow = np.empty((height, width, 2), np.float32)
     left, top = area[0] - old_area[0], area[1] - old_area[1]
-    columns, step = np.arange(left, left + width, dtype=np.float32), -(-_ROWS_AT_ONCE // width)
+    columns, step = np.arange(left, left + width, dtype=np.float32), -(-_PIXELS_AT_ONCE // width)
     rows = np.arange(top, top + height, dtype=np.float32)[:, None]
     for start in range(0, height, step):
         some = slice(start, start + step)
