@@ -12,35 +12,11 @@ import numpy as np
 
 from stillmesh.core.checks import as_flag
 from stillmesh.errors import LoadError
+from stillmesh.formats.detection import reader_for
 from stillmesh.formats.source import Source
 from stillmesh.world.meshes.geometry import extras_of
 from stillmesh.world.meshes.mesh import Mesh
 from stillmesh.world.models.model import Model, with_meshes
-
-_READERS = {
-    ".glb": "gltf.reader",
-    ".gltf": "gltf.reader",
-    ".obj": "obj.reader",
-    ".ply": "ply.reader",
-    ".stl": "stl",
-    ".las": "las",
-    ".laz": "las",
-    ".dae": "collada.reader",
-    ".urdf": "robots.urdf",
-    ".xacro": "robots.urdf",
-    ".mjcf": "robots.mjcf",
-}
-_XML_READERS = {b"COLLADA": "collada.reader", b"robot": "robots.urdf", b"mujoco": "robots.mjcf"}
-_XML_ROOT = rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>)*+<(\w+)[\s/>]"
-_START = rb"(?is)(?:\xef\xbb\xbf)?\s*"
-# Files that are often saved in place of a model, by their first bytes.
-_IMPOSTORS = {
-    _START + rb"<(?:!doctype html|html|head|body|!--)": (
-        "it is a web page, not a model. Get the file itself from its Raw or Download link."
-    ),
-    rb"version https://git-lfs": "it is a Git LFS pointer, not the model. Run `git lfs pull`.",
-    rb"PK\x03\x04|\x1f\x8b\x08": "it is a compressed archive. Unpack it first.",
-}
 
 
 def load(
@@ -87,7 +63,7 @@ def load(
             data = source.read_path(Path(name))
         else:
             data = source.read_stream(path_or_file)
-        reader = importlib.import_module(f"stillmesh.formats.{_reader_for(data, name)}")
+        reader = importlib.import_module(f"stillmesh.formats.{reader_for(data, name)}")
         with np.errstate(all="ignore"):  # readers check their numbers, and say more than NumPy
             model: Model = reader.read(data, source)
         if points:
@@ -106,7 +82,7 @@ def load(
 def read_part(path: Path, source: Source) -> Model:
     """Read a mesh file that a robot refers to, within the robot's root and memory budget."""
     data = source.read_path(path)
-    reader = _reader_for(data, path.name)
+    reader = reader_for(data, path.name)
     if reader.startswith("robots."):
         raise LoadError("it is a robot, not a mesh.")
     with source.reading(path):
@@ -129,39 +105,6 @@ def _is_open_at(stream: object, name: str) -> bool:
         return os.path.samestat(os.fstat(stream.fileno()), os.stat(name))  # type: ignore[attr-defined]
     except (OSError, ValueError, AttributeError):
         return False
-
-
-def _reader_for(data: bytes, name: str) -> str:
-    """The module that reads a file, by its content if that is unmistakable, else its suffix."""
-    if not data:
-        raise LoadError("it is empty.")
-    if len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):
-        return "stl"
-    # UTF-16 is matched without its zero bytes, and the XML parser reads it as it is.
-    head = data[: 1 << 16].replace(b"\0", b"").lstrip(b"\xff\xfe")
-    if (xml := re.match(_START + _XML_ROOT, head)) and xml[1] in _XML_READERS:
-        return _XML_READERS[xml[1]]
-    start = data[:4096]
-    for pattern, cause in _IMPOSTORS.items():
-        if re.match(pattern, start):
-            raise LoadError(cause)
-    if start.startswith(b"LASF"):
-        return "las"
-    if start.startswith(b"glTF"):
-        return "gltf.reader"
-    if re.match(_START + rb"ply\s", start):
-        return "ply.reader"
-    if known := _READERS.get(Path(name).suffix.lower()):
-        return known
-    if re.match(_START + rb'\{\s*"', start):
-        return "gltf.reader"
-    if re.match(_START + rb"solid", start):
-        return "stl"
-    if re.search(rb"(?i)(?:^|[\r\n\xbf])[ \t]*(?:v[ \t]+[-+.\d]|mtllib\s)", data[: 1 << 16]):
-        return "obj.reader"
-    raise LoadError(
-        "it is not glTF, GLB, OBJ, STL, PLY, LAS, COLLADA, URDF or MJCF. Export it as one of those."
-    )
 
 
 def _printable(message: str) -> str:

@@ -7,10 +7,11 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
+from stillmesh.formats.detection import has_binary_stl_length
 from stillmesh.formats.sides import one_sided_faces
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text, keyword
-from stillmesh.formats.vertices import grouped, make_geometry, narrowed, require_fit
+from stillmesh.formats.vertices import group_by_key, make_geometry, narrow_positions, require_finite
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Geometry
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
@@ -27,8 +28,7 @@ _TEXT_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:solid|facet)|\xff\xfes\0|
 def read(data: bytes, source: Source) -> Model:
     # Binary files often start with "solid" too, but their count holds a zero byte, as no text does.
     is_text = _TEXT_START.match(data) and (b"\0" not in data[:134].rstrip(b"\0") or data[0] >= 0xFE)
-    fits = len(data) == _HEADER_BYTES + _FACET_BYTES * int.from_bytes(data[80:84], "little")
-    if is_text and not fits:
+    if is_text and not has_binary_stl_length(data):
         positions, colors = _read_text(Text(data), source), None
     else:
         facets = _read_binary(data, source)
@@ -44,12 +44,12 @@ def read(data: bytes, source: Source) -> Model:
 
 def _colored_meshes(positions: Array, colors: Array, source: Source) -> Iterator[Mesh]:
     """One mesh, and another for the facets that have a different colour at their back."""
-    require_fit(positions, "vertex")
+    require_finite(positions, "vertex")
     one_sided = np.zeros(len(colors), bool)
     if (colors != colors[0]).any():
         vertices, sizes = np.arange(len(positions)), np.full(len(colors), 3)
         one_sided = one_sided_faces(positions, vertices, sizes, lambda _, facets: colors[facets])
-    for is_one_sided, some in grouped(one_sided, source):
+    for is_one_sided, some in group_by_key(one_sided, source):
         corners = positions.reshape(-1, 9)[some].reshape(-1, 3)
         geometry = Geometry(corners, colors=np.repeat(colors[some], 3, axis=0))
         yield mesh_from(geometry, Material(double_sided=not is_one_sided))
@@ -122,5 +122,5 @@ def _read_text(text: Text, source: Source) -> Array:
     if not closed:
         source.warn("it lacks the final endsolid, so it may be cut short.")
     positions = np.concatenate(pieces).reshape(-1, 3)
-    require_fit(positions, "vertex")
-    return narrowed(positions)
+    require_finite(positions, "vertex")
+    return narrow_positions(positions)

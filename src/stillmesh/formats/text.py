@@ -9,7 +9,7 @@ import numpy as np
 from stillmesh.core.arrays import Array, ranges
 from stillmesh.errors import LoadError
 
-BOM = b"\xef\xbb\xbf"
+_BOM = b"\xef\xbb\xbf"
 _JOINT = b"\v"  # stands for the break in a continued line, so that lines are still counted
 _BLOCK_BYTES = 1 << 19  # the arrays made from one block stay in the CPU's cache
 # Infinity and NaN as Microsoft's C runtimes print them: 1.#INF00, -1.#IND, 1.#QNAN0e+000 and
@@ -33,7 +33,7 @@ class Text:
         if b"\0" in data:
             raise LoadError("it is not plain text. If it is UTF-16, save it again as UTF-8.")
         if not data.isascii():
-            data = data.replace(BOM, b"")
+            data = data.replace(_BOM, b"")
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if continued and b"\\" in data:
@@ -58,10 +58,11 @@ class Text:
         end = self.data.find(b"\n", offset)
         line = self.data[self.data.rfind(b"\n", 0, offset) + 1 : None if end < 0 else end]
         hint = " The file may be cut short." if end < 0 else ""
-        return LoadError(f"{self.line_at(offset)} ({shown(line.strip())}) {cause}.{hint}")
+        return LoadError(f"{self.line_at(offset)} ({quoted(line.strip())}) {cause}.{hint}")
 
 
-def shown(word: bytes) -> str:
+def quoted(word: bytes) -> str:
+    """Bytes from a file, as a message shows them."""
     return repr(word[:80].decode(errors="replace") + "..." * (len(word) > 80))
 
 
@@ -117,7 +118,7 @@ class Block:
     def error(self, word: Any, cause: str) -> LoadError:
         return self._text.error(int(self.offsets(word)), cause)
 
-    def spelled(self, words: Array) -> bytes:
+    def text_of(self, words: Array) -> bytes:
         """The words, which must be in rising order, each followed by spaces."""
         if not len(words):
             return b""
@@ -132,45 +133,45 @@ class Block:
 
     def numbers(self, words: Array) -> Array:
         """The float64 values of words in rising order."""
-        spelled = self.spelled(words)
+        text = self.text_of(words)
         # Whole numbers parse several times faster, and the faces of a PLY are nothing else.
-        others = spelled.translate(None, b" 0123456789")
-        values = None if others else parse_numbers(spelled, len(words), np.int64)
+        others = text.translate(None, b" 0123456789")
+        values = None if others else parse_numbers(text, len(words), np.int64)
         if values is None or values.max(initial=0) >= 2**53:
             # Unusual spellings are mended first, since NumPy before 2.3 would warn about them.
             unusual = others.translate(None, b".eE+-nafi")
-            values = None if unusual else parse_numbers(spelled, len(words), np.float64)
+            values = None if unusual else parse_numbers(text, len(words), np.float64)
         if values is None:
-            values = _parse_any_spelling(spelled, len(words))
+            values = _parse_any_spelling(text, len(words))
         if values is None:
             word = self.first_failing(words, _parse_any_spelling)
-            found = self.spelled(np.array([word])).strip()
+            found = self.text_of(np.array([word])).strip()
             hint = "; write decimals with a point" if b"," in found else ""
-            raise self.error(word, f"has {shown(found)} in place of a number{hint}")
+            raise self.error(word, f"has {quoted(found)} in place of a number{hint}")
         return values.astype(np.float64, copy=False)
 
     def first_failing(self, words: Array, parse: Any) -> int:
-        """The first word for which `parse(spelled, count)` gives None. There must be one."""
+        """The first word for which `parse(text, count)` gives None. There must be one."""
         while len(words) > 1:
             half = words[: len(words) // 2]
-            words = half if parse(self.spelled(half), len(half)) is None else words[len(half) :]
+            words = half if parse(self.text_of(half), len(half)) is None else words[len(half) :]
         return int(words[0])
 
 
-def plain_numbers(spelled: bytes) -> bytes:
+def plain_numbers(text: bytes) -> bytes:
     """Text whose numbers are respelled, where old runtimes print them in ways of their own."""
-    return _FORTRAN_EXPONENT.sub(b"e", _NOT_FINITE.sub(b"nan", spelled))
+    return _FORTRAN_EXPONENT.sub(b"e", _NOT_FINITE.sub(b"nan", text))
 
 
-def _parse_any_spelling(spelled: bytes, count: int) -> Array | None:
-    return parse_numbers(plain_numbers(spelled), count, np.float64)
+def _parse_any_spelling(text: bytes, count: int) -> Array | None:
+    return parse_numbers(plain_numbers(text), count, np.float64)
 
 
-def parse_numbers(spelled: bytes, count: int, dtype: Any) -> Array | None:
+def parse_numbers(text: bytes, count: int, dtype: Any) -> Array | None:
     """Exactly `count` numbers, or None."""
     try:
         # NumPy before 2.3 stops at a bad character without raising. It then misses the last 0.
-        values = np.fromstring(spelled + b" 0", dtype, sep=" ")
+        values = np.fromstring(text + b" 0", dtype, sep=" ")
     except (ValueError, DeprecationWarning):  # the second where the program makes warnings errors
         return None
     return values[:-1] if len(values) == count + 1 else None

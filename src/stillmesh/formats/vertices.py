@@ -51,7 +51,7 @@ def split_vertices(indices: Array, keys: Array, count: int) -> tuple[Array, Arra
     return indices, np.append(np.arange(count), parents), np.append(picks, distinct[numbers])
 
 
-def grouped(keys: Array, source: Source) -> Iterator[tuple[int, Array | slice]]:
+def group_by_key(keys: Array, source: Source) -> Iterator[tuple[int, Array | slice]]:
     """Each distinct integer, with the places that hold it. Each will become a mesh."""
     if keys.min() == keys.max():
         yield int(keys[0]), slice(None)
@@ -63,30 +63,31 @@ def grouped(keys: Array, source: Source) -> Iterator[tuple[int, Array | slice]]:
         yield int(keys[members[0]]), members
 
 
-def first_unfit(values: Array) -> int | None:
+def first_invalid_row(values: Array) -> int | None:
     """The first row that holds a NaN, an infinity or a number past the limit."""
     if not values.size or -limits.MAGNITUDE < values.min() <= values.max() < limits.MAGNITUDE:
         return None
     return int(np.argmin((np.abs(values) < limits.MAGNITUDE).reshape(len(values), -1).all(axis=1)))
 
 
-def require_fit(values: Array, place: str) -> None:
-    if (row := first_unfit(values)) is not None:
+def require_finite(values: Array, place: str) -> None:
+    """Raise for the first invalid row. `place` is what the message puts before its number."""
+    if (row := first_invalid_row(values)) is not None:
         raise LoadError(
             f"{place} {row} is {values[row].tolist()}, expected finite numbers below "
             f"{limits.MAGNITUDE:g}."
         )
 
 
-def mended(values: Array, name: str, source: Source) -> Array:
+def zero_invalid(values: Array, name: str, source: Source) -> Array:
     """Normals or UVs with zeros in place of NaN, which exporters write for degenerate faces."""
-    if first_unfit(values) is None:
+    if first_invalid_row(values) is None:
         return values
     source.warn(f"some {name} are not finite, and are read as 0.")
     return np.where(np.abs(values) < limits.MAGNITUDE, values, 0)
 
 
-def filled_normals(normals: Array | None, positions: Array, triangles: Array) -> Array | None:
+def fill_zero_normals(normals: Array | None, positions: Array, triangles: Array) -> Array | None:
     """Normals in which those of no length, which would be unlit, follow the faces around them.
 
     If all are so, the result is None, for flat shading.
@@ -107,7 +108,7 @@ def unit_colors(values: Array) -> Array:
     return colors
 
 
-def narrowed(positions: Array) -> Array:
+def narrow_positions(positions: Array) -> Array:
     """Positions as float32, unless they lie so far from the origin that it would blur them."""
     if positions.dtype.itemsize <= 4 and positions.dtype.kind == "f":
         return positions
@@ -119,7 +120,7 @@ def narrowed(positions: Array) -> Array:
     return positions.astype(np.float32)
 
 
-def flipped(uvs: Array) -> Array:
+def flip_v(uvs: Array) -> Array:
     """UVs that count from the bottom left, counted from the top left."""
     turned: Array = uvs * (1, -1) + (0, 1)
     return turned
@@ -138,8 +139,8 @@ def make_geometry(
     try:
         geometry = Geometry(positions, indices, normals, colors, uvs, extras)
     except ValueError:
-        require_fit(positions, place)
+        require_finite(positions, place)
         raise
     if max(map(abs, box_of(geometry))) >= limits.MAGNITUDE:
-        require_fit(positions, place)
+        require_finite(positions, place)
     return geometry

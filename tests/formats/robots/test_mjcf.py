@@ -112,6 +112,14 @@ def test_a_texture_is_upright_and_a_missing_one_warns(tmp_path, screen, camera, 
     assert (corners(sm.load(path)) == pixels).all()
 
 
+def test_a_generated_texture_past_the_limit_is_left_out_though_it_names_a_file(tmp_path):
+    text = """<mujoco><asset>
+    <texture builtin="flat" type="2d" width="99999" height="99999" file="t.png"/></asset>
+    <worldbody><geom size="1"/></worldbody></mujoco>"""
+    with pytest.warns(UserWarning, match="the texture <texture.* is left out: .* the limit"):
+        assert sm.load(write(tmp_path, {"r.xml": text})).meshes
+
+
 def test_includes_asset_folders_and_attached_models_are_followed(tmp_path):
     part = """<asset><mesh file="t.obj"/></asset>
         <worldbody><body name="b"><geom type="mesh" mesh="t"/></body></worldbody>"""

@@ -20,9 +20,10 @@ class Materials:
         self._made: dict[tuple[int, bool, bool], Material] = {}
 
     def of(self, effect: Any, geometry: Geometry) -> Material:
-        key = id(effect), geometry.triangle_count > 0, geometry.uvs is not None
+        lit, has_uvs = geometry.triangle_count > 0, geometry.uvs is not None
+        key = id(effect), lit, has_uvs
         if key not in self._made:
-            fields = {"lit": key[1], **(self._fields(effect, key[2]) if effect else {})}
+            fields = {"lit": lit, **(self._fields(effect, has_uvs) if effect else {})}
             # CAD exporters wind faces either way, and do not say so.
             self._made[key] = Material(double_sided=True, **fields)
         return self._made[key]
@@ -39,8 +40,8 @@ class Materials:
         fields["blend"] = "alpha" if opacity < 1 else "opaque"
         if has_uvs and hasattr(base, "sampler"):
             fields["texture"] = texture = self._texture(base.sampler.surface.image.path or "")
-            cut_out = texture and hasattr(effect.transparent, "sampler")
-            if cut_out and texture and texture.pixels[..., 3].min() < 255:
+            has_alpha_map = hasattr(effect.transparent, "sampler")
+            if has_alpha_map and texture and texture.pixels[..., 3].min() < 255:
                 fields["blend"] = "alpha"
         return fields
 
@@ -48,7 +49,7 @@ class Materials:
         path = reference.strip().removeprefix("file://")
 
         def fetch() -> bytes:
-            return self._source.read_path(self._source.find(unquote(path), path))
+            return self._source.read_reference(unquote(path), path)
 
         return self._images.read(repr(reference.strip()), fetch)
 

@@ -11,13 +11,13 @@ from stillmesh.errors import LoadError
 from stillmesh.formats.polygons import triangulate
 from stillmesh.formats.source import Source
 from stillmesh.formats.vertices import (
-    flipped,
+    flip_v,
     make_geometry,
-    mended,
-    require_fit,
+    require_finite,
     split_vertices,
     unit_colors,
     used_vertices,
+    zero_invalid,
 )
 from stillmesh.world.meshes.geometry import Extras, Geometry
 
@@ -39,7 +39,7 @@ def read_primitive(primitive: Any, place: str, source: Source) -> Geometry | Non
         if not len(corners):
             return None
         positions, indices = _input(primitive, "VERTEX", corners, place)
-        require_fit(positions, f"{place}, vertex")
+        require_finite(positions, f"{place}, vertex")
         corners = corners[triangulate(positions, indices, sizes[whole]).ravel()]
     positions, indices = _input(primitive, "VERTEX", corners, place)
     arrays = {"VERTEX": positions}
@@ -62,9 +62,9 @@ def read_primitive(primitive: Any, place: str, source: Source) -> Geometry | Non
         f"{place}, vertex",
         arrays["VERTEX"],
         indices.reshape(-1, 2 if lines else 3),
-        None if normals is None else mended(normals, "normals", source),
+        None if normals is None else zero_invalid(normals, "normals", source),
         None if colors is None else unit_colors(colors[:, :3]),
-        None if uvs is None else flipped(mended(uvs[:, :2], "texture coordinates", source)),
+        None if uvs is None else flip_v(zero_invalid(uvs[:, :2], "texture coordinates", source)),
         Extras(topology="lines" if lines else "triangles"),
     )
 

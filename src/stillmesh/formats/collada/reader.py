@@ -14,7 +14,7 @@ from stillmesh.formats.collada.materials import Materials
 from stillmesh.formats.collada.primitives import read_primitive
 from stillmesh.formats.markup import parse_xml
 from stillmesh.formats.source import Source
-from stillmesh.formats.vertices import require_fit
+from stillmesh.formats.vertices import require_finite
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Geometry
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
@@ -80,7 +80,7 @@ class _Scene:
             node = getattr(node, "node", node)  # an <instance_node> stands for what it names
             if hasattr(node, "children"):
                 matrix = node.matrix.astype(np.float64)
-                require_fit(matrix, f"the matrix of the node {node.id!r}, row")
+                require_finite(matrix, f"the matrix of the node {node.id!r}, row")
                 own = builder.add_node(node.name or node.id or "", parent, matrix)
                 waiting += [(child, own, depth + 1) for child in reversed(node.children)]
             elif hasattr(node, "geometry"):

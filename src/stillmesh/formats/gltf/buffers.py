@@ -11,7 +11,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError, import_extra
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.source import Source
-from stillmesh.formats.vertices import require_fit
+from stillmesh.formats.vertices import require_finite
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
@@ -36,7 +36,7 @@ class Values(NamedTuple):
             np.maximum(converted, -1, out=converted)
         return converted
 
-    def whole(self) -> Array:
+    def unsigned(self) -> Array:
         """The components, which must be unsigned integers."""
         if self.stored.dtype.kind != "u":
             raise LoadError(f"{self.place} holds {self.stored.dtype}, expected unsigned integers.")
@@ -57,7 +57,7 @@ class Buffers:
         """What the `uri` of a buffer or an image holds."""
         uri = entry.text("uri")
         if uri[:5].lower() != "data:":
-            return self._source.read_path(self._source.find(unquote(uri), uri))
+            return self._source.read_reference(unquote(uri), uri)
         header, _, payload = uri.partition(",")
         try:
             data = unquote_to_bytes(payload)
@@ -90,7 +90,7 @@ class Buffers:
         if values.place not in self._finite:
             self._source.spend(values.stored.size * 4, values.place)
             floats = np.array(values.floats(), np.float32)  # a view would keep the whole file alive
-            require_fit(floats, f"{values.place} element")
+            require_finite(floats, f"{values.place} element")
             self._finite[values.place] = floats[:, 0] if kind == "SCALAR" else floats
         return self._finite[values.place]
 

@@ -13,7 +13,7 @@ from stillmesh.world.camera import Camera
 
 def read_cameras(nodes: Nodes, bounds: Array, source: Source) -> tuple[Camera, ...]:
     cameras = []
-    for index in nodes.shown:
+    for index in nodes.in_scene:
         node = nodes.entries[index]
         if "camera" in node:
             try:

@@ -4,21 +4,12 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from stillmesh.core.color import to_srgb
 from stillmesh.formats.gltf.document import Entry
+from stillmesh.formats.gltf.factors import saturate, srgb_of
 from stillmesh.world.materials.layers import BrightColor
 
 _PREFIX = "KHR_materials_"
 _MIRROR_IOR = 1e6  # an index of 0 stands for an infinite one
-
-
-def unit(value: float) -> float:
-    return min(max(value, 0.0), 1.0)
-
-
-def srgb_of(linear: list[float]) -> list[float]:
-    # Rounded so that white stays exactly 1.
-    return [round(value, 12) for value in to_srgb(linear).tolist()]
 
 
 def read_layers(material: Entry, fields: dict[str, Any], maps: dict[str, Entry]) -> None:
@@ -30,7 +21,7 @@ def read_layers(material: Entry, fields: dict[str, Any], maps: dict[str, Entry])
 
 
 def _transmission(entry: Entry) -> dict[str, Any]:
-    return {"transmission": unit(entry.number("transmissionFactor", 0))}
+    return {"transmission": saturate(entry.number("transmissionFactor", 0))}
 
 
 def _volume(entry: Entry) -> dict[str, Any]:
@@ -58,26 +49,26 @@ def _specular(entry: Entry) -> dict[str, Any]:
         color = BrightColor(
             [*(1.055 * x ** (1 / 2.4) - 0.055 if x > 1 else y for x, y in pairs), 1]
         )
-    return {"specular": unit(entry.number("specularFactor", 1)), "specular_color": color}
+    return {"specular": saturate(entry.number("specularFactor", 1)), "specular_color": color}
 
 
 def _clearcoat(entry: Entry) -> dict[str, Any]:
     return {
-        "clearcoat": unit(entry.number("clearcoatFactor", 0)),
-        "clearcoat_roughness": unit(entry.number("clearcoatRoughnessFactor", 0)),
+        "clearcoat": saturate(entry.number("clearcoatFactor", 0)),
+        "clearcoat_roughness": saturate(entry.number("clearcoatRoughnessFactor", 0)),
     }
 
 
 def _sheen(entry: Entry) -> dict[str, Any]:
     return {
         "sheen": srgb_of(entry.numbers("sheenColorFactor", (0, 0, 0))),
-        "sheen_roughness": unit(entry.number("sheenRoughnessFactor", 0)),
+        "sheen_roughness": saturate(entry.number("sheenRoughnessFactor", 0)),
     }
 
 
 def _iridescence(entry: Entry) -> dict[str, Any]:
     return {
-        "iridescence": unit(entry.number("iridescenceFactor", 0)),
+        "iridescence": saturate(entry.number("iridescenceFactor", 0)),
         "iridescence_ior": max(entry.number("iridescenceIor", 1.3), 1),
         "iridescence_thickness": (
             max(entry.number("iridescenceThicknessMinimum", 100), 0),
@@ -88,7 +79,7 @@ def _iridescence(entry: Entry) -> dict[str, Any]:
 
 def _anisotropy(entry: Entry) -> dict[str, Any]:
     return {
-        "anisotropy": unit(entry.number("anisotropyStrength", 0)),
+        "anisotropy": saturate(entry.number("anisotropyStrength", 0)),
         "anisotropy_rotation": math.degrees(entry.number("anisotropyRotation", 0)),
     }
 

@@ -45,7 +45,7 @@ class Layout:
         # For each mesh of each node: indices into `leaves`, the rig's anchors and `_instances`.
         self._placements: list[tuple[int, int, int]] = []
         self._placed = 0
-        for index in nodes.shown:
+        for index in nodes.in_scene:
             if "mesh" in nodes.entries[index]:
                 self._add(index, nodes.entries[index])
 

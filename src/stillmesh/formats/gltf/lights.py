@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.color import to_srgb
 from stillmesh.formats.gltf.document import Entry
+from stillmesh.formats.gltf.factors import srgb_of
 from stillmesh.formats.gltf.nodes import Nodes
 from stillmesh.formats.source import Source
 from stillmesh.world.lighting import MAX_LOCAL_LIGHTS, MAX_SUNS, PointLight, SpotLight, Sun
@@ -27,7 +27,7 @@ _ENDLESS = 1e30
 def read_lights(top: Entry, nodes: Nodes, bounds: Array, source: Source) -> tuple[Light, ...]:
     table = top.child("extensions").child(LIGHTS)
     lights: list[Light] = []
-    for index in nodes.shown:
+    for index in nodes.in_scene:
         if use := nodes.entries[index].extension(LIGHTS):
             try:
                 lights.append(_physical(use.follow("light", "lights", table), nodes.world[index]))
@@ -48,7 +48,7 @@ def _physical(entry: Entry, world: Array) -> Light:
     """A light that still has the file's units."""
     kind = entry.choice("type", ("directional", "point", "spot"))
     shared: dict[str, Any] = {
-        "color": to_srgb(entry.numbers("color", (1, 1, 1))).round(12),
+        "color": srgb_of(entry.numbers("color", (1, 1, 1))),
         "intensity": entry.number("intensity", 1),
     }
     direction = -world[:3, 2] / np.linalg.norm(world[:3, 2])

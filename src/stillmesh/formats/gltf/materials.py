@@ -9,7 +9,8 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.color import is_solid
 from stillmesh.formats.gltf.buffers import Buffers
 from stillmesh.formats.gltf.document import Entry
-from stillmesh.formats.gltf.layers import LAYER_EXTENSIONS, read_layers, srgb_of, unit
+from stillmesh.formats.gltf.factors import saturate, srgb_of
+from stillmesh.formats.gltf.layers import LAYER_EXTENSIONS, read_layers
 from stillmesh.formats.images import Images
 from stillmesh.formats.source import Source
 from stillmesh.world.materials.material import DEFAULT_MATERIAL, Material
@@ -63,7 +64,7 @@ class Materials:
         return [each.material for each in surfaces], uv_sets
 
     def _surface(self, owner: Entry, lit: bool, uv_sets: tuple[int, ...]) -> Surface:
-        """One that names no material is matte white, not glTF's dull metal."""
+        """An owner that names no material is matte white, not glTF's dull metal."""
         entry = owner.follow("material", "materials") if "material" in owner else None
         key = entry.place if entry else "", lit, uv_sets
         if key not in self._surfaces:
@@ -72,7 +73,7 @@ class Materials:
             self._surfaces[key] = Surface(self._distinct.setdefault(material, material), uv_sets)
         return self._surfaces[key]
 
-    def simplified(self, material: Material, vertex_colors: Array | None) -> Material:
+    def opaque_if_solid(self, material: Material, vertex_colors: Array | None) -> Material:
         """`material`, or an opaque copy if it is marked as blended but its alpha is 1 throughout.
 
         Blending writes no depth, so the far triangles of such a mesh would cover its near ones.
@@ -92,7 +93,7 @@ class Materials:
         base, prefix = (gloss, "diffuse") if gloss else (pbr, "baseColor")
         *color, alpha = base.numbers(f"{prefix}Factor", (1, 1, 1, 1))
         fields: dict[str, Any] = {
-            "color": (*srgb_of(color), unit(alpha)),
+            "color": (*srgb_of(color), saturate(alpha)),
             "blend": _BLENDS[entry.choice("alphaMode", _BLENDS, "OPAQUE")],
             "alpha_cutoff": max(entry.number("alphaCutoff", 0.5), 0),
             "double_sided": entry.flag("doubleSided"),
@@ -105,7 +106,7 @@ class Materials:
             maps["normal_texture"] = entry.child("normalTexture")
             maps["occlusion_texture"] = entry.child("occlusionTexture")
             fields["normal_strength"] = maps["normal_texture"].number("scale", 1)
-            fields["occlusion_strength"] = unit(maps["occlusion_texture"].number("strength", 1))
+            fields["occlusion_strength"] = saturate(maps["occlusion_texture"].number("strength", 1))
             if any(emissive):
                 maps["emissive_texture"] = entry.child("emissiveTexture")
                 fields["emissive"] = emissive
@@ -114,12 +115,12 @@ class Materials:
                 )
             if gloss:  # the older model, approximated as a non-metal
                 textured = "specularGlossinessTexture" in gloss
-                shine = unit(gloss.number("glossinessFactor", 1))
+                shine = saturate(gloss.number("glossinessFactor", 1))
                 fields["roughness"] = 1 - shine * (0.5 if textured else 1)
             else:
                 maps["metallic_roughness_texture"] = pbr.child("metallicRoughnessTexture")
-                fields["metallic"] = unit(pbr.number("metallicFactor", 1))
-                fields["roughness"] = unit(pbr.number("roughnessFactor", 1))
+                fields["metallic"] = saturate(pbr.number("metallicFactor", 1))
+                fields["roughness"] = saturate(pbr.number("roughnessFactor", 1))
             read_layers(entry, fields, maps)
         maps = {name: use for name, use in maps.items() if use.fields}
         uv_sets = uv_sets or _first_two(map(_uv_set, maps.values()))
@@ -142,18 +143,18 @@ class Materials:
             if not any("source" in holder for holder in holders):
                 self._source.warn(f"{texture.place} is left out: it has no image that can be read.")
             return None
-        sampler = texture.follow("sampler", "samplers") if "sampler" in texture else None
-        sampling = Sampling(uv_set=uv_set, transform=_uv_transform(use), strength=strength)
-        if sampler:
-            sampling = Sampling(
-                _WRAPS[sampler.choice("wrapS", _WRAPS, 10497)],
-                _WRAPS[sampler.choice("wrapT", _WRAPS, 10497)],
-                _FILTERS[sampler.choice("magFilter", _FILTERS, 9729)][0],
-                *_FILTERS[sampler.choice("minFilter", _FILTERS, 9987)],
-                uv_set,
-                sampling.transform,
-                strength,
-            )
+        # `child` gives an empty sampler, which has every default.
+        has_sampler = "sampler" in texture
+        sampler = texture.follow("sampler", "samplers") if has_sampler else texture.child("sampler")
+        sampling = Sampling(
+            _WRAPS[sampler.choice("wrapS", _WRAPS, 10497)],
+            _WRAPS[sampler.choice("wrapT", _WRAPS, 10497)],
+            _FILTERS[sampler.choice("magFilter", _FILTERS, 9729)][0],
+            *_FILTERS[sampler.choice("minFilter", _FILTERS, 9987)],
+            uv_set,
+            _uv_transform(use),
+            strength,
+        )
         return self._images.sampled(image, sampling)
 
     def _image(self, image: Entry) -> Texture | None:

@@ -6,7 +6,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.gltf.document import Entry
-from stillmesh.formats.vertices import require_fit
+from stillmesh.formats.vertices import require_finite
 from stillmesh.world.models.clips import TRS_WIDTH
 from stillmesh.world.models.rig import matrices_from, to_world, trs_from
 
@@ -17,7 +17,7 @@ class Nodes:
     """The file's nodes, with their hierarchy and their transforms at rest.
 
     Attributes:
-        shown: The nodes of the default scene, each before its children.
+        in_scene: The nodes of the default scene, each before its children.
         generations: The children at each depth with their parents, from the top.
     """
 
@@ -32,14 +32,14 @@ class Nodes:
         if top.array("scenes"):
             scene = top.follow("scene", "scenes") if "scene" in top else top.item("scenes", 0)
             roots = scene.indices("nodes", "nodes")
-        self.shown = self._below(roots)
+        self.in_scene = self._below(roots)
         self.trs = np.reshape([_placement(node) for node in self.entries], (-1, TRS_WIDTH))
         self.rest = matrices_from(self.trs)
         for index, node in enumerate(self.entries):
             if "matrix" in node:
                 self.rest[index] = _matrix(node)
         self.world = to_world(self.rest[None], self.generations)[0]
-        require_fit(self.world, "the world matrix of node")
+        require_finite(self.world, "the world matrix of node")
 
     def animate(self, node: int) -> None:
         """Prepare a node for a clip. Some exporters animate nodes that they place by matrix."""

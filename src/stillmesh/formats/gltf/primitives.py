@@ -15,7 +15,7 @@ from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.materials import Materials
 from stillmesh.formats.gltf.variants import mapped_materials
 from stillmesh.formats.source import Source
-from stillmesh.formats.vertices import make_geometry, mended, require_fit, used_vertices
+from stillmesh.formats.vertices import make_geometry, require_finite, used_vertices, zero_invalid
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
 from stillmesh.world.meshes.mesh import Mesh, mesh_from
@@ -65,7 +65,7 @@ class Primitives:
         geometry = self._geometries[key]
         if geometry is None:
             return None
-        materials = [self._materials.simplified(each, geometry.colors) for each in materials]
+        materials = [self._materials.opaque_if_solid(each, geometry.colors) for each in materials]
         identity = geometry.id, *map(id, materials), *mapped
         mesh = self._meshes.setdefault(identity, mesh_from(geometry, materials[0]))
         if mapped:
@@ -84,7 +84,7 @@ class _Reader:
         if packed:
             self._unpacked, self._order = draco.decode(primitive, packed, buffers, source)
         elif "indices" in primitive:
-            self._order = buffers.values(primitive, "indices", ["SCALAR"]).whole()[:, 0]
+            self._order = buffers.values(primitive, "indices", ["SCALAR"]).unsigned()[:, 0]
         positions = self._unpacked.get("POSITION")
         self._count = len(
             (positions or buffers.values(self._attributes, "POSITION", ["VEC3"])).stored
@@ -98,8 +98,8 @@ class _Reader:
             return None
         self._used, indices = used_vertices(indices, self._count)
         self._kept = self._count if isinstance(self._used, slice) else len(self._used)
-        normals = self._mended("NORMAL", 3)
-        uvs = [self._mended(f"TEXCOORD_{number}", 2) for number in uv_sets]
+        normals = self._attribute("NORMAL", 3)
+        uvs = [self._attribute(f"TEXCOORD_{number}", 2) for number in uv_sets]
         extras: dict[str, Any] = self._morphs(normals is not None)
         if skinned and "JOINTS_0" in self._attributes:
             extras["joints"], extras["weights"] = self._influences()
@@ -129,11 +129,11 @@ class _Reader:
         self._source.spend(self._kept * widths[-1] * 4, owner.at(name))
         return values
 
-    def _mended(self, name: str, width: int) -> Array | None:
+    def _attribute(self, name: str, width: int) -> Array | None:
         if name not in self._attributes:
             return None
         floats = self._values(self._attributes, name, width).floats(self._used)
-        return mended(floats, f"{name} values", self._source)
+        return zero_invalid(floats, f"{name} values", self._source)
 
     def _indices(self, mode: int) -> Array:
         order, place = self._order, self._primitive.place
@@ -163,7 +163,9 @@ class _Reader:
             return None
         # Integer colours mean shares of their range, whether or not the exporter said so.
         values = self._values(self._attributes, "COLOR_0", 3, 4)._replace(normalized=True)
-        colors: Array = mended(values.floats(self._used), "COLOR_0 values", self._source).clip(0, 1)
+        colors: Array = zero_invalid(
+            values.floats(self._used), "COLOR_0 values", self._source
+        ).clip(0, 1)
         colors[:, :3] = to_srgb(colors[:, :3]).clip(0, 1)
         return colors
 
@@ -171,11 +173,13 @@ class _Reader:
         """The four strongest joints of each vertex, and weights that sum to 1."""
         attributes, used = self._attributes, self._used
         sets = list(takewhile(lambda number: f"JOINTS_{number}" in attributes, count_up()))
-        joints = np.hstack([self._values(attributes, f"JOINTS_{n}", 4).whole()[used] for n in sets])
+        joints = np.hstack(
+            [self._values(attributes, f"JOINTS_{n}", 4).unsigned()[used] for n in sets]
+        )
         weights = np.hstack(
             [self._values(attributes, f"WEIGHTS_{n}", 4).floats(used) for n in sets]
         )
-        require_fit(weights, f"{attributes.at('WEIGHTS_0')} element")
+        require_finite(weights, f"{attributes.at('WEIGHTS_0')} element")
         weights = np.maximum(weights, 0)
         if len(sets) > 1:
             strongest = np.argsort(-weights, axis=1, kind="stable")
@@ -204,5 +208,5 @@ class _Reader:
             for offsets, target in zip(morphs[field], targets, strict=True):
                 if name in target:
                     floats = self._values(target, name, 3).floats(self._used)
-                    offsets[:] = mended(floats, "morph offsets", self._source)
+                    offsets[:] = zero_invalid(floats, "morph offsets", self._source)
         return morphs

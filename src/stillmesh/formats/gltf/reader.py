@@ -6,7 +6,8 @@ from stillmesh.formats.gltf import materials
 from stillmesh.formats.gltf.animations import read_animation
 from stillmesh.formats.gltf.buffers import MESHOPT, Buffers
 from stillmesh.formats.gltf.cameras import read_cameras
-from stillmesh.formats.gltf.document import Entry, parse
+from stillmesh.formats.gltf.container import parse
+from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.gltf.draco import DRACO
 from stillmesh.formats.gltf.layout import INSTANCING, Layout
 from stillmesh.formats.gltf.lights import LIGHTS, read_lights
@@ -16,8 +17,15 @@ from stillmesh.formats.source import Source
 from stillmesh.world.models.bounds import loose_bounds
 from stillmesh.world.models.model import Model, assemble_model, set_cameras_and_lights
 
-_SUPPORTED = {*materials.EXTENSIONS, *MESHOPT, DRACO, INSTANCING, LIGHTS, "KHR_mesh_quantization"}
-_SUPPORTED.add(VARIANTS)
+_SUPPORTED = {
+    *materials.EXTENSIONS,
+    *MESHOPT,
+    DRACO,
+    INSTANCING,
+    LIGHTS,
+    VARIANTS,
+    "KHR_mesh_quantization",
+}
 
 
 def read(data: bytes, source: Source) -> Model:

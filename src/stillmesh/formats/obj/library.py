@@ -9,11 +9,11 @@ from typing import Any
 
 from stillmesh.errors import LoadError
 from stillmesh.formats.obj.mtl import COMMENT, Definition, MaterialReader, parse, spellings
+from stillmesh.formats.obj.statements import UNNAMED
 from stillmesh.formats.source import Source
-from stillmesh.formats.text import shown
+from stillmesh.formats.text import quoted
 from stillmesh.world.materials.material import Material
 
-UNNAMED = b""  # the material of whatever comes before the first `usemtl`
 _NO_MATERIAL = (UNNAMED, b"None", b"(null)")  # Blender writes the last two
 
 
@@ -26,7 +26,7 @@ class Library:
         """`used` holds the names of the materials that the file's faces have."""
         self._source, self._reader = source, MaterialReader(source)
         self._definitions: dict[bytes, Definition] = {}
-        self._loosely: dict[bytes, Definition] = {}
+        self._by_loose_name: dict[bytes, Definition] = {}
         self._made: dict[tuple[Definition | None, bool, bool, bool], Material] = {}
         self._distinct: dict[Material, Material] = {}
         self._parsed: set[Path] = set()
@@ -40,10 +40,10 @@ class Library:
             source.warn(problem)
         if UNNAMED in used:
             self._choose_default(used)
-        self._all_clear = bool(used) and all(
+        self._all_invisible = bool(used) and all(
             (found := self._definition(name)) and self._reader.opacity(found) == 0 for name in used
         )
-        if self._all_clear:
+        if self._all_invisible:
             source.warn("all its materials have 'd 0', which is invisible. They are drawn solid.")
 
     def material(
@@ -53,20 +53,20 @@ class Library:
         definition = self._definition(name)
         if definition is None and not self._problems and name not in _NO_MATERIAL:
             self._source.warn(
-                f"the material {shown(name)} is defined nowhere, so it is white. Put an MTL file "
+                f"the material {quoted(name)} is defined nowhere, so it is white. Put an MTL file "
                 f"that defines it beside the model, as {self._source.stem}.mtl."
             )
         key = definition, lit, double_sided, tinted
         if key not in self._made:
             fields: dict[str, Any] = self._reader.fields(definition, tinted) if definition else {}
             material = Material(double_sided=double_sided, lit=lit, **fields)
-            if self._all_clear and definition:
+            if self._all_invisible and definition:
                 material = replace(material, color=(*fields["color"][:3], 1), blend="opaque")
             self._made[key] = self._distinct.setdefault(material, material)
         return self._made[key]
 
     def _definition(self, name: bytes) -> Definition | None:
-        return self._definitions.get(name) or self._loosely.get(_loose(name))
+        return self._definitions.get(name) or self._by_loose_name.get(_loose(name))
 
     def _open(self, reference: bytes) -> None:
         """A reference is one name with spaces in it, or else several names."""
@@ -78,7 +78,7 @@ class Library:
             try:
                 self._add(self._source.find(*spellings(name)))
             except LoadError as error:
-                self._problems.append(f"the material library {shown(name)} is left out: {error}")
+                self._problems.append(f"the material library {quoted(name)} is left out: {error}")
 
     def _open_namesake(self) -> None:
         """Try the library that is named like the model, as Blender does: people rename both."""
@@ -98,7 +98,7 @@ class Library:
             cause = "it has no 'newmtl' statement" if data.strip() else "it is empty"
             raise LoadError(f"{cause}. Export the model again with its materials.")
         self._definitions = self._definitions | found if overrides else found | self._definitions
-        self._loosely = {_loose(name): each for name, each in self._definitions.items()}
+        self._by_loose_name = {_loose(name): each for name, each in self._definitions.items()}
 
     def _choose_default(self, used: Collection[bytes]) -> None:
         """Give faces that name no material the only one there is, as MeshLab does, or warn."""
@@ -112,7 +112,7 @@ class Library:
             self._definitions[UNNAMED] = self._definitions[spare[0]]
         else:
             self._source.warn(
-                f"faces that name no material are white, and no face uses {shown(spare[0])}. "
+                f"faces that name no material are white, and no face uses {quoted(spare[0])}. "
                 "Put a 'usemtl' line with a material's name before them."
             )
 

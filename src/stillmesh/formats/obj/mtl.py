@@ -11,7 +11,7 @@ import numpy as np
 from stillmesh.formats import limits
 from stillmesh.formats.images import Images
 from stillmesh.formats.source import Source
-from stillmesh.formats.text import Text, plain_numbers, shown
+from stillmesh.formats.text import Text, plain_numbers, quoted
 from stillmesh.world.materials.images import blend_for_alpha
 from stillmesh.world.materials.texture import Sampling, Texture, Wrap, sampling_of, with_sampling
 
@@ -102,7 +102,7 @@ class MaterialReader:
         numbers = [number for number in map(_number, words) if number is not None]
         if len(numbers) != len(words) or len(numbers) not in (1, count, count + 1):
             wanted = "a finite number" if count == 1 else "three finite numbers"
-            self._source.warn(f"{place} is skipped: it has {shown(rest)}, expected {wanted}.")
+            self._source.warn(f"{place} is skipped: it has {quoted(rest)}, expected {wanted}.")
             return []
         top = 255 if word == b"kd" and max(numbers) > _BRIGHTEST_SHARE else 1
         return [min(max(number / top, 0.0), 1.0) for number in (numbers * count)[:count]]
@@ -116,10 +116,9 @@ class MaterialReader:
             return None
 
         def fetch() -> bytes:
-            path = self._source.find(*spellings(name), beside=definition.folder)
-            return self._source.read_path(path)
+            return self._source.read_reference(*spellings(name), beside=definition.folder)
 
-        image = self._images.read(f"{shown(name)} ({place})", fetch)
+        image = self._images.read(f"{quoted(name)} ({place})", fetch)
         wide, tall, *_ = *(_number(v) or 1.0 for v in options.get(b"-s", [])), 1.0, 1.0
         left, bottom, *_ = *(_number(v) or 0.0 for v in options.get(b"-o", [])), 0.0, 0.0
         wrap: Wrap = "clamp" if options.get(b"-clamp") == [b"on"] else "repeat"

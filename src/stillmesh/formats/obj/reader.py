@@ -7,21 +7,21 @@ import numpy as np
 from stillmesh.algorithms.normals import smooth_normals
 from stillmesh.core.arrays import Array, ranges
 from stillmesh.errors import LoadError
-from stillmesh.formats.obj.library import UNNAMED, Library
-from stillmesh.formats.obj.statements import ABSENT, Elements, Statements
+from stillmesh.formats.obj.library import Library
+from stillmesh.formats.obj.statements import ABSENT, UNNAMED, Elements, Statements
 from stillmesh.formats.polygons import triangulate
 from stillmesh.formats.sides import one_sided_faces
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Text
 from stillmesh.formats.vertices import (
-    filled_normals,
-    flipped,
-    grouped,
-    mended,
-    narrowed,
+    fill_zero_normals,
+    flip_v,
+    group_by_key,
+    narrow_positions,
     split_vertices,
     unit_colors,
     used_vertices,
+    zero_invalid,
 )
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Extras, Geometry
@@ -57,7 +57,7 @@ def read(data: bytes, source: Source) -> Model:
             counts = elements.sizes + 1 - corners
             starts = ranges(np.cumsum(elements.sizes) - elements.sizes, counts)
             indices = elements.corners[0][starts[:, None] + np.arange(corners)]
-            for number, some in grouped(np.repeat(elements.materials, counts), source):
+            for number, some in group_by_key(np.repeat(elements.materials, counts), source):
                 material = library.material(names[number], lit=False, tinted=pools.tinted)
                 meshes.append(mesh_from(pools.strokes(indices[some]), material))
     return Model(meshes)
@@ -68,11 +68,11 @@ class _Pools:
 
     def __init__(self, statements: Statements, source: Source) -> None:
         self._source = source
-        self.positions = narrowed(statements.positions)
+        self.positions = narrow_positions(statements.positions)
         # A corner without a UV has the index ABSENT, which is -1, and picks the added row.
-        uvs = np.concatenate([mended(statements.uvs, "texture vertices", source), [[0, 0]]])
-        self._uvs = flipped(uvs).astype(np.float32)
-        self._normals = mended(statements.normals, "normals", source).astype(np.float32)
+        uvs = np.concatenate([zero_invalid(statements.uvs, "texture vertices", source), [[0, 0]]])
+        self._uvs = flip_v(uvs).astype(np.float32)
+        self._normals = zero_invalid(statements.normals, "normals", source).astype(np.float32)
         self._colors = None
         self.tinted = len(statements.tints) > 0
         if self.tinted:
@@ -110,7 +110,7 @@ class _Pools:
         groups = np.repeat(faces.smoothing, counts)
         material_count = int(faces.materials.max()) + 1
         keys = (one_sided * material_count + faces.materials) * 3 + shading
-        for key, some in grouped(np.repeat(keys, counts), self._source):
+        for key, some in group_by_key(np.repeat(keys, counts), self._source):
             corners = faces.corners.take(triangles[some].ravel(), axis=1)
             is_one_sided, material = divmod(key // 3, material_count)
             yield material, not is_one_sided, self._surface(corners, key % 3, groups[some])
@@ -133,7 +133,7 @@ class _Pools:
             normals = None if normals is None else normals.take(parents, axis=0)
         colors = None if self._colors is None else self._colors.take(origins, axis=0)
         positions = self.positions.take(origins, axis=0)
-        normals = filled_normals(normals, positions, indices)
+        normals = fill_zero_normals(normals, positions, indices)
         return Geometry(positions, indices, normals, colors, uvs)
 
     def strokes(self, indices: Array) -> Geometry:

@@ -9,9 +9,10 @@ from stillmesh.core.arrays import Array, ranges
 from stillmesh.formats import limits
 from stillmesh.formats.source import Source
 from stillmesh.formats.text import Block, Text, keyword, parse_numbers
-from stillmesh.formats.vertices import first_unfit
+from stillmesh.formats.vertices import first_invalid_row
 
 ABSENT = -1
+UNNAMED = b""  # the material of whatever comes before the first `usemtl`
 FEWEST_CORNERS = {"f": 3, "l": 2, "p": 1}
 _POOLS = {"v": "vertex", "vt": "texture vertex", "vn": "normal"}
 _NOT_DRAWN = "o g mg lod vp usemap maplib bevel c_interp d_interp shadow_obj trace_obj ctech stech"
@@ -47,7 +48,7 @@ class Statements:
     def __init__(self, text: Text, source: Source) -> None:
         self._text, self._source = text, source
         self.libraries: dict[bytes, None] = {}
-        self.material_names: dict[bytes, int] = {b"": 0}
+        self.material_names: dict[bytes, int] = {UNNAMED: 0}
         self._material, self._smoothing = 0, 0
         self._counts = np.zeros(3, np.int64)
         self._pools: dict[str, list[Array]] = {name: [] for name in _POOLS}
@@ -113,7 +114,7 @@ class Statements:
         groups = block.keys(block.first[groupings] + 1)
         groups = np.append(np.uint64(self._smoothing), groups * ~np.isin(groups, _SMOOTHING_OFF))
         for name in FEWEST_CORNERS:
-            lines = self._whole(block, name, np.flatnonzero(keys == keyword(name)))
+            lines = self._complete_lines(block, name, np.flatnonzero(keys == keyword(name)))
             if len(lines):
                 first, sizes = block.first[lines], block.sizes[lines] - 1
                 corners = self._read_corners(block, lines, pool_lines)
@@ -134,7 +135,7 @@ class Statements:
             self._warned.add(cause)
             self._source.warn(str(block.error(word, f"{cause}; such lines are skipped")))
 
-    def _whole(self, block: Block, name: str, lines: Array) -> Array:
+    def _complete_lines(self, block: Block, name: str, lines: Array) -> Array:
         """The lines that have enough corners. Exporters do write the odd face of two."""
         short = block.sizes[lines] <= FEWEST_CORNERS[name]
         if short.any():
@@ -156,7 +157,7 @@ class Statements:
         if name == "vt":
             values[sizes == 1, 1] = 0
         elif name == "v":
-            if (row := first_unfit(values)) is not None:
+            if (row := first_invalid_row(values)) is not None:
                 cause = f"should have numbers below {limits.MAGNITUDE:g}"
                 if not np.isfinite(values[row]).all():
                     cause += ", but has NaN or infinity in place of a number. Mend that vertex"
@@ -170,7 +171,7 @@ class Statements:
     def _read_corners(self, block: Block, lines: Array, pool_lines: list[Array]) -> Array:
         sizes = block.sizes[lines] - 1
         words = ranges(block.first[lines] + 1, sizes)
-        written = _parse_corners(block.spelled(words), len(words))
+        written = _parse_corners(block.text_of(words), len(words))
         if written is None:
             word = block.first_failing(words, _parse_corners)
             raise block.error(word, "should have corners such as 1, 1/2, 1//3 or 1/2/3")
@@ -188,21 +189,21 @@ class Statements:
         return corners.astype(np.int32)
 
 
-def _parse_corners(spelled: bytes, count: int) -> Array | None:
+def _parse_corners(text: bytes, count: int) -> Array | None:
     """(3, count) indices as written, with 0 for those left out; or None if any is malformed."""
     written = np.zeros((3, count), np.int64)
-    if b"/" not in spelled:
-        numbers = parse_numbers(spelled, count, np.int64)
+    if b"/" not in text:
+        numbers = parse_numbers(text, count, np.int64)
         if numbers is not None:
             written[0] = numbers
         return None if numbers is None else written
-    spelled = spelled.replace(b"//", b"/0/").replace(b"/ ", b"/0 ")
-    letters = np.frombuffer(spelled, np.uint8)
+    text = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ")
+    letters = np.frombuffer(text, np.uint8)
     separators = letters[1:][((letters[1:] == 47) | (letters[1:] == 32)) & (letters[:-1] != 32)]
     ends = np.flatnonzero(separators == 32) + 1
     widths = np.diff(ends, prepend=0)
-    numbers = parse_numbers(spelled.replace(b"/", b" "), len(separators), np.int64)
-    if numbers is None or widths.max() > 3 or b" /" in spelled or spelled[0] == 47:
+    numbers = parse_numbers(text.replace(b"/", b" "), len(separators), np.int64)
+    if numbers is None or widths.max() > 3 or b" /" in text or text[0] == 47:
         return None
     if widths.min() == widths.max():
         written[: widths[0]] = numbers.reshape(count, -1).T

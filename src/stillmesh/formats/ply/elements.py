@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from stillmesh.core.arrays import Array, ranges
 from stillmesh.errors import LoadError
 from stillmesh.formats.source import Source
-from stillmesh.formats.text import Text, shown
+from stillmesh.formats.text import Text, quoted
 
 _TYPES = {
     "char": "i1",
@@ -56,6 +57,13 @@ class Element:
     scalars: dict[str, Array] = field(default_factory=dict)
     lists: dict[str, Lists] = field(default_factory=dict)
 
+    def columns(self, spellings: Sequence[str]) -> Array | None:
+        """The scalars of the first of `spellings`, such as "x y z", that are all there."""
+        for names in map(str.split, spellings):
+            if all(name in self.scalars for name in names):
+                return np.column_stack([self.scalars[name] for name in names])
+        return None
+
 
 def read_elements(data: bytes, source: Source) -> tuple[dict[str, Element], list[bytes]]:
     """A file's tables by name, and its header's comments."""
@@ -64,7 +72,7 @@ def read_elements(data: bytes, source: Source) -> tuple[dict[str, Element], list
     header = data[: end.start() + 1].replace(b"\0", b" ") if end else data[:4096].split(b"\0")[0]
     lines = Text(header).data.split(b"\n")
     if b"".join(lines).strip()[:3].lower() != b"ply":
-        raise LoadError(f"it starts with {shown(data[:16])}, not with 'ply' in plain text.")
+        raise LoadError(f"it starts with {quoted(data[:16])}, not with 'ply' in plain text.")
     if end is None:
         within = f" in its first {_LONGEST_HEADER:,} bytes" if len(data) > _LONGEST_HEADER else ""
         raise LoadError(f"it is cut short or broken: its header has no end_header{within}.")
@@ -103,7 +111,9 @@ def _read_header(lines: list[bytes]) -> tuple[bool, list[Element], list[bytes]]:
             case ["property", "list", size, kind, name] if elements and {size, kind} <= {*_TYPES}:
                 elements[-1].properties.append(_property(name, order, kind, size))
             case ["format" | "element" | "property", *_]:
-                raise LoadError(f"line {number} ({shown(line.strip())}) is not a valid PLY header.")
+                raise LoadError(
+                    f"line {number} ({quoted(line.strip())}) is not a valid PLY header."
+                )
             case _:  # some exporters leave out the word "comment"
                 comments.append(line.strip())
     if order is None:

@@ -1,7 +1,6 @@
 """PLY meshes, edges and point clouds, under the property names that exporters use."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,22 +10,22 @@ from stillmesh.core.color import to_bytes
 from stillmesh.errors import LoadError
 from stillmesh.formats import limits
 from stillmesh.formats.images import Images
+from stillmesh.formats.ply.colors import read_colors
 from stillmesh.formats.ply.elements import Element, Lists, read_elements
 from stillmesh.formats.polygons import triangulate
 from stillmesh.formats.sides import one_sided_faces
 from stillmesh.formats.source import Source
-from stillmesh.formats.text import shown
+from stillmesh.formats.text import quoted
 from stillmesh.formats.vertices import (
-    filled_normals,
-    first_unfit,
-    flipped,
-    grouped,
-    mended,
-    narrowed,
-    require_fit,
+    fill_zero_normals,
+    first_invalid_row,
+    flip_v,
+    group_by_key,
+    narrow_positions,
+    require_finite,
     split_vertices,
-    unit_colors,
     used_vertices,
+    zero_invalid,
 )
 from stillmesh.world.materials.material import Material
 from stillmesh.world.meshes.geometry import Extras, Geometry, Topology
@@ -35,9 +34,6 @@ from stillmesh.world.models.model import Model
 
 _NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
 _UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
-_COLORS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
-# A Gaussian splat's colour is the first term of a series of spherical harmonics, around grey.
-_HARMONICS, _FIRST_HARMONIC = "f_dc_0 f_dc_1 f_dc_2", 0.5 / np.sqrt(np.pi)
 _PLAIN = Material(double_sided=True)
 _TEXTURE_FILE = re.compile(rb"(?i)comment\s+TextureFile\s+(.+)")
 
@@ -50,19 +46,19 @@ def read(data: bytes, source: Source) -> Model:
     vertices = _Vertices(elements["vertex"], source)
     meshes = []
     if faces := filled.get("face") or filled.get("tristrips"):
-        require_fit(vertices.positions, "vertex")
+        require_finite(vertices.positions, "vertex")
         meshes += _surfaces(faces, vertices, _materials(comments, source), source)
     if edges := filled.get("edge"):
-        require_fit(vertices.positions, "vertex")
-        ends = _columns(edges, ["vertex1 vertex2", "v1 v2"])
+        require_finite(vertices.positions, "vertex")
+        ends = edges.columns(["vertex1 vertex2", "v1 v2"])
         if ends is None:
             source.warn("its edges are left out: they have no vertex1 and vertex2.")
         else:
             lines = vertices.checked(ends, "an edge")
-            meshes.append(vertices.mesh(lines, "lines", _colors(edges)))
+            meshes.append(vertices.mesh(lines, "lines", read_colors(edges)))
     if not faces and not meshes and len(vertices.positions):
         points = np.arange(len(vertices.positions), dtype=np.uint32)
-        if first_unfit(vertices.positions) is not None:  # depth cameras write NaN for gaps
+        if first_invalid_row(vertices.positions) is not None:  # depth cameras write NaN for gaps
             points = points[(np.abs(vertices.positions) < limits.MAGNITUDE).all(axis=1)]
             source.warn(
                 f"{len(vertices.positions) - len(points):,} points are not finite; skipped."
@@ -75,16 +71,17 @@ class _Vertices:
     """The vertex table, from which each mesh takes the rows that it uses."""
 
     def __init__(self, element: Element, source: Source) -> None:
-        positions = _columns(element, ["x y z"]) if element.count else np.zeros((0, 3))
+        positions = element.columns(["x y z"]) if element.count else np.zeros((0, 3))
         if positions is None:
             raise LoadError("its vertices have no x, y and z.")
         self.positions = positions
-        normals, uvs = _columns(element, _NORMALS), _columns(element, _UVS)
+        normals, uvs = element.columns(_NORMALS), element.columns(_UVS)
         # Some tools fill in zeros where they have no normals.
-        known = normals is not None and normals.any()
-        self.normals = mended(normals, "normals", source) if known and normals is not None else None
-        self.uvs = None if uvs is None else flipped(mended(uvs, "UVs", source))
-        self.colors = _colors(element)
+        self.normals = None
+        if normals is not None and normals.any():
+            self.normals = zero_invalid(normals, "normals", source)
+        self.uvs = None if uvs is None else flip_v(zero_invalid(uvs, "UVs", source))
+        self.colors = read_colors(element)
 
     def checked(self, indices: Array, owner: str) -> Array:
         count = len(self.positions)
@@ -133,10 +130,10 @@ class _Vertices:
             material = replace(material, blend="alpha")
         if topology != "triangles":  # a scan's colours already hold its light
             material = replace(material, lit="normals" in arrays and colors is None)
-        positions, extras = narrowed(arrays["positions"]), Extras(topology=topology)
+        positions, extras = narrow_positions(arrays["positions"]), Extras(topology=topology)
         normals = arrays.get("normals")
         if topology == "triangles":
-            normals = filled_normals(normals, positions, indices)
+            normals = fill_zero_normals(normals, positions, indices)
         geometry = Geometry(positions, indices, normals, colors, arrays.get("uvs"), extras)
         return mesh_from(geometry, material)
 
@@ -161,7 +158,7 @@ def _surfaces(
         kept = np.flatnonzero(np.repeat(whole, lists.sizes))
         corners = kept[triangulate(vertices.positions, indices[kept], lists.sizes[whole]).ravel()]
         owners = np.repeat(np.flatnonzero(whole), lists.sizes[whole] - 2)
-    triangles, colors = indices[corners].reshape(-1, 3), _colors(faces)
+    triangles, colors = indices[corners].reshape(-1, 3), read_colors(faces)
     if not len(triangles):
         return []
     if colors is not None and vertices.colors is not None and _is_one_grey(colors):
@@ -187,7 +184,7 @@ def _surfaces(
             None if uvs is None else uvs[some].reshape(-1, 2),
             replace(materials[key // 2], double_sided=key % 2 == 0),
         )
-        for key, some in grouped(keys, source)
+        for key, some in group_by_key(keys, source)
     ]
 
 
@@ -200,7 +197,9 @@ def _corner_uvs(faces: Element, sizes: Array, source: Source) -> Array | None:
     if (wrong := given & (texcoords.sizes != 2 * sizes)).any():
         raise LoadError(f"face {wrong.argmax()} should have two texcoord numbers a corner.")
     uvs = np.zeros((sizes.sum(), 2), np.float32)
-    uvs[np.repeat(given, sizes)] = flipped(mended(texcoords.values.reshape(-1, 2), "UVs", source))
+    uvs[np.repeat(given, sizes)] = flip_v(
+        zero_invalid(texcoords.values.reshape(-1, 2), "UVs", source)
+    )
     return uvs
 
 
@@ -249,7 +248,7 @@ def _materials(comments: list[bytes], source: Source) -> list[Material]:
     def textured(name: bytes) -> Material:
         # In MeshLab's files, <this> stands for the model's own name.
         path = name.decode(errors="surrogateescape").strip('"').replace("<this>", source.stem)
-        texture = images.read(shown(name), lambda: source.read_path(source.find(path)))
+        texture = images.read(quoted(name), lambda: source.read_reference(path))
         return replace(_PLAIN, texture=texture, blend=images.guessed_blend(texture))
 
     return [*(textured(m[1]) for line in comments if (m := _TEXTURE_FILE.match(line))), _PLAIN]
@@ -260,44 +259,3 @@ def _packed(rows: Array) -> Array:
     if rows.ndim == 2 and rows.size:  # whole rows copy several times faster than their numbers do
         rows = np.ascontiguousarray(rows.view(f"V{rows[0].nbytes}")).view(rows.dtype)
     return rows.astype(rows.dtype.newbyteorder("="), copy=False)
-
-
-def _columns(element: Element, spellings: Sequence[str]) -> Array | None:
-    """The columns of the first of `spellings` whose properties the element has, or None."""
-    for names in map(str.split, spellings):
-        if all(name in element.scalars for name in names):
-            return np.column_stack([element.scalars[name] for name in names])
-    return None
-
-
-def _colors(element: Element) -> Array | None:
-    """uint8 colours, or float32 ones from 0 to 1."""
-    for names in map(str.split, _COLORS):
-        names += [name for name in ("alpha", "diffuse_alpha", "a") if name in element.scalars][:1]
-        if all(name in element.scalars for name in names):
-            kinds = {prop.name: prop.declared for prop in element.properties}
-            columns = [element.scalars[name] for name in names]
-            # In text, some exporters declare bytes and then write numbers from 0 to 1.
-            if all(c.dtype.kind == "f" and c.max(initial=0) <= 1 for c in columns[:3]) and any(
-                (column % 1 > 0).any() for column in columns[:3]
-            ):
-                return np.column_stack([unit_colors(column) for column in columns])
-            if all(kinds[name] == np.uint8 for name in names):
-                return np.column_stack(columns).clip(0, 255).astype(np.uint8)
-            rgb, alpha = np.column_stack(columns[:3]), zip(columns[3:], names[3:], strict=True)
-            return np.column_stack(
-                [_shares(rgb, kinds[names[0]]), *(_shares(a, kinds[name]) for a, name in alpha)]
-            )
-    if (harmonics := _columns(element, [_HARMONICS])) is not None:
-        return unit_colors((0.5 + _FIRST_HARMONIC * harmonics).clip(0, 1))
-    return None
-
-
-def _shares(values: Array, kind: np.dtype[np.generic]) -> Array:
-    """Colour channels of a declared type, as numbers from 0 to 1."""
-    if kind.kind == "f":
-        return unit_colors(values)
-    values = np.nan_to_num(values.astype(np.float64))
-    if kind == np.int8:  # bytes that were declared signed by mistake
-        values %= 256
-    return unit_colors((values / (65535 if values.max() > 255 else 255)).clip(0, 1))

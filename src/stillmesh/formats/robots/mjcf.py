@@ -62,14 +62,15 @@ class _Bundle:
             if references and element.tag in ("mesh", "hfield", "skin", "texture"):
                 # An asset without a name is known by its file's.
                 element.attrib.setdefault("name", PureWindowsPath(element.get("file", "")).stem)
+            key = ""  # the attribute whose file is being read
             try:
                 if element.tag == "texture" and "builtin" in element.attrib:
                     self._count_pixels(element)
                 for key in references:
-                    path = self._find(element, key, options, [folder, homes.get(element)])
+                    path = self._find_asset(element, key, options, [folder, homes.get(element)])
                     element.set(key, self._add_file(element, key, path, within))
             except LoadError as error:
-                named = f"{element.get(key)!r} of " if references else ""
+                named = f"{element.get(key)!r} of " if key else ""
                 if element.tag != "texture":
                     raise LoadError(f"the file {named}{place_of(element)}: {error}") from None
                 self._source.warn(f"the texture {named}{place_of(element)} is left out: {error}")
@@ -93,7 +94,7 @@ class _Bundle:
             while (include := parent.find("include")) is not None:
                 reference = required(include, "file")
                 try:
-                    path = self._first(reference, [folder, homes.get(include)])
+                    path = self._find_beside(reference, [folder, homes.get(include)])
                     if path.resolve() in seen:
                         raise LoadError("it is included twice, or includes itself. Remove one.")
                     seen.add(path.resolve())
@@ -109,23 +110,23 @@ class _Bundle:
         if _depth(top) > limits.XML_DEPTH:
             raise LoadError(f"its included files are nested past the limit of {limits.XML_DEPTH}.")
 
-    def _find(
+    def _find_asset(
         self, element: Element, key: str, options: dict[str, str], folders: list[Path | None]
     ) -> Path:
         reference = PureWindowsPath(element.attrib[key])
         if element.tag == "model":
-            return self._first(element.attrib[key], folders)
+            return self._find_beside(element.attrib[key], folders)
         if options.get("strippath") == "true":
             reference = PureWindowsPath(reference.name)
         under = options.get("texturedir" if element.tag == "texture" else "meshdir", "")
         try:
-            return self._first((under / reference).as_posix(), folders[:1])
+            return self._find_beside((under / reference).as_posix(), folders[:1])
         except LoadError:
             if folders[1] is None:
                 raise
-            return self._first(reference.as_posix(), folders[1:])
+            return self._find_beside(reference.as_posix(), folders[1:])
 
-    def _first(self, reference: str, folders: list[Path | None]) -> Path:
+    def _find_beside(self, reference: str, folders: list[Path | None]) -> Path:
         """MuJoCo looks beside the main file, and then beside the included one."""
         try:
             return self._source.find(reference, beside=folders[0])
