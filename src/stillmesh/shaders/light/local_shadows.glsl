@@ -6,7 +6,9 @@ uniform sampler2DShadow sm_lamp_shadows;
 float sm_lamplight(int number, vec3 ray, vec3 normal) {
     vec4 lens = vec4(0.0), right = vec4(0.0), up = vec4(0.0);
     for (int k = 0; k < SM_LAMPS; k++) {
-        if (sm_lamp_rights[k].w == float(number)) {
+        // The uniform comes second. Mesa 22's lavapipe notes each one that a condition starts with,
+        // and overruns its table if that is in the shader's fourth block.
+        if (float(number) == sm_lamp_rights[k].w) {
             lens = sm_lamp_lenses[k];
             right = sm_lamp_rights[k];
             up = sm_lamp_ups[k];
