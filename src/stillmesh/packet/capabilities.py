@@ -9,6 +9,7 @@ class Capabilities(NamedTuple):
     max_size: int  # of a texture or a target, in pixels along a side
     max_samples: int
     software: bool = False  # whether the driver draws on the CPU
+    shifts_points: bool = False  # by an eighth of a pixel to the right and down, as softpipe does
 
 
 class ShaderReport(NamedTuple):

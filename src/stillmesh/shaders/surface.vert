@@ -179,6 +179,9 @@ void main() {
 #elif !defined(SM_COLOR_PASS)
     if (SM_HAS(SM_FADED) && tint.a < 0.5) instance.shown = false;
 #endif
+#if defined(SM_POINTS) && defined(SM_SHIFTED_POINTS)
+    clip.xy += vec2(-0.25, 0.25) / sm_viewport.xy * clip.w; // undoes the driver's eighth of a pixel
+#endif
 #ifdef SM_TILES
     clip = sm_into_tile(clip, instance.view);
 #endif

@@ -78,6 +78,7 @@ class Host:
                 min(_limit("MAX_TEXTURE_SIZE"), _limit("MAX_RENDERBUFFER_SIZE")),
                 max(1, min(_limit("MAX_SAMPLES"), _limit("MAX_DEPTH_TEXTURE_SAMPLES"))),
                 self.software,
+                shifts_points="softpipe" in renderer_name(),
             )
             self.resources = Resources(self.capabilities)
             self._passes = Passes(self.resources)

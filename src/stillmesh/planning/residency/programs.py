@@ -124,6 +124,8 @@ class Programs:
         self, group: int, files: tuple[str, str], defines: dict[str, int], hooks: tuple[str, str]
     ) -> int:
         values = {**defines, "WIDTH_BITS": self._channel.width_bits}
+        if self._channel.capabilities.shifts_points:
+            values["SHIFTED_POINTS"] = 1
         head = "".join(f"#define SM_{name} {value}\n" for name, value in values.items())
         sources = (
             (head + shaders.source(file, defines).replace("SM_HOOK_SOURCE", hook)).encode(
