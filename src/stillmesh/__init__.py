@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from stillmesh.formats.loading import load
     from stillmesh.planning.limits import Limits
     from stillmesh.planning.stats import Stats
-    from stillmesh.recording.picking import Hit
+    from stillmesh.recording.picking.search import Hit
     from stillmesh.screens.image import Image
     from stillmesh.screens.images import Images
     from stillmesh.screens.loop import run
@@ -50,7 +50,7 @@ _LAZY = {
     "Browser": "screens.web.browser",
     "Device": "screens.native.devices",
     "Environment": "world.environments.environment",
-    "Hit": "recording.picking",
+    "Hit": "recording.picking.search",
     "HtmlRecorder": "screens.recorders.html",
     "Image": "screens.image",
     "Images": "screens.images",

@@ -9,7 +9,7 @@ import pytest
 import stillmesh as sm
 from stillmesh.algorithms import raycast
 from stillmesh.core.tracking import Tracked
-from stillmesh.recording import picking
+from stillmesh.recording.picking import search
 from stillmesh.world.instances.part import Deformation, Part
 from stillmesh.world.meshes.geometry import Extras
 
@@ -232,7 +232,7 @@ def test_a_large_world_costs_few_box_tests_and_one_hierarchy_a_mesh(monkeypatch)
         return box_spans(boxes, *line)
 
     monkeypatch.setattr(raycast, "box_spans", counting)
-    monkeypatch.setattr(picking, "box_spans", counting)
+    monkeypatch.setattr(search, "box_spans", counting)
     monkeypatch.setattr(raycast.TriangleTree, "__init__", None)
 
     hit = frame.pick(MIDDLE, SIZE)
@@ -289,3 +289,11 @@ def test_pick_agrees_with_the_id_and_depth_images(camera):
             assert id in [id_at(frame, pixel + nudge) or 0 for nudge in nudges]
         elif hit and id != 99:
             assert 5 - hit.point[2] == pytest.approx(image.depth[pixel[1], pixel[0]], abs=0.01)
+
+
+def test_a_viewport_whose_edges_round_together_is_picked_where_it_is_drawn(screen, camera):
+    frame = sm.Frame()
+    frame.begin_pass(camera=camera, viewport=(1.5, 3.5, 1, 1))
+    frame.draw(sm.Mesh.box(3), id=7)
+    assert screen.render(frame, ids=True).boxes() == {7: (2, 4, 3, 5)}
+    assert frame.pick((2, 4), (64, 64)).id == 7

@@ -39,8 +39,8 @@ class Output(NamedTuple):
     # For optical flow: the frame before, and what replaces the camera of its first pass.
     previous: tuple[Recording, Camera | None] | None = None
     beams: Array | None = None  # a lidar's (3, N) unit directions, in place of the camera's pixels
-    # The rest are for the pictures that `lenses/layers.py` combines.
-    layer: int = 0  # keeps their targets apart
+    # The rest are for the pictures that `planning/lenses/` combines.
+    subview: int = 0  # keeps their targets apart
     is_resizable: bool = False  # whether a window's size decides theirs
     motion: bool = False  # whether the sensors hold each surface's motion in place of its normal
 

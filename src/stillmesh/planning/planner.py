@@ -25,13 +25,14 @@ from stillmesh.planning.preparing import add_samples, find_samples
 from stillmesh.planning.residency.store import Residency
 from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.planning.stats import Stats
-from stillmesh.recording.framing import Sight, with_cameras
+from stillmesh.recording.framing import with_cameras
 from stillmesh.recording.overlay import Box
+from stillmesh.recording.regions import CameraRegion
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera, model_of
 
 if TYPE_CHECKING:
-    from stillmesh.planning.lenses.layers import Layer
+    from stillmesh.planning.lenses.subviews import SeparatePass
     from stillmesh.planning.tiling.layout import Tiling
     from stillmesh.planning.tiling.splitting import TileGroup
 
@@ -48,8 +49,8 @@ class Planned:
     view: View | None = None  # of the first pass that draws anything
     content: Array | None = None  # the (6,) box around what that pass draws
     tiling: "Tiling | None" = None  # where each view lies, if it was a group of them
-    layers: "list[Layer] | None" = None  # if its passes were drawn apart
-    sights: tuple[Sight, ...] = ()  # of each pass, if sensors were asked for
+    separate: "list[SeparatePass] | None" = None  # if its passes were drawn apart
+    regions: tuple[CameraRegion, ...] = ()  # of each pass, if sensors were asked for
 
     def attachment(self, image: str) -> tuple[int, int]:
         return Targets(self.picture, self.sensors).attachment(image)
@@ -64,11 +65,11 @@ class Planned:
             return np.ascontiguousarray(read(*targets.attachment(name))[::-1, :, channels])  # type: ignore[index]
 
         own = Targets(self.picture, self.sensors)
-        if self.layers is None:
+        if self.separate is None:
             return {name: top_down(own, name) for name in names}
-        from stillmesh.planning.lenses.reading import read_layers
+        from stillmesh.planning.lenses.reading import read_passes
 
-        images = read_layers(self.layers, size, {*names} - {"color"}, top_down)
+        images = read_passes(self.separate, size, {*names} - {"color"}, top_down)
         return {**images, "color": top_down(own, "color")} if "color" in names else images
 
 
@@ -153,9 +154,9 @@ class Planner:
         seen = with_cameras(recording, camera, logical)
         if output.beams is not None:
             seen = [(recorded, seen_by) for recorded, seen_by in seen if seen_by is camera]
-        is_layered, layers = output.beams is not None or bool(output.previous), None
+        is_separate, separate = output.beams is not None or bool(output.previous), None
         for recorded, seen_by in seen:
-            is_layered = is_layered or model_of(seen_by) is not None
+            is_separate = is_separate or model_of(seen_by) is not None
             if recorded.viewport:
                 width, height = (round(side * output.scale) for side in recorded.viewport[2:])
                 check_size((width, height), channel.capabilities)
@@ -164,11 +165,13 @@ class Planner:
         sources.start_frame()
         channel.frame = sources.frame
         try:
-            if is_layered:
-                from stillmesh.planning.lenses.layers import Layers
+            if is_separate:
+                from stillmesh.planning.lenses.compositing import Compositor
+                from stillmesh.planning.lenses.lidar import LidarPasses
 
-                layers = Layers(residency, sources, output, recording, seen)
-                wholes, contexts = layers.wholes, layers.contexts
+                kind = Compositor if output.beams is None else LidarPasses
+                separate = kind(residency, sources, output, recording, seen)
+                wholes, contexts = separate.wholes, separate.contexts
             else:
                 wholes = contexts = [
                     PassContext(output, recording, number, *pair, sources, max_size)
@@ -186,12 +189,14 @@ class Planner:
                 add_samples(context, own, residency)
         channel.stats.rejected = sum(context.rejected for context in wholes)
         encoder = Encoder(residency, output.delivery)
-        if layers:
-            planned = Planned(channel.stats, *layers.draw(encoder), layers=layers.layers)
+        if separate:
+            planned = Planned(channel.stats, *separate.draw(encoder), separate=separate.passes)
         else:
             planned = Planned(channel.stats, *draw_passes(encoder, output, recording, contexts))
         if output.sensors:
-            planned.sights = tuple(Sight.of(each.camera, each.area, output.size) for each in wholes)
+            planned.regions = tuple(
+                CameraRegion.from_bottom(each.camera, each.area, output.size) for each in wholes
+            )
         if contexts:
             planned.view, planned.content = (
                 contexts[0].visibility.view,

@@ -18,7 +18,7 @@ from stillmesh.recording.culling import Culling
 from stillmesh.recording.cuts import Cuts, check_cuts
 from stillmesh.recording.overlaying import Overlaying
 from stillmesh.recording.passes import PassRecorder
-from stillmesh.recording.picking import Hit, pick
+from stillmesh.recording.picking.search import Hit, pick
 from stillmesh.recording.sealed import Recording, Scenery, Transparency
 from stillmesh.recording.strokes import POINTS, SEGMENTS, STRIP, stroke_call
 from stillmesh.world.camera import Camera

@@ -1,43 +1,13 @@
 """Which camera each pass of a recording is seen through."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import place_boxes, union
-from stillmesh.recording.passes import RecordedPass, Viewport
+from stillmesh.recording.passes import RecordedPass
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
 from stillmesh.world.scene.snapshot import exact_box, exact_row_boxes
-
-
-class Sight(NamedTuple):
-    """A pass's camera, and the left, top, width and height in pixels of its part of an image."""
-
-    camera: Camera
-    area: tuple[int, int, int, int]
-
-    @staticmethod
-    def through(camera: Camera, viewport: Viewport | None, size: tuple[int, int]) -> "Sight":
-        x, y, width, height = viewport or (0, 0, *size)
-        left, top, right, bottom = round(x), round(y), round(x + width), round(y + height)
-        return Sight(camera, (left, top, max(right - left, 1), max(bottom - top, 1)))
-
-    @staticmethod
-    def of(camera: Camera, area: tuple[int, int, int, int], size: tuple[int, int]) -> "Sight":
-        """`area` counts from the bottom left, as OpenGL does."""
-        return Sight(camera, (area[0], size[1] - area[1] - area[3], *area[2:]))
-
-    def windows(self, size: tuple[int, int]) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
-        """The rows and columns of what it shares with the image: in that, and in its own area."""
-        into, own = [], []
-        for start, length, side in zip(self.area[1::-1], self.area[:1:-1], size[::-1], strict=True):
-            first = max(start, 0)
-            last = max(min(start + length, side), first)
-            into.append(slice(first, last))
-            own.append(slice(first - start, last - start))
-        return tuple(into), tuple(own)
 
 
 def content_bounds(recording: Recording) -> Array | None:

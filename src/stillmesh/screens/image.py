@@ -11,7 +11,7 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.core.color import to_linear, to_srgb
 from stillmesh.planning.stats import Stats
-from stillmesh.recording.framing import Sight
+from stillmesh.recording.regions import CameraRegion
 
 _WITHOUT_ALPHA = ("BMP", "DIB", "EPS", "JPEG", "MPO", "PCX", "PPM")
 # Pillow's defaults smear the hard edges and small text of a rendered picture.
@@ -42,7 +42,7 @@ class Image:
     normals: Array | None = None
     flow: Array | None = None
     stats: Stats
-    _sights: tuple[Sight, ...] | None = None
+    _regions: tuple[CameraRegion, ...] | None = None
 
     def boxes(self) -> dict[int, tuple[int, int, int, int]]:
         """The (left, top, right, bottom) of each visible id but 0, the last two exclusive."""
@@ -56,9 +56,9 @@ class Image:
         """The (H, W, 3) float64 world position of each pixel's surface; NaN where it is empty."""
         from stillmesh.screens.labels import points_of
 
-        if self.depth is None or self._sights is None:
+        if self.depth is None or self._regions is None:
             raise ValueError("This image has no depth from a camera. Render it with depth=True.")
-        return points_of(self.depth, self._sights)
+        return points_of(self.depth, self._regions)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the colour image, in the format of the suffix: .png, .jpg, .webp and more.

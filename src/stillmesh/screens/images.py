@@ -10,23 +10,15 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.core.checks import require_type
 from stillmesh.errors import LimitError
+from stillmesh.planning.channels import CHANNELS
 from stillmesh.planning.stats import Stats
-from stillmesh.recording.framing import Sight
+from stillmesh.recording.regions import CameraRegion
 from stillmesh.recording.views.cameras import Cameras
 from stillmesh.screens.image import Image
 
-# The type of each array, and its shape after (N, H, W).
-CHANNELS: dict[str, tuple[Any, tuple[int, ...]]] = {
-    "color": (np.uint8, (4,)),
-    "depth": (np.float32, ()),
-    "ids": (np.uint32, ()),
-    "normals": (np.float32, (3,)),
-    "flow": (np.float32, (2,)),
-}
-
 
 @dataclass(frozen=True, slots=True)
-class TileSight:
+class TileCamera:
     """The camera of one view in a group. It becomes a `Camera` only if that view is asked for."""
 
     cameras: Cameras
@@ -54,7 +46,7 @@ class Images:
     normals: Array | None = None
     flow: Array | None = None
     stats: Stats
-    _sights: Array | None = None  # for each view, a `TileSight` or the sights of its passes
+    _regions: Array | None = None  # for each view, a `TileCamera` or the regions of its passes
 
     def __len__(self) -> int:
         return len(self.color)
@@ -69,13 +61,13 @@ class Images:
             if not -len(self) <= index < len(self):
                 raise IndexError(f"There is no view {index} among these {len(self)}.")
         arrays = {name: array[index] for name, array in arrays_of(self).items()}
-        sights: Any = None if self._sights is None else self._sights[index]
+        regions: Any = None if self._regions is None else self._regions[index]
         if isinstance(index, slice):
-            return Images(**arrays, stats=self.stats, _sights=sights)
-        if isinstance(sights, TileSight):
+            return Images(**arrays, stats=self.stats, _regions=regions)
+        if isinstance(regions, TileCamera):
             _, height, width, _ = self.color.shape
-            sights = (Sight(sights.cameras.camera(sights.number), (0, 0, width, height)),)
-        return Image(**arrays, stats=self.stats, _sights=sights)
+            regions = (CameraRegion(regions.cameras.camera(regions.number), (0, 0, width, height)),)
+        return Image(**arrays, stats=self.stats, _regions=regions)
 
     def __iter__(self) -> Iterator[Image]:
         return (self[index] for index in range(len(self)))
@@ -90,11 +82,11 @@ def arrays_of(images: Images) -> dict[str, Array]:
     return {name: array for name in CHANNELS if (array := getattr(images, name)) is not None}
 
 
-def sights_of(images: Images) -> Array:
-    if images._sights is None:
-        object.__setattr__(images, "_sights", np.full(len(images), None))
-    assert images._sights is not None
-    return images._sights
+def regions_of(images: Images) -> Array:
+    if images._regions is None:
+        object.__setattr__(images, "_regions", np.full(len(images), None))
+    assert images._regions is not None
+    return images._regions
 
 
 def images_to_fill(out: Images | None, count: int, size: tuple[int, int], **wanted: bool) -> Images:
@@ -102,7 +94,7 @@ def images_to_fill(out: Images | None, count: int, size: tuple[int, int], **want
     shape, names = (count, size[1], size[0]), ["color", *filter(wanted.get, wanted)]
     if out is None:
         try:
-            arrays = {n: np.empty(shape + CHANNELS[n][1], CHANNELS[n][0]) for n in names}
+            arrays = {n: np.empty(shape + CHANNELS[n].shape, CHANNELS[n].dtype) for n in names}
         except (MemoryError, ValueError):
             raise LimitError(
                 f"There is not enough memory for {count:,} views of {size[0]}x{size[1]}. Render "
@@ -117,7 +109,7 @@ def images_to_fill(out: Images | None, count: int, size: tuple[int, int], **want
     if "flow" in arrays and "flow" not in names:
         raise ValueError("out has flow, which needs a previous frame. Pass previous, or no out.")
     for name, array in arrays.items():
-        dtype, tail = CHANNELS[name]
+        dtype, tail, _ = CHANNELS[name]
         require_type(array, f"out.{name}", np.ndarray)
         if array.shape != shape + tail or array.dtype != dtype:
             raise ValueError(

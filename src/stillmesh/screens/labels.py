@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.recording.framing import Sight
+from stillmesh.recording.regions import CameraRegion
 from stillmesh.world.camera import camera_points, opencv_axes
 
 
@@ -28,20 +28,20 @@ def boxes_of(ids: Array) -> dict[int, tuple[int, int, int, int]]:
     )
 
 
-def points_of(depth: Array, sights: Sequence[Sight]) -> Array:
+def points_of(depth: Array, regions: Sequence[CameraRegion]) -> Array:
     points, size = np.full((*depth.shape, 3), np.nan), (depth.shape[1], depth.shape[0])
     taken = np.zeros(depth.shape, bool)
-    for sight in dict.fromkeys(sights):
-        into, out_of = sight.windows(size)
+    for region in dict.fromkeys(regions):
+        into, out_of = region.overlap(size)
         if taken[into].any():
             raise ValueError(
                 "The frame has passes that overlap and have different cameras, so a pixel's depth "
                 "may be from either. Render a frame with just one of those passes."
             )
         taken[into] = True
-        own = np.full(sight.area[:1:-1], np.inf)
+        own = np.full(region.area[:1:-1], np.inf)
         own[out_of] = depth[into]
-        turn = opencv_axes(sight.camera).T.tolist()
-        world = camera_points(sight.camera, own, slice(None), turn, sight.camera.position)
+        turn = opencv_axes(region.camera).T.tolist()
+        world = camera_points(region.camera, own, slice(None), turn, region.camera.position)
         points[into] = np.stack(world, axis=-1)[out_of]
     return points

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stillmesh.recording.framing import framing_camera, with_cameras
-from stillmesh.recording.picking import Hit, pick
+from stillmesh.recording.picking.search import Hit, pick
+from stillmesh.recording.regions import Area, viewport_area
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera
 
@@ -28,12 +29,11 @@ class ShownFrame:
         return seen[0][1] if seen else framing_camera(self.recording, self.size)
 
     @cached_property
-    def viewport(self) -> tuple[int, int, int, int]:
+    def viewport(self) -> Area:
         """The (x, y, width, height) of the picture that `main_camera` fills."""
         for recorded, camera in with_cameras(self.recording, self.main_camera, self.size):
             if camera == self.main_camera:
-                x, y, width, height = recorded.viewport or (0, 0, *self.size)
-                return round(x), round(y), round(width), round(height)
+                return viewport_area(recorded.viewport, self.size)
         return 0, 0, *self.size
 
     def pick(self, pixel: Pixel) -> Hit | None:

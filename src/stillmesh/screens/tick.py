@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from stillmesh.recording.picking import Hit
+from stillmesh.recording.picking.search import Hit
 from stillmesh.screens.shown import Pixel, ShownFrame
 from stillmesh.world.camera import Camera
 

@@ -47,7 +47,7 @@ def draw_with_effects(
     else:
         encoder.draw(context.visibility.batches, context.drawing(features), ("color", context.role))
     if lighting.lit and lighting.bloom:
-        glow = stage.target(("glow", output.layer), TargetKind.HALF_FLOAT, stage.size)
+        glow = stage.target(("glow", output.subview), TargetKind.HALF_FLOAT, stage.size)
         encoder.begin(glow, (0, 0, *stage.size), CLEAR_COLOR | CLEAR_DEPTH)
         _set_scene(stage, sky, behind, GLOW=True)
         effects = (features.effects or Effects())._replace(glow=True)

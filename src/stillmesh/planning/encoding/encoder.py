@@ -119,7 +119,7 @@ class Encoder:
     def target(self, kind: TargetKind, output: Output, samples: int = 1) -> int:
         """A render target of the output's size."""
         # Images of several sizes are often taken in turn. A window has one size at a time.
-        role = kind, output.present or output.is_resizable or output.size, output.layer
+        role = kind, output.present or output.is_resizable or output.size, output.subview
         return self.targets.get(role, kind, output.size, samples).id
 
     def resolve(self, target: int) -> None:

@@ -1,55 +1,52 @@
-"""Putting the sensors' images together from those of a frame's layers and their faces."""
+"""Putting the sensors' images together from those of a frame's separate passes and their faces."""
 
 from collections.abc import Callable, Collection
-from typing import Any
 
 import numpy as np
 
 from stillmesh.core.arrays import Array
+from stillmesh.planning.channels import CHANNELS, empty_image
 from stillmesh.planning.lenses.depths import depths_along_rays
-from stillmesh.planning.lenses.layers import Layer, Sheet
+from stillmesh.planning.lenses.subviews import SeparatePass, Subview
 from stillmesh.planning.output import Targets
 from stillmesh.world.camera import camera_points, opencv_axes, to_pixels
 
 Read = Callable[[Targets, str], Array]  # gives an image from the top down
-_EMPTY: dict[str, tuple[Any, tuple[int, ...], float]] = {
-    "depth": (np.float32, (), np.inf),
-    "ids": (np.uint32, (), 0),
-    "normals": (np.float32, (3,), 0),
-    "flow": (np.float32, (2,), np.nan),
-}
 _SAME_DEPTH = 1e-4  # a scene's root is applied with other rounding when its rows are drawn again
 _PIXELS_AT_ONCE = 1 << 15  # so that the arrays of each step stay in the processor's cache
 
 
-def read_layers(
-    layers: list[Layer], size: tuple[int, int], names: Collection[str], read: Read
+def read_passes(
+    passes: list[SeparatePass], size: tuple[int, int], names: Collection[str], read: Read
 ) -> dict[str, Array]:
-    """Where layers overlap, a pixel is that of the last one which has a surface there."""
-    if len(layers) == 1 and layers[0].sight.area == (0, 0, *size):
-        return _read_layer(layers[0], names, read)
-    images = {name: _empty(name, size[::-1]) for name in names}
-    for layer in layers:
-        own, (into, out_of) = _read_layer(layer, {*names, "depth"}, read), layer.sight.windows(size)
+    """Where passes overlap, a pixel is that of the last one which has a surface there."""
+    if len(passes) == 1 and passes[0].region.area == (0, 0, *size):
+        return _read_pass(passes[0], names, read)
+    images = {name: empty_image(name, size[::-1]) for name in names}
+    for separate in passes:
+        own, (into, out_of) = (
+            _read_pass(separate, {*names, "depth"}, read),
+            separate.region.overlap(size),
+        )
         filled = own["depth"][out_of] < np.inf
         for name in names:
             images[name][into][filled] = own[name][out_of][filled]
     return images
 
 
-def _read_layer(layer: Layer, names: Collection[str], read: Read) -> dict[str, Array]:
-    camera, (_, _, width, height) = layer.sight
+def _read_pass(separate: SeparatePass, names: Collection[str], read: Read) -> dict[str, Array]:
+    camera, (_, _, width, height) = separate.region
     needs_depth = "depth" in names or "flow" in names
     wanted = ["depth"] * needs_depth + [name for name in ("ids", "normals") if name in names]
     images: dict[str, Array] = {}
     moved: list[tuple[Array, Array]] = []
-    for sheet in layer.sheets:
-        face = sheet.face
+    for subview in separate.subviews:
+        face = subview.face
         for name in wanted:
-            values = drawn = read(sheet.targets, name)
-            values = values.reshape(-1, *_EMPTY[name][1])
-            if name == "depth" and sheet.motion:
-                moved.append(_moved_pixels(sheet, sheet.motion, drawn, read))
+            values = drawn = read(subview.targets, name)
+            values = values.reshape(-1, *CHANNELS[name].shape)
+            if name == "depth" and subview.motion:
+                moved.append(_moved_pixels(subview, subview.motion, drawn, read))
             if face:
                 is_depth = name == "depth"
                 values = depths_along_rays(face, drawn) if is_depth else values.take(face.texels, 0)
@@ -59,19 +56,21 @@ def _read_layer(layer: Layer, names: Collection[str], read: Read) -> dict[str, A
                 images[name] = values
             else:
                 if name not in images:
-                    images[name] = _empty(name, (width * height,))
+                    images[name] = empty_image(name, (width * height,))
                 images[name][face.rays] = values
     for name in wanted:
-        flat = images[name] if layer.sheets else _empty(name, (width * height,))
-        images[name] = flat.reshape(height, width, *_EMPTY[name][1])
+        flat = images[name] if separate.subviews else empty_image(name, (width * height,))
+        images[name] = flat.reshape(height, width, *CHANNELS[name].shape)
     if "flow" in names:
-        images["flow"] = _flow(layer, images["depth"], moved)
+        images["flow"] = _flow(separate, images["depth"], moved)
     return {name: images[name] for name in names}
 
 
-def _moved_pixels(sheet: Sheet, motion: Targets, depth: Array, read: Read) -> tuple[Array, Array]:
+def _moved_pixels(
+    subview: Subview, motion: Targets, depth: Array, read: Read
+) -> tuple[Array, Array]:
     """The pixels whose surface has moved, and (N, 4): how far back it was, and whether it was."""
-    own, depth, face = read(motion, "depth").ravel(), depth.ravel(), sheet.face
+    own, depth, face = read(motion, "depth").ravel(), depth.ravel(), subview.face
     texels = np.flatnonzero(own < np.inf)
     pixels = texels = texels[np.abs(own[texels] - depth[texels]) <= _SAME_DEPTH * abs(own[texels])]
     if face:
@@ -83,10 +82,10 @@ def _moved_pixels(sheet: Sheet, motion: Targets, depth: Array, read: Read) -> tu
     return pixels, read(motion, "motion").reshape(-1, 4).take(texels, axis=0)
 
 
-def _flow(layer: Layer, depth: Array, moved: list[tuple[Array, Array]]) -> Array:
-    if layer.earlier is None:
-        return _empty("flow", depth.shape)
-    (camera, area), (earlier, old_area) = layer.sight, layer.earlier
+def _flow(separate: SeparatePass, depth: Array, moved: list[tuple[Array, Array]]) -> Array:
+    if separate.earlier is None:
+        return empty_image("flow", depth.shape)
+    (camera, area), (earlier, old_area) = separate.region, separate.earlier
     (height, width), axes = depth.shape, opencv_axes(earlier)
     turn = (axes @ opencv_axes(camera).T).tolist()
     shift = (axes @ np.subtract(camera.position, earlier.position)).tolist()
@@ -111,8 +110,3 @@ def _flow(layer: Layer, depth: Array, moved: list[tuple[Array, Array]]) -> Array
         np.subtract(across, columns, out=flow[some, :, 0])
         np.subtract(down, rows[some], out=flow[some, :, 1])
     return flow
-
-
-def _empty(name: str, shape: tuple[int, ...]) -> Array:
-    dtype, tail, value = _EMPTY[name]
-    return np.full(shape + tail, value, dtype)

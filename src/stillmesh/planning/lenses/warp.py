@@ -13,11 +13,11 @@ from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.lenses.faces import Face, Faces
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
 from stillmesh.planning.residency.textures import UNIT_OF
+from stillmesh.recording.regions import Area
 from stillmesh.world.materials.texture import Sampling
 
 _LINEAR = Sampling("clamp", "clamp", mipmap=None)
 _MOST_IDLE_RAYS = 1 << 22
-Area = tuple[int, int, int, int]
 
 
 class _Table:

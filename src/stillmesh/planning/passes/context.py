@@ -11,6 +11,7 @@ from stillmesh.planning.residency.store import PassNeeds
 from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.recording.culling import Culling
 from stillmesh.recording.passes import RecordedPass
+from stillmesh.recording.regions import flip_area, viewport_area
 from stillmesh.recording.sealed import Recording
 from stillmesh.world.camera import Camera, axes_of
 from stillmesh.world.lighting import direction_of, has_effects
@@ -57,7 +58,9 @@ class PassContext:
         self.number, self.camera, self.lighting = number, camera, lighting
         self.quality = QUALITIES[lighting.quality]
         self.annotations = recorded.annotations if output.overlays else None
-        self.area = _area(recorded, output)
+        self.area = flip_area(
+            viewport_area(recorded.viewport, output.size, output.scale), output.size
+        )
         self.placements = sources.placements(content)
         self.rejected = content.rejected + sum(p.source.rejected for p in self.placements)
         self._history = content.history
@@ -148,14 +151,3 @@ def find_visibility(
         if context.lead:
             context.visibility.borrow_shadows(context.lead.visibility)
             context.viewpoint = context.viewpoint._replace(sunlight=context.lead.viewpoint.sunlight)
-
-
-def _area(recorded: RecordedPass, output: Output) -> tuple[int, int, int, int]:
-    """A pass's viewport in pixels, from the bottom left."""
-    if recorded.viewport is None:
-        return 0, 0, *output.size
-    x, y, width, height = recorded.viewport
-    scale = output.scale
-    left, top = round(x * scale), round(y * scale)
-    right, bottom = round((x + width) * scale), round((y + height) * scale)
-    return left, output.size[1] - bottom, max(1, right - left), max(1, bottom - top)

@@ -127,7 +127,7 @@ def _farthest_by_tile(
 ) -> Array:
     view = context.visibility.view
     width, height = view.size
-    role = output.present or output.is_resizable or view.size, output.layer
+    role = output.present or output.is_resizable or view.size, output.subview
     depth = encoder.targets.get(("occluders", role), TargetKind.DEPTH, view.size, output.samples).id
     encoder.begin(depth, (0, 0, width, height), CLEAR_DEPTH)
     encoder.bind_camera(view, context.number)

@@ -20,7 +20,7 @@ from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
 from stillmesh.recording.views.flattening import count_triangles
 from stillmesh.screens.image import straighten_alpha
-from stillmesh.screens.images import Images, TileSight, arrays_of, sights_of
+from stillmesh.screens.images import Images, TileCamera, arrays_of, regions_of
 from stillmesh.screens.native.workers import Workers, usable_contexts
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class BatchRun:
         self._renderer = renderer
         self._batch, self._output, self._limits = batch, output, limits
         self._arrays, self._stats = arrays_of(images), images.stats
-        self._sights = sights_of(images)
+        self._regions = regions_of(images)
         self._counting = threading.Lock()
 
     def render(self, workers: Workers) -> None:
@@ -80,14 +80,14 @@ class BatchRun:
         stats = renderer.render_tiles(group, self._output, read)
         if "depth" in self._arrays:
             cameras = range(len(group.cameras.distances))  # one for all, or one for each
-            self._sights[group.views] = [TileSight(group.cameras, number) for number in cameras]
+            self._regions[group.views] = [TileCamera(group.cameras, number) for number in cameras]
         self._finish(renderer, group.views.tolist(), group.recordings, stats)
 
     def _render_alone(self, renderer: "Renderer", view: int) -> None:
         def read(host: "Host", planned: Planned) -> Stats:
             for name, own in planned.images(host.read, output.size, self._arrays).items():
                 self._arrays[name][view] = own
-            self._sights[view] = planned.sights
+            self._regions[view] = planned.regions
             return planned.stats
 
         recording = self._batch.recording(view)

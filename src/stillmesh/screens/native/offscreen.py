@@ -108,7 +108,7 @@ class Offscreen(Screen):
 
         def read(host: "Host", planned: Planned) -> Image:
             arrays = planned.images(host.read, output.size, list(filter(wanted.get, wanted)))
-            return Image(**arrays, stats=planned.stats, _sights=planned.sights)
+            return Image(**arrays, stats=planned.stats, _regions=planned.regions)
 
         image = self._renderer.render(recording, camera, output, read)
         if recording.background[3] < 1:

@@ -1,4 +1,4 @@
-"""What lies under a pixel, by a ray cast on the CPU."""
+"""Finding the nearest hit among the passes, tables and scenes of a frame."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,9 +12,10 @@ from stillmesh.core.boxes import distances_to, place_boxes
 from stillmesh.recording.content import Content
 from stillmesh.recording.cuts import are_kept
 from stillmesh.recording.framing import with_cameras
+from stillmesh.recording.picking.stroke_hits import Pointer, stroke_hit
+from stillmesh.recording.picking.surface_hits import PixelsOf, surface_hits
+from stillmesh.recording.regions import viewport_area
 from stillmesh.recording.sealed import Recording
-from stillmesh.recording.stroke_hits import Pointer, stroke_hit
-from stillmesh.recording.surface_hits import PixelsOf, surface_hits
 from stillmesh.world.camera import Camera, axes_of, measures_along_ray
 from stillmesh.world.instances.facts import (
     LARGE,
@@ -116,10 +117,8 @@ def pick(
     if not _holds(size, pixel):
         return None
     for recorded, seen_by in reversed(with_cameras(recording, camera, size)):
-        x, y, width, height = recorded.viewport or (0, 0, *size)
-        left, top = round(x), round(y)
-        area = round(x + width) - left, round(y + height) - top
-        within = pixel[0] - left, pixel[1] - top
+        left, top, width, height = viewport_area(recorded.viewport, size)
+        area, within = (width, height), (pixel[0] - left, pixel[1] - top)
         if not _holds(area, within):
             continue
         ray = _ray_through(Pointer(seen_by, within, area, recording.cuts))

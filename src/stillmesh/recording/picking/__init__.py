@@ -1,0 +1,1 @@
+"""What lies under a pixel, by a ray cast on the CPU."""
