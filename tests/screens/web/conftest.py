@@ -21,3 +21,9 @@ def page(browser):
 def web():
     with sm.Browser(samples=1) as opened:
         yield opened
+
+
+@pytest.fixture
+def patient_goodbye(monkeypatch):
+    """On a busy machine, Chromium may take longer to hear a reason than the server waits."""
+    monkeypatch.setattr("stillmesh.screens.web.server._CLOSING_SECONDS", 60)

@@ -1,48 +1,18 @@
-"""The live page, in a real browser."""
+"""Frames on their way to the live page, in a real browser."""
 
 import gc
-import http.client
 import re
-import socket
 import time
-from urllib.parse import urlsplit
 
 import catalogue
 import chromium
 import numpy as np
 import pytest
 from chromium import counters, picture, until, wait_for_frame
-from screens.web.proxy import Proxy
+from screens.web.live_page import BLUE, LIME, RED, middle, unlit, watch
 
 import stillmesh as sm
 from stillmesh.screens.screen import favour_speed
-
-FRONT = sm.Camera.orthographic((0, 0, 10), (0, 0, 0), height=4)
-RED, LIME, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
-
-
-@pytest.fixture
-def patient_goodbye(monkeypatch):
-    """On a busy machine, Chromium may take longer to hear a reason than the server waits."""
-    monkeypatch.setattr("stillmesh.screens.web.server._CLOSING_SECONDS", 60)
-
-
-def unlit(*things, camera=FRONT, **options):
-    frame = sm.Frame(camera, lighting=sm.UNLIT, background="black")
-    for thing in things:
-        frame.draw(thing, **options)
-    return frame
-
-
-def middle(page):
-    pixels = picture(page)
-    return pixels[len(pixels) // 2, pixels.shape[1] // 2, :3].tolist()
-
-
-def watch(page, web, frame):
-    web.show(frame)
-    page.goto(web.url)
-    wait_for_frame(page)
 
 
 def test_the_canvas_fills_the_page_alone_and_has_its_counters(page, patient_goodbye):
@@ -183,180 +153,6 @@ def test_a_page_sent_more_than_it_asked_for_draws_only_the_newest(page, web):
         catalogue.assert_alike(picture(page), native.render(frame).color)
 
 
-def test_a_lost_context_comes_back_to_the_same_picture(page, web):
-    frame = catalogue.blends()
-    watch(page, web, frame)
-    before, shown = picture(page), 1
-    for playing in (False, True):
-        chromium.lose_context(page)
-        for step in range(20 * playing):
-            web.show(frame)
-            shown += 1
-            if step == 10:
-                chromium.restore_context(page)
-        if not playing:
-            chromium.restore_context(page)
-        wait_for_frame(page, shown)
-        assert np.array_equal(picture(page), before) and len(np.unique(before)) > 100
-        assert page.get_by_role("status").count() == 0
-
-
-def test_joining_reloading_and_reconnecting_behind_a_proxy_while_paused(page, monkeypatch):
-    with Proxy() as proxy:
-        listener = socket.create_server(("127.0.0.1", 0))  # a freed port could go to another test
-        port = proxy.upstream = listener.getsockname()[1]
-        monkeypatch.setattr(socket, "create_server", lambda *_, **__: listener)
-        with sm.Browser(port=port, public_url=proxy.url, samples=1) as web:
-            assert web.url.startswith(proxy.url + "?token=")
-            watch(page, web, unlit(sm.Mesh.box(color="red")))
-            page.reload()
-            wait_for_frame(page)
-            assert middle(page) == RED
-            proxy.cut()
-            page.get_by_text("no connection to the program").wait_for()
-            web.show(unlit(sm.Mesh.box(color="lime")))
-            proxy.upstream = port
-            wait_for_frame(page, 2)
-            assert middle(page) == LIME and page.get_by_role("status").count() == 0
-            unstripped = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-            unstripped.request("GET", "/view/?" + urlsplit(web.url).query)
-            assert unstripped.getresponse().status == 200
-        proxy.shutdown()
-
-
-def test_each_viewer_has_its_own_size_and_orbit_while_paused(browser, page, web):
-    web.orbit_start = sm.Camera((0, 0, 6), (0, 0, 0))
-    frame = unlit(sm.Mesh.box(color="red"), camera=None)
-    frame.draw(sm.Mesh.box(color="lime"), (0, 0, -1))
-    watch(page, web, frame)
-    with chromium.open_page(browser, (200, 100)) as other:
-        other.goto(web.url)
-        wait_for_frame(other)
-        page.mouse.move(60, 120)
-        page.mouse.down()
-        page.mouse.move(260, 120, steps=4)  # half a turn
-        page.mouse.up()
-        until(page, lambda: middle(page) == LIME)
-        assert middle(other) == RED and picture(other).shape == (100, 200, 4)
-        other.set_viewport_size({"width": 150, "height": 130})
-        until(other, lambda: picture(other).shape == (130, 150, 4))
-        assert middle(other) == RED and web.poll().size == (150, 130)
-    page.mouse.move(160, 120)
-    page.mouse.wheel(0, -900)
-    until(page, lambda: (picture(page)[..., 1] == 255).mean() > 0.5)
-    page.mouse.move(260, 120)
-    page.mouse.down(button="right")
-    page.mouse.move(10, 120)
-    until(page, lambda: picture(page)[120, 300, :3].tolist() == [0, 0, 0])
-
-
-@pytest.mark.parametrize("scale", [1, 1.5, 2])
-def test_at_any_device_scale_a_click_picks_the_same_object_and_text_is_sharp(browser, web, scale):
-    frame, box = unlit(), sm.Mesh.box(0.2)
-    for number in range(5):
-        frame.draw(box, (number / 5, 0, 0), id=number + 1)
-    frame.text("Sharp text", (10, 10), size=20)
-    with chromium.open_page(browser, scale=scale) as page:
-        watch(page, web, frame)
-        page.mouse.click(160 + 3 * 12, 120)
-        until(page, lambda: "mouse_left" in web.poll().released)
-        tick, pixels = web.poll(), chromium.decode(page.screenshot())
-    assert tick.size == (320, 240) and frame.pick(tick.pointer, tick.size).id == 4
-    large = unlit()
-    large.text("Sharp text", (10 * scale, 10 * scale), size=20 * scale)
-    with sm.Offscreen(round(320 * scale), round(240 * scale)) as native:
-        expected = native.render(large).color
-    assert pixels.shape == expected.shape and (expected[:90, :, 0] > 200).sum() > 100
-    assert abs(pixels[:90].astype(int) - expected[:90]).max() <= 3
-
-
-def test_keys_pointer_and_wheel_reach_the_tick(page, web):
-    watch(page, web, unlit())
-    for key in ["KeyW", "ArrowLeft", "Digit1", "Space", "F2", "Slash", "PageDown"]:
-        page.keyboard.press(key)
-    page.mouse.move(10, 20)
-    page.mouse.move(40, 25)
-    page.mouse.wheel(0, -200)
-    page.mouse.down(button="right")
-    page.keyboard.down("Shift")
-    until(page, lambda: "shift" in web._input._down and web._input._next.wheel)
-    tick = web.poll()
-    assert tick.keys == {"shift", "mouse_right"}
-    assert tick.released == {"w", "left", "1", "space", "f2", "/", "page_down"}
-    assert tick.pressed == tick.keys | tick.released
-    assert (tick.pointer, tick.pointer_delta, tick.wheel) == ((40, 25), (30, 5), 2)
-    page.evaluate("document.activeElement.blur()")
-    until(page, lambda: not web.poll().keys)
-
-
-def test_a_touch_is_the_left_button_and_a_pinch_zooms(browser, web):
-    with chromium.open_page(browser, has_touch=True) as page:
-        watch(page, web, unlit(sm.Mesh.box(color="red"), camera=None))
-        page.touchscreen.tap(30, 40)
-        until(page, lambda: "mouse_left" in web.poll().released)
-        assert web.poll().pointer == (30, 40)
-        covered = (picture(page)[..., 0] == 255).mean()
-        screen = page.context.new_cdp_session(page)
-        for kind, gap in [("touchStart", 100), ("touchMove", 50), ("touchMove", 25)]:
-            points = [{"x": 160 + side * gap, "y": 120, "id": side + 1} for side in (-1, 1)]
-            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-        until(page, lambda: 0 < (picture(page)[..., 0] == 255).mean() < covered / 8)
-
-
-def test_pointer_lock_takes_hold_at_a_click_and_ends_when_the_program_says(page, web):
-    web.poll().lock_pointer()
-    watch(page, web, unlit())
-    assert page.evaluate("document.pointerLockElement") is None
-    page.mouse.click(100, 100)
-    page.wait_for_function("() => document.pointerLockElement")
-    until(page, lambda: web.poll().pointer_locked)
-    web.poll().lock_pointer(False)
-    web.show(unlit())
-    page.wait_for_function("() => !document.pointerLockElement")
-    until(page, lambda: not web.poll().pointer_locked)
-
-
-def test_a_failed_reload_keeps_the_last_good_shader_and_shows_why(page, web):
-    source = "void fragment(inout Surface s) {{\n  s.color.rgb = {};\n}}".format
-    shader = sm.Shader(fragment=source("vec3(0.0, 1.0, 0.0)"))
-    box = sm.Mesh.box(material=sm.Material(shader=shader))
-    watch(page, web, unlit(box))
-    until(page, lambda: shader.status == "ready")
-    assert middle(page) == LIME
-
-    shader.reload(fragment=source("unheard_of"))
-    web.show(unlit(box))
-    shown = page.get_by_role("alert").inner_text()
-    assert "fragment line 2" in shown and "unheard_of" in shown
-    assert shader.status == "failed" and shader.status.message in shown
-    assert middle(page) == LIME
-
-    shader.reload(fragment=source("vec3(0.0, 0.0, 1.0)"))
-    web.show(unlit(box))
-    wait_for_frame(page, 3)
-    until(page, lambda: shader.status == "ready")
-    assert middle(page) == BLUE and page.get_by_role("alert").count() == 0
-
-
-def test_a_frame_that_fails_half_way_is_explained_and_the_next_is_whole(
-    page, web, monkeypatch, caplog
-):
-    def fail(*_):
-        raise RuntimeError("<b>out of ink</b>")
-
-    box = sm.Mesh.box(color="red")
-    watch(page, web, unlit(box))
-    monkeypatch.setattr("stillmesh.planning.passes.overlay.draw_quads", fail)
-    frame = unlit(box, sm.Mesh.cone())
-    frame.text("x", (0, 0))
-    web.show(frame)
-    assert "<b>out of ink</b>" in page.get_by_role("alert").inner_text()
-    web.show(unlit(box))
-    wait_for_frame(page, 3)
-    assert middle(page) == RED and page.get_by_role("alert").count() == 0
-    assert "out of ink" in caplog.text
-
-
 def test_a_long_upload_shows_progress(page, web):
     page.add_init_script("""
       window.said = [];
@@ -367,18 +163,6 @@ def test_a_long_upload_shows_progress(page, web):
     progress = rf"Loading: \d+ of {web.stats.geometry_bytes / 1e6:.0f} MB"
     assert any(re.fullmatch(progress, text or "") for text in page.evaluate("said"))
     assert middle(page) == RED and page.get_by_role("status").count() == 0
-
-
-def test_no_webgl2_is_explained(page, web):
-    page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
-    page.goto(web.url)
-    assert "no WebGL2" in page.get_by_role("status").inner_text()
-
-
-def test_another_version_is_explained(page, web, monkeypatch, patient_goodbye):
-    monkeypatch.setattr("stillmesh.screens.web.viewer_messages.VERSION", 99)
-    page.goto(web.url)
-    page.get_by_text("another version of stillmesh").wait_for()
 
 
 def test_gpu_time_comes_from_timer_queries_unless_the_clock_jumped(page, web):
