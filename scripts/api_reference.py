@@ -16,7 +16,10 @@ ROOT = Path(__file__).parents[1]
 RETURNED = [Animation, MeshData, TextureData, Ui]
 # Classes in `__all__` that only stillmesh makes. Their constructors are not public.
 NEVER_MADE = (sm.Device, sm.Geometry, sm.Handle, sm.Hit, sm.Image, sm.ManyHandle, sm.Pose)
-NEVER_MADE += (sm.Stats, sm.Tick)
+NEVER_MADE += (sm.Images, sm.Scan, sm.Stats, sm.Tick)
+# What `Lines` and `Points` inherit from `Mesh`, but which means nothing for them.
+OF_TRIANGLES = {key for key, member in vars(sm.Mesh).items() if isinstance(member, classmethod)}
+OF_TRIANGLES |= {"triangle_count", "uvs"}
 HEAD = """# API reference
 
 Made from the docstrings by `scripts/api_reference.py`. Everything is `stillmesh.<name>`, except the
@@ -57,6 +60,8 @@ def members(owner):
     yield name + (signature(owner) if made else ""), inspect.getdoc(owner)
     bases = filter(is_ours, owner.__mro__)
     for key in dict.fromkeys(key for base in bases for key in vars(base) if key[0] != "_"):
+        if owner in (sm.Lines, sm.Points) and key in OF_TRIANGLES:
+            continue
         member = getattr(owner, key)
         if isinstance(member, property) or type(member).__name__ == "cached_property":
             yield f"{name}.{key}", inspect.getdoc(member)
