@@ -73,6 +73,25 @@ def test_every_image_agrees_with_rays(name, driver_profile):
         assert picked.distance == pytest.approx(distances[row, column], rel=1e-5)
 
 
+@pytest.mark.parametrize("name", ["four", "fisheye", "panorama"])
+def test_points_and_lines_are_picked_where_they_bend_and_behind_the_camera(wide_screen, name):
+    frame, camera = sm.Frame(), lens(name)
+    frame.draw(sm.Lines([(-9, 2.2, -2), (9, 2.2, -2), (2, 0, -9), (2, 0, 9)], width=9), id=1)
+    frame.draw(sm.Points([(0, 0.5, -3), (-3, 1.5, 1.2), (-1, 1, 4)], size=16), id=2)
+
+    ids = wide_screen.render(frame, camera, ids=True).ids
+
+    around = neighbourhood(ids)
+    is_plain = (around == ids).all(axis=0)
+    is_beside = (neighbourhood(around.max(axis=0)) > 0).any(axis=0)
+    for id in (0, 1, 2):
+        places = np.argwhere(is_plain & is_beside & (ids == id))
+        assert len(places) > 20
+        for row, column in places[:: len(places) // 20].tolist():
+            hit = frame.pick((column, row), SIZE, camera)
+            assert (hit.id if hit else 0) == id
+
+
 @pytest.mark.parametrize("samples", [1, 4])
 @pytest.mark.parametrize("name", ["four", "eight", "fisheye", "panorama"])
 def test_markers_are_drawn_where_they_project(name, samples):

@@ -87,7 +87,8 @@ class Annotating:
     def frustum(self, camera: Camera) -> None:
         """Annotate what a camera sees, out to its target, with a triangle over the picture's top.
 
-        The picture is taken to be 4:3, unless the camera came from `from_intrinsics`.
+        The picture is taken to be 4:3, unless the camera came from `from_intrinsics`. A lens
+        that bends lines is shown as the pinhole of its focal length.
         """
         require_type(camera, "camera", Camera)
         self._add_segments(_frustum_lines(camera), _FRUSTUM_COLOR, 1.5)
@@ -103,9 +104,8 @@ class Annotating:
 def _frustum_lines(camera: Camera) -> Array:
     lens, (right, above, back) = lens_of(camera, _FRUSTUM_ASPECT), axes_of(camera)
     depth = float(np.linalg.norm(np.subtract(camera.target, camera.position)))
-    y = (_FRUSTUM_POINTS[:, 1:] - lens.shift_y) / lens.scale_y
-    x = (_FRUSTUM_POINTS[:, :1] - lens.shift_x - y * lens.skew) / lens.scale_x
-    sideways = x * right + y * above
+    x, y = lens.plane_at(_FRUSTUM_POINTS[:, :1], _FRUSTUM_POINTS[:, 1:])
+    sideways = x * right - y * above
     if camera.height:
         points = np.concatenate([sideways - back * depth, sideways[:4]])
         lines: Array = points[_FRUSTUM_LINES + _EYE_LINES]

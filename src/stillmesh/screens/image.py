@@ -1,24 +1,11 @@
 """A rendered frame, as arrays."""
 
-import io
 import os
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.color import to_linear, to_srgb
 from stillmesh.planning.stats import Stats
 from stillmesh.recording.regions import CameraRegion
-
-_WITHOUT_ALPHA = ("BMP", "DIB", "EPS", "JPEG", "MPO", "PCX", "PPM")
-# Pillow's defaults smear the hard edges and small text of a rendered picture.
-_OPTIONS: dict[str | None, dict[str, Any]] = {
-    "JPEG": {"quality": 92, "subsampling": 0},
-    "WEBP": {"quality": 92},
-}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False, repr=False)
@@ -66,64 +53,14 @@ class Image:
         A format without alpha, such as JPEG, gets the picture laid over black. If writing fails,
         an older file at `path` is kept.
         """
-        import PIL.Image
+        from stillmesh.screens.image_files import save_picture
 
-        suffix = Path(path).suffix.lower()
-        kind = PIL.Image.registered_extensions().get(suffix)
-        if kind not in PIL.Image.SAVE:
-            raise ValueError(f"path is {str(path)!r}, which names no image format. End it in .png.")
-        encoded = io.BytesIO()
-        pixels = _over_black(self.color) if kind in _WITHOUT_ALPHA else self.color
-        PIL.Image.fromarray(pixels).save(encoded, kind, **_OPTIONS.get(kind, {}))
-        try:
-            _write_atomically(Path(os.path.realpath(path)), encoded.getvalue())
-        except OSError as error:  # it would name the temporary file, or none
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        save_picture(self.color, path)
 
     def _repr_png_(self) -> bytes:
-        import PIL.Image
+        from stillmesh.screens.image_files import encode
 
-        encoded = io.BytesIO()
-        PIL.Image.fromarray(self.color).save(encoded, "PNG")
-        return encoded.getvalue()
+        return encode(self.color, "PNG")
 
     def __repr__(self) -> str:
         return f"<Image {self.color.shape[1]}x{self.color.shape[0]}>"
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    """Write to a temporary file and rename it, so that a failure leaves the old file intact."""
-    exists = path.exists()
-    renamable = path.is_file() and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
-    if exists and not renamable:  # a pipe, a device, or a file or folder that is read-only
-        path.write_bytes(data)
-        return
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        partial.write_bytes(data)
-        if exists:
-            partial.chmod(path.stat().st_mode & 0o777)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _over_black(color: Array) -> Array:
-    """The (H, W, 3) picture that a black background would have given."""
-    flat = color[..., :3].copy()
-    see_through = color[..., 3] < 255
-    if see_through.any():
-        levels = np.arange(256) / 255
-        blended = (to_srgb(np.outer(levels, to_linear(levels))) * 255 + 0.5).astype(np.uint8)
-        flat[see_through] = blended[color[see_through, 3:], flat[see_through]]
-    return flat
-
-
-def straighten_alpha(color: Any) -> None:
-    """Undo, in place, the multiplication by alpha that blending in linear light leaves."""
-    alpha = color[..., 3]
-    partial = (alpha > 0) & (alpha < 255)
-    pixels = color[partial]
-    linear = to_linear(np.arange(256) / 255)[pixels[:, :3]] / (pixels[:, 3:] / 255)
-    pixels[:, :3] = to_srgb(linear) * 255 + 0.5
-    color[partial] = pixels

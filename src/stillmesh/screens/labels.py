@@ -6,7 +6,8 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.recording.regions import CameraRegion
-from stillmesh.world.camera import camera_points, opencv_axes
+from stillmesh.world.camera import opencv_axes
+from stillmesh.world.unprojecting import camera_points
 
 
 def boxes_of(ids: Array) -> dict[int, tuple[int, int, int, int]]:

@@ -22,7 +22,7 @@ class Requests:
         self.unframed: ShownFrame | None = None
 
 
-class _Link:
+class _ScreenLink:
     """A tick's ties to its screen, and the answers that it works out only when asked."""
 
     def __init__(self, requests: Requests | None = None) -> None:
@@ -34,7 +34,7 @@ class _Link:
 
     def __reduce__(self) -> Any:
         """A copied or pickled tick belongs to no screen."""
-        return _Link, (), {"camera": self.camera, "hit": self.hit}
+        return _ScreenLink, (), {"camera": self.camera, "hit": self.hit}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -70,7 +70,7 @@ class Tick:
     wheel: float = 0.0
     click: tuple[float, float] | None = None
     _quit: bool = field(default=False, init=False, repr=False)
-    _link: _Link = field(default_factory=_Link, init=False, repr=False, compare=False)
+    _link: _ScreenLink = field(default_factory=_ScreenLink, init=False, repr=False, compare=False)
 
     @property
     def camera(self) -> Camera:

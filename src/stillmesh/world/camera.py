@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -216,7 +215,9 @@ class Camera:
         x, y, z = axes @ (corners(box.ravel()) - center).T
         margin = 1.12
         distance = (margin * np.maximum(abs(x) * lens.scale_x, abs(y) * lens.scale_y) + z).max()
-        distance = max(distance, 1.2 * z.max(), 1e-9 * abs(center).max()) if x.any() else 1.0
+        distance = max(distance, 1.2 * z.max(), 1e-9 * abs(center).max())
+        if (box[0] == box[1]).all():
+            distance = 1.0
         return cls(center + axes[2] * distance, center, up=up, fov=fov)
 
     @property
@@ -259,7 +260,7 @@ class Camera:
         if pixels.shape[-1:] != (2,):
             raise ValueError(f"pixel has shape {pixels.shape}, expected (x, y) or (N, 2).")
         lens = lens_of(self, width / height)
-        x, y, z = _rays(lens, self._model, pixels[..., :1], pixels[..., 1:], (width, height))
+        x, y, z = rays_through(lens, self._model, pixels[..., :1], pixels[..., 1:], (width, height))
         right, down, forward = opencv_axes(self)
         sideways = x * right + y * down
         still = np.zeros_like(sideways)
@@ -316,35 +317,10 @@ def to_pixels(
     return columns, y * (sy * height / 2) + ((1 - cy) * height - 1) / 2
 
 
-def pixel_rays(camera: Camera, size: tuple[int, int]) -> tuple[Array, ...]:
-    """The float32 x, y and z of each pixel's point at depth 1, which broadcast to (H, W)."""
-    return _pixel_rays(lens_of(camera, size[0] / size[1]), camera._model, size)
-
-
-def camera_points(camera: Camera, depth: Array, rows: slice, turn: Any, shift: Any) -> list[Array]:
-    """The x, y and z of some rows of a depth image, turned and shifted out of OpenCV's axes.
-
-    They are NaN where the image is empty.
-    """
-    x, y, z = (
-        (each[rows] if len(each) > 1 else each).astype(depth.dtype, copy=False)
-        for each in pixel_rays(camera, (depth.shape[1], depth.shape[0]))
-    )
-    depth = np.where(depth[rows] < np.inf, depth[rows], np.nan)
-    if camera.height:
-        return [a * x + b * y + (c * depth + d) for (a, b, c), d in zip(turn, shift, strict=True)]
-    return [(a * x + (b * y + c * z)) * depth + d for (a, b, c), d in zip(turn, shift, strict=True)]
-
-
-@lru_cache(4)
-def _pixel_rays(lens: Lens, model: "LensModel | None", size: tuple[int, int]) -> tuple[Array, ...]:
-    rays = _rays(lens, model, np.arange(size[0])[None], np.arange(size[1])[:, None], size)
-    return tuple(each.astype(np.float32) for each in rays)
-
-
-def _rays(
+def rays_through(
     lens: Lens, model: "LensModel | None", columns: Array, rows: Array, size: tuple[int, int]
 ) -> tuple[Array, Array, Array]:
+    """The x, y and z in OpenCV's axes of some pixels' points at depth 1."""
     x, y = lens.plane_at((2 * columns + 1) / size[0] - 1, 1 - (2 * rows + 1) / size[1])
     return model.to_ray(x, y) if model else (x, y, np.ones((1,) * x.ndim))
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.world.camera import Camera, Lens, opencv_axes, pixel_rays
+from stillmesh.world.camera import Camera, Lens, opencv_axes
+from stillmesh.world.unprojecting import pixel_rays
 
 # The right, down and forward of each face of a cube, in OpenCV's axes.
 _CUBE = np.array(

@@ -9,7 +9,8 @@ from stillmesh.planning.channels import CHANNELS, empty_image
 from stillmesh.planning.lenses.depths import depths_along_rays
 from stillmesh.planning.lenses.subviews import SeparatePass, Subview
 from stillmesh.planning.output import Targets
-from stillmesh.world.camera import camera_points, opencv_axes, to_pixels
+from stillmesh.world.camera import opencv_axes, to_pixels
+from stillmesh.world.unprojecting import camera_points
 
 Read = Callable[[Targets, str], Array]  # gives an image from the top down
 _SAME_DEPTH = 1e-4  # a scene's root is applied with other rounding when its rows are drawn again

@@ -32,7 +32,7 @@ _FEWEST_VIEWS = 8  # that are worth their windows
 _NO_ROWS = np.zeros(0, np.intp)
 
 
-class Layer(NamedTuple):
+class ShadowArea(NamedTuple):
     """One cascade of the atlas, or every view's map of one window."""
 
     light: View
@@ -46,9 +46,9 @@ class TileShadows(NamedTuple):
     """What to draw into the atlas and into the windows."""
 
     fit: ShadowFit
-    atlas: list[Layer]
+    atlas: list[ShadowArea]
     stamp: list[list[bytes]]  # equal for equal casters in the atlas
-    windows: dict[int, Layer]  # by cascade, one above another in their target
+    windows: dict[int, ShadowArea]  # by cascade, one above another in their target
 
     @property
     def windows_size(self) -> tuple[int, int]:
@@ -113,15 +113,12 @@ class CasterSearch:
             owners = np.concatenate([owners, np.tile(np.arange(count), apart.sum())])
             shared = shared[~apart]
         atlas = [
-            self._layer(each, np.zeros(2, int), np.full(2, each.pixels), shared, 0 * shared, 1)
+            self._area(each, np.zeros(2, int), np.full(2, each.pixels), shared, 0 * shared, 1)
             for each in cascades
         ]
         stamp = [
-            [
-                (hashes[each.rows] + items.signature[each.leaf]).tobytes()
-                for each in layer.selections
-            ]
-            for layer in atlas
+            [(hashes[each.rows] + items.signature[each.leaf]).tobytes() for each in area.selections]
+            for area in atlas
         ]
         windows, top = {}, 0
         for number, cascade in enumerate(cascades if len(own) else ()):
@@ -132,9 +129,9 @@ class CasterSearch:
             is_last = low.min() > _RIM and high.max() < cascade.pixels - _RIM
             low = np.maximum(low, 0) - 2 * FILTER_REACH
             size = np.minimum(high, cascade.pixels) + 2 * FILTER_REACH - low
-            layer = self._layer(cascade, low, size, own, owners, count)
-            windows[number] = layer._replace(corner=(0, top))
-            top += layer.tiling.whole[1]
+            area = self._area(cascade, low, size, own, owners, count)
+            windows[number] = area._replace(corner=(0, top))
+            top += area.tiling.whole[1]
             if is_last and self._deepest(own, content) < cascade.center[2] + cascade.depth / 2:
                 break  # nothing in their shadow looks it up in a coarser cascade
         shadows = TileShadows(self._fit, atlas, stamp, windows)
@@ -143,9 +140,9 @@ class CasterSearch:
             raise TooManyTiles(most if most >= _FEWEST_VIEWS else 1)
         return shadows
 
-    def _layer(
+    def _area(
         self, cascade: Cascade, low: Array, size: Array, rows: Array, owners: Array, count: int
-    ) -> Layer:
+    ) -> ShadowArea:
         """A part of a cascade for each of `count` views, with those rows that reach into it."""
         source, views = self._source, self._views
         ends = self._texels(cascade, self._boxes) - np.tile(low, 2)[:, None]
@@ -165,7 +162,7 @@ class CasterSearch:
         eye = whole.eye + (low + (size - cascade.pixels) / 2) * texel @ self._fit.axes[:2]
         lens = Lens(2 / (width * texel), 2 / (height * texel))
         light = replace(whole, eye=eye, lens=lens, size=(width, height))
-        return Layer(light, cascade.corner, tiling, with_traits([casters], CASTS), (x, y))
+        return ShadowArea(light, cascade.corner, tiling, with_traits([casters], CASTS), (x, y))
 
     def _texels(self, cascade: Cascade, boxes: Array) -> Array:
         """The (4, N) lowest and highest texel coordinates of boxes in the light's space."""

@@ -25,7 +25,7 @@ from stillmesh.planning.tiling.layout import ROW_BITS, TooManyTiles
 from stillmesh.planning.tiling.lists import ALONG_Z, bind_views, tile_batches
 from stillmesh.planning.tiling.pairs import TileSource
 from stillmesh.planning.tiling.shadows import draw_tile_shadows
-from stillmesh.planning.tiling.sighting import TileSighting, sight
+from stillmesh.planning.tiling.sighting import TileSighting, find_sighting
 from stillmesh.planning.tiling.splitting import TileGroup, casts_shadows
 from stillmesh.planning.tiling.views import TileViews
 from stillmesh.recording.views.flattening import FlatTable
@@ -60,7 +60,7 @@ class TilePass(NamedTuple):
         if needs_whole_target or any(map(_reads_its_pixel, flat.table.items.pages)):
             raise TooManyTiles
         views, culling = TileViews(group.cameras, group.origin, size), group.recordings[0].culling
-        seen = sight(source, flat.views, views, len(group.views), culling)
+        seen = find_sighting(source, flat.views, views, len(group.views), culling)
         if max(seen.tiling.whole) > max_size:
             raise TooManyTiles(len(group.views) // 2)
         shadows, casters = None, []
@@ -69,8 +69,8 @@ class TilePass(NamedTuple):
             fit = common_fit(views, lighting, seen.contents, atlas, culling.max_distance)
             search = CasterSearch(source, views, fit, culling.max_distance)
             shadows = search.find(flat.views, len(group.views), union(seen.contents), max_size)
-            layers = (*shadows.atlas, *shadows.windows.values())
-            casters = [selection for layer in layers for selection in layer.selections]
+            areas = (*shadows.atlas, *shadows.windows.values())
+            casters = [selection for each in areas for selection in each.selections]
         needs = Needs(seen.selections, depth_only=False)
         return TilePass(group, source, views, seen, needs, shadows, Needs(casters, depth_only=True))
 
@@ -87,8 +87,8 @@ class TilePass(NamedTuple):
 
     def pass_needs(self) -> PassNeeds:
         placements = [Placement(self.source, None, 0, 0, 0)]
-        layers = self.shadows.atlas if self.shadows else ()
-        far = bool(self.group.origin.any()) or any(each.light.is_far for each in layers)
+        areas = self.shadows.atlas if self.shadows else ()
+        far = bool(self.group.origin.any()) or any(each.light.is_far for each in areas)
         return PassNeeds(placements, [self.needs, self.caster_needs], self.pixels_of, far)
 
 

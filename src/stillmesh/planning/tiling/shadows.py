@@ -15,7 +15,7 @@ from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Tiles
 from stillmesh.planning.residency.needs import Needs, PixelsOf
 from stillmesh.planning.residency.textures import UNIT_OF
-from stillmesh.planning.tiling.casters import FILTER_REACH, Layer, TileShadows
+from stillmesh.planning.tiling.casters import FILTER_REACH, ShadowArea, TileShadows
 from stillmesh.planning.tiling.lists import bind_views, tile_batches
 
 _CASTING = PassFeatures(PassKind.DEPTH, two_sided=True, tiles=Tiles())
@@ -25,12 +25,12 @@ _SIZE_STEP = 512  # so that casters which move a little do not need a new target
 def draw_tile_shadows(
     encoder: Encoder, shadows: TileShadows, needs: Needs, pixels_of: PixelsOf
 ) -> None:
-    def draw(target: int, layer: Layer, role: Hashable) -> None:
-        encoder.begin(target, (*layer.corner, *layer.tiling.whole), CLEAR_DEPTH)
-        bind_views(encoder, role, layer.tiling.table())
-        encoder.upload_block("Camera", role, blocks.camera_block(layer.light))
-        drawing = Drawing(layer.light, _CASTING, pixels_of, needs.texture_keys)
-        encoder.draw(tile_batches(encoder, layer.selections, None), drawing, role)
+    def draw(target: int, area: ShadowArea, role: Hashable) -> None:
+        encoder.begin(target, (*area.corner, *area.tiling.whole), CLEAR_DEPTH)
+        bind_views(encoder, role, area.tiling.table())
+        encoder.upload_block("Camera", role, blocks.camera_block(area.light))
+        drawing = Drawing(area.light, _CASTING, pixels_of, needs.texture_keys)
+        encoder.draw(tile_batches(encoder, area.selections, None), drawing, role)
 
     fit = shadows.fit
     atlas = encoder.targets.get("tile atlas", TargetKind.SHADOW, (fit.atlas, fit.atlas))
@@ -38,14 +38,14 @@ def draw_tile_shadows(
     contents = setting, shadows.stamp, set(needs.texture_keys)
     if atlas.contents != contents:
         atlas.contents = contents
-        for number, layer in enumerate(shadows.atlas):
-            draw(atlas.id, layer, ("tile atlas", number))
+        for number, area in enumerate(shadows.atlas):
+            draw(atlas.id, area, ("tile atlas", number))
     target = atlas.id
     if shadows.windows:
         width, height = (-(-side // _SIZE_STEP) * _SIZE_STEP for side in shadows.windows_size)
         target = encoder.targets.get("tile windows", TargetKind.SHADOW, (width, height)).id
-        for number, layer in shadows.windows.items():
-            draw(target, layer, ("tile windows", number))
+        for number, area in shadows.windows.items():
+            draw(target, area, ("tile windows", number))
     encoder.bind_texture(UNIT_OF["shadow_map"], atlas.id)
     encoder.bind_texture(UNIT_OF["shadow_windows"], target)
     encoder.upload_block(WINDOWS_BLOCK, "tiles", _windows_block(shadows))

@@ -28,7 +28,7 @@ class TileSighting(NamedTuple):
     contents: Array  # the (6, N) box around all that each view draws
 
 
-def sight(
+def find_sighting(
     source: TileSource, view_of_rows: Array, views: TileViews, count: int, culling: Culling
 ) -> TileSighting:
     """Raises `TooManyTiles` if something is too large to be clipped to its tile in float32."""

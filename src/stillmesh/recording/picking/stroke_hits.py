@@ -9,7 +9,7 @@ from stillmesh.core.arrays import Array, ranges
 from stillmesh.core.boxes import place_boxes
 from stillmesh.core.color import to_bytes
 from stillmesh.recording.cuts import Cuts, are_kept
-from stillmesh.world.camera import Camera, axes_of, lens_of
+from stillmesh.world.camera import Camera, Lens, axes_of, lens_of, measures_along_ray, model_of
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.meshes.geometry import extras_of
@@ -50,9 +50,11 @@ class StrokeHit(NamedTuple):
 
 def stroke_hit(part: Part, row: Rows, pointer: Pointer) -> StrokeHit | None:
     """The nearest under the pointer, for the instance that one row places."""
-    camera, params = pointer.camera, part.material.params
+    params = part.material.params
     if params.blend == "add" or params.casts_shadows == "only":
         return None
+    pointer = _in_face(pointer) if model_of(pointer.camera) else pointer
+    camera = pointer.camera
     is_cloud = extras_of(part.geometry).topology == "points"
     points, vertices = (_on_points if is_cloud else _on_lines)(part, row, pointer)
     forward = -axes_of(camera)[2]
@@ -72,6 +74,30 @@ def stroke_hit(part: Part, row: Rows, pointer: Pointer) -> StrokeHit | None:
     depth_per_step = float(camera.ray(pointer.pixel, pointer.size)[1] @ forward)
     distance, lifted = (float(each / depth_per_step) for each in (depth, depth - lift))
     return StrokeHit(points[nearest], distance, lifted)
+
+
+def _in_face(pointer: Pointer) -> Pointer:
+    """The same ray through the face of a cube that holds it, as a lens is drawn.
+
+    Lines are straight there, and nothing in view lies behind the camera.
+    """
+    camera, (width, height) = pointer.camera, pointer.size
+    origin, direction = camera.ray(pointer.pixel, pointer.size)
+    axes, lens = axes_of(camera), lens_of(camera, width / height)
+    along = axes @ direction
+    axis = int(np.abs(along).argmax())
+    to_face_depth = abs(along[axis]) / (1 if measures_along_ray(camera) else -along[2])
+    near, far = (plane and plane * to_face_depth for plane in (camera.near, camera.far))
+    focal = max(lens.scale_x * width, lens.scale_y * height)
+    face = Camera(
+        *(origin, origin + axes[axis] * np.sign(along[axis])),
+        up=axes[axis - 1],
+        near=near,
+        far=far,
+        _lens=Lens(focal / width, focal / height),
+    )
+    x, y = face.project(origin + direction, pointer.size).tolist()
+    return pointer._replace(camera=face, pixel=(x, y))
 
 
 def _on_points(part: Part, row: Rows, pointer: Pointer) -> tuple[Array, Array]:

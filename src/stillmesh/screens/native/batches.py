@@ -19,7 +19,7 @@ from stillmesh.planning.tiling.splitting import TileGroup, split
 from stillmesh.recording.sealed import Recording
 from stillmesh.recording.views.batch import ViewBatch
 from stillmesh.recording.views.flattening import count_triangles
-from stillmesh.screens.image import straighten_alpha
+from stillmesh.screens.alpha import straighten_alpha
 from stillmesh.screens.images import Images, TileCamera, arrays_of, regions_of
 from stillmesh.screens.native.workers import Workers, usable_contexts
 

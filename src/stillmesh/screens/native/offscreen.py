@@ -15,7 +15,8 @@ from stillmesh.planning.planner import Planned, check_size
 from stillmesh.recording.frame import Frame
 from stillmesh.recording.framing import earlier_camera
 from stillmesh.recording.sealed import Recording
-from stillmesh.screens.image import Image, straighten_alpha
+from stillmesh.screens.alpha import straighten_alpha
+from stillmesh.screens.image import Image
 from stillmesh.screens.images import Images, images_to_fill
 from stillmesh.screens.native.context import Context
 from stillmesh.screens.native.devices import Device, open_context

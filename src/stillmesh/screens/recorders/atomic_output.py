@@ -1,4 +1,4 @@
-"""A recording on its way to a file, which never costs the file that was there before."""
+"""Writes to a partial file and renames it on success, so a failure leaves the old file intact."""
 
 import os
 import warnings

@@ -58,7 +58,7 @@ class HtmlRecorder(Recorder):
         self._planner: Planner | None = None
         self._epoch = 0
         self._clip = 0, ""  # its number and name
-        self._told: dict[str, Any] = {}
+        self._sent_state: dict[str, Any] = {}
         self._encoder = wire.PacketEncoder(2)
         self._open_output(Path(path), lambda partial: _PageFile(partial, title))
 
@@ -66,7 +66,11 @@ class HtmlRecorder(Recorder):
         # After a frame that fails half way, the player is told to start again from nothing.
         planner, self._planner = self._planner, None
         if planner is None:
-            self._epoch, self._told, self._encoder = self._epoch + 1, {}, wire.PacketEncoder(2)
+            self._epoch, self._sent_state, self._encoder = (
+                self._epoch + 1,
+                {},
+                wire.PacketEncoder(2),
+            )
             planner = Planner(_ANY_BROWSER, self._limits, self._epoch)
         try:
             messages = self._plan(planner, recording, camera)
@@ -116,8 +120,8 @@ class HtmlRecorder(Recorder):
             "orbit": _orbit_frame(own, planned, self.orbit_start) if own and steerable else None,
             "counters": counters.attributes(planned.stats, 0),
         }
-        news = {name: value for name, value in state.items() if self._told.get(name) != value}
-        self._told = state
+        news = {name: value for name, value in state.items() if self._sent_state.get(name) != value}
+        self._sent_state = state
         return [*messages, self._encoder.encode(news, last[0])]
 
     def _viewer_camera(self) -> Camera | None:

@@ -12,7 +12,7 @@ from stillmesh.screens.screen import Screen
 
 
 class Recorder(Screen):
-    """Its take is finished by a clean end, and cut short by an exception or by being dropped."""
+    """Closing finishes its file. An exception, or dropping it unclosed, cuts the file short."""
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None

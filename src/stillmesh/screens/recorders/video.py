@@ -3,12 +3,10 @@
 import os
 from pathlib import Path
 
-import numpy as np
-
 from stillmesh.core.checks import as_number, as_size
-from stillmesh.core.color import to_linear, to_srgb
 from stillmesh.planning.limits import Limits
 from stillmesh.recording.frame import Frame
+from stillmesh.screens.alpha import over_black
 from stillmesh.screens.native.offscreen import Offscreen
 from stillmesh.screens.orbit import Orbit
 from stillmesh.screens.recorders.recorder import Recorder
@@ -57,11 +55,7 @@ class VideoRecorder(Recorder):
         recording = self._accept_shown(frame, camera)
         image = self._offscreen.render(frame, camera or self._orbit.camera(recording, self._size))
         self._stats = image.stats
-        pixels = np.ascontiguousarray(image.color[..., :3])
-        if recording.background[3] < 1:  # a video has no alpha: it is laid over black
-            linear = to_linear(np.arange(256) / 255)[pixels] * (image.color[..., 3:] / 255)
-            pixels = (to_srgb(linear) * 255 + 0.5).astype(np.uint8)
-        self._record(pixels)
+        self._record(over_black(image.color))  # a video has no alpha
 
     def prepare(self, frame: Frame, camera: Camera | None = None) -> None:
         """Compile and upload what a frame needs, without adding it to the video."""

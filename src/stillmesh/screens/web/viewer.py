@@ -16,7 +16,8 @@ from stillmesh.planning.stats import Stats
 from stillmesh.screens.orbit import Orbit
 from stillmesh.screens.shown import ShownFrame
 from stillmesh.screens.web import counters, wire
-from stillmesh.screens.web.viewer_input import PanelNews, ViewerInput
+from stillmesh.screens.web.panel_updates import PanelUpdates
+from stillmesh.screens.web.viewer_input import ViewerInput
 from stillmesh.screens.web.viewer_messages import BadMessage, read_message
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class ViewerGone(Exception):
 class _ContextState:
     """What a viewer holds for one WebGL context of its page, and drops when that is lost."""
 
-    def __init__(self, number: int, capabilities: Capabilities, panel: PanelNews) -> None:
+    def __init__(self, number: int, capabilities: Capabilities, panel: PanelUpdates) -> None:
         self.panel = panel
         self.number = number
         self.capabilities = capabilities
@@ -246,7 +247,7 @@ class Viewer:
         return news | context.panel.take(newest)
 
     def _on_hello(self, version: int, start: int, **capabilities: Any) -> None:
-        panel = PanelNews(self._session, self.input)
+        panel = PanelUpdates(self._session, self.input)
         self._context = _ContextState(start, Capabilities(**capabilities), panel)
         self._done = self._sent
 

@@ -141,28 +141,28 @@ def _as_specular_color(color: Any, name: str) -> Rgba | BrightColor:
 
 def _as_film(value: Any, name: str) -> float | tuple[float, ...]:
     if isinstance(value, str) or not hasattr(value, "__len__"):
-        return _length(value, name)
-    return tuple(_length(each, name) for each in as_tuple(value, name, 2))
+        return _as_length(value, name)
+    return tuple(_as_length(each, name) for each in as_tuple(value, name, 2))
 
 
-_share, _length = partial(as_number, low=0, high=1), partial(as_number, low=0)
-_index = partial(as_number, low=1)
+as_share, _as_length = partial(as_number, low=0, high=1), partial(as_number, low=0)
+_as_ior = partial(as_number, low=1)
 LAYER_CHECKS: dict[str, Callable[[Any, str], Any]] = {
-    "transmission": _share,
-    "ior": _index,
-    "thickness": _length,
+    "transmission": as_share,
+    "ior": _as_ior,
+    "thickness": _as_length,
     "attenuation_color": parse_color,
     "attenuation_distance": _as_distance,
-    "dispersion": _length,
-    "specular": _share,
+    "dispersion": _as_length,
+    "specular": as_share,
     "specular_color": _as_specular_color,
-    "clearcoat": _share,
-    "clearcoat_roughness": _share,
-    "sheen_roughness": lambda value, name: None if value is None else _share(value, name),
-    "iridescence": _share,
-    "iridescence_ior": _index,
+    "clearcoat": as_share,
+    "clearcoat_roughness": as_share,
+    "sheen_roughness": lambda value, name: None if value is None else as_share(value, name),
+    "iridescence": as_share,
+    "iridescence_ior": _as_ior,
     "iridescence_thickness": _as_film,
-    "anisotropy": _share,
+    "anisotropy": as_share,
     "anisotropy_rotation": as_number,
     "shadow_catcher": as_flag,
 }

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from stillmesh.core.checks import as_flag, as_number, require_choice, require_type
 from stillmesh.core.color import ColorLike, parse_color
 from stillmesh.core.tracking import Tracked, snapshot_of
-from stillmesh.world.materials.layers import LAYER_CHECKS, LAYER_MAPS, layers_of
+from stillmesh.world.materials.layers import LAYER_CHECKS, LAYER_MAPS, as_share, layers_of
 from stillmesh.world.materials.shader import Shader
 from stillmesh.world.materials.snapshot import (
     MAPS,
@@ -205,8 +205,8 @@ def _one_of(choices: tuple[Any, ...], value: Any, name: str) -> Any:
     return choices[choices.index(value)]
 
 
-def _as_share(value: Any, name: str) -> float:
-    return as_number(value, name, 0, 1)
+def _as_optional_color(color: Any, name: str) -> Any:
+    return None if color is None else parse_color(color, name)
 
 
 def _as_texture(image: Any, name: str) -> Texture | None:
@@ -226,15 +226,15 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "double_sided": as_flag,
     "casts_shadows": partial(_one_of, (True, False, "only")),
     "receives_shadows": as_flag,
-    "metallic": _as_share,
-    "roughness": _as_share,
+    "metallic": as_share,
+    "roughness": as_share,
     "sheen": parse_color,
     "normal_strength": as_number,
-    "occlusion_strength": _as_share,
-    "emissive": lambda color, name: None if color is None else parse_color(color, name),
+    "occlusion_strength": as_share,
+    "emissive": _as_optional_color,
     "emissive_strength": partial(as_number, low=0),
     **dict.fromkeys(MAPS, _as_texture),
-    "edges": lambda color, name: None if color is None else parse_color(color, name),
+    "edges": _as_optional_color,
     "shader": _as_shader,
     "uniforms": lambda given, _: Uniforms({} if given is None else given),
 }

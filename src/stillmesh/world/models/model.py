@@ -366,9 +366,8 @@ def set_cameras_and_lights(
 
 def parts_at_rest(model: Model) -> tuple[list[Mesh | Lod], Array]:
     """Each placed part and its (R, 4, 4) matrix, for a reader that puts one file inside another."""
-    return [model._leaves[item] for item in model._rows.column("item").tolist()], matrices_of(
-        model._rows
-    )
+    leaves = [model._leaves[item] for item in model._rows.column("item").tolist()]
+    return leaves, matrices_of(model._rows)
 
 
 def _item_of(leaf: Mesh | Lod) -> Item:

@@ -14,6 +14,7 @@ import { PacketDecoder, splitMessage } from "./wire.js";
 const LONGEST_REPORT = 4000; // characters, which keeps a message within the program's limit
 // Only a notebook that cannot hear the answers sends this many frames without waiting.
 const MOST_DRAWING = 3;
+const PICTURE_COMMANDS = ["draw", "multi_draw", "draw_points", "fill", "resolve"];
 
 /** @typedef {import("../../../hosts/webgl/reader.js").Packet} Packet */
 
@@ -271,7 +272,7 @@ function withoutPicture(packet) {
   let skipping = false;
   const commands = packet.commands.filter(({ name, fields }) => {
     if (name === "begin") skipping = fields[0] === 0 || fields[0] === picture;
-    return !(skipping && ["draw", "multi_draw", "fill", "resolve"].includes(name));
+    return !(skipping && PICTURE_COMMANDS.includes(name));
   });
   return { ...packet, commands };
 }
