@@ -10,7 +10,7 @@ from stillmesh.world.materials.snapshot import CATCHES, TRANSMITS, MaterialSnaps
 def effect_features(
     material: MaterialSnapshot, effects: Effects, defined: dict[str, Any]
 ) -> dict[str, Any]:
-    """`defined` is what the variant has without them."""
+    """The `#define`s to add to a variant that already has those in `defined`."""
     lit, layers = defined["LIT"], material.layers
     catches = bool(material.traits & CATCHES)
     added: dict[str, Any] = {

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from stillmesh.packet.layout import Blend
-from stillmesh.planning.effects.filling import CLAMPED, fill
+from stillmesh.planning.effects.effect_pass import EffectPass
+from stillmesh.planning.effects.fullscreen import CLAMPED, MIPMAPPED, bind, fill
 from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.residency.textures import UNIT_OF, Encoding, texture_key
@@ -19,7 +20,7 @@ _AROUND = CLAMPED._replace(wrap_u="repeat")
 
 
 def images_for(scenery: "Scenery | None", lightings: Iterable[Lighting]) -> set[Pixels]:
-    """Those that the host must hold."""
+    """The images that a host must hold to draw this background and these environments."""
     images = {panorama_of(e.environment).atlas for e in lightings if e.environment and e.lit}
     if isinstance(scenery, Environment):
         return images | {panorama_of(scenery).atlas, panorama_of(scenery).sharp}
@@ -51,6 +52,23 @@ def draw_texture(encoder: Encoder, texture: TextureSnapshot, part: tuple[int, ..
     """Fill the viewport. `part` is its area within the picture, and then the picture's size."""
     sampling = texture.sampling._replace(wrap_u="clamp", wrap_v="clamp")
     fill(encoder, "copy", _held(encoder, texture.pixels), sampling, Blend.NONE, part, TOP_DOWN=True)
+
+
+def begin_surfaces(
+    effect_pass: EffectPass, sky: Environment | None, behind: int, **defines: bool
+) -> None:
+    """Draw any sky, and then bind what surfaces read on the units that the sky has used."""
+    encoder, lighting, number = (
+        effect_pass.encoder,
+        effect_pass.context.lighting,
+        effect_pass.context.number,
+    )
+    if sky:
+        draw_sky(encoder, sky, number, lighting.exposure if lighting.lit else 1.0, **defines)
+    if lighting.lit and lighting.environment:
+        bind_environment(encoder, lighting.environment, number)
+    if behind:
+        bind(encoder, "picture", behind, MIPMAPPED)
 
 
 def _held(encoder: Encoder, pixels: Pixels) -> int:

@@ -8,9 +8,9 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import CLEAR_COLOR, Blend, TargetKind, TextureFormat
 from stillmesh.planning.effects.bloom import add_bloom
+from stillmesh.planning.effects.effect_pass import EffectPass
 from stillmesh.planning.effects.order import overlap
 from stillmesh.planning.effects.scenery import draw_texture
-from stillmesh.planning.effects.stage import Stage
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.lenses.faces import Faces, lens_faces
 from stillmesh.planning.lenses.motion import motion_between
@@ -67,11 +67,11 @@ class Compositor(SeparatePasses):
             sources = [subview.targets.picture for subview in separate.subviews]
             self._warp(encoder, separate, sources, picture, separate.area, is_over)
             if all(sources := [subview.context.glow for subview in separate.subviews]) and sources:
-                stage = Stage(encoder, whole, self.wholes[number], picture)
-                glow = stage.target("joined glow", TargetKind.HALF_FLOAT, stage.size)
-                encoder.begin(glow, (0, 0, *stage.size), CLEAR_COLOR)
-                self._warp(encoder, separate, sources, glow, (0, 0, *stage.size), False)
-                add_bloom(stage, glow)
+                effect_pass = EffectPass(encoder, whole, self.wholes[number], picture)
+                glow = effect_pass.target("joined glow", TargetKind.HALF_FLOAT, effect_pass.size)
+                encoder.begin(glow, (0, 0, *effect_pass.size), CLEAR_COLOR)
+                self._warp(encoder, separate, sources, glow, (0, 0, *effect_pass.size), False)
+                add_bloom(effect_pass, glow)
         draw_overlay(encoder, whole, recording.overlays, picture)
         present(encoder, whole, picture)
         return Targets(picture, 0)

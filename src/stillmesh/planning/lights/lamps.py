@@ -13,7 +13,7 @@ from stillmesh.world.lighting import Lighting, SpotLight, shadowed_lights
 _WIDEST_SINGLE_CONE = 60  # degrees; a wider spot light takes a cube, as a point light does
 _NEAR_SHARE = 1 / 4096  # of the range
 _MARGIN = 6  # pixels across a tile that the filter may read past the light's own view
-# The right, up and back of each face of a cube, in the order of `light/local_shadows.glsl`.
+# The right, up and back of each face of a cube, in the order of `light/lamp_shadows.glsl`.
 _CUBE = [
     np.roll(np.eye(3), -turn, axis=0) * [[sign], [1], [sign]]
     for turn in range(3)

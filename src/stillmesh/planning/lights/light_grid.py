@@ -74,7 +74,7 @@ class LightGrid:
             self._fill(shape, low[:, number, None], high[:, number, None])
 
     def texels(self) -> Array:
-        """(N * 3, 4) float32, as `shaders/light/shading.glsl` reads them."""
+        """(N * 3, 4) float32, as `shaders/light/local_lights.glsl` reads them."""
         assert self.shape is not None
         table, texels = self._table, np.zeros((self._table.shape[1], 12), np.float32)
         texels[:, :3] = table[_POSITION].T - self.shape.corner

@@ -31,11 +31,11 @@ def draw_passes(
         features = begin_color(encoder, output, context, picture, bool(together))
         visibility = context.visibility
         if has_effects or context.has_effects or visibility.may_show_glass:
+            from stillmesh.planning.effects.effect_pass import EffectPass
             from stillmesh.planning.effects.order import draw_with_effects
-            from stillmesh.planning.effects.stage import Stage
 
-            stage = Stage(encoder, output, context, picture)
-            draw_with_effects(stage, features, recording, contexts[:turn])
+            effect_pass = EffectPass(encoder, output, context, picture)
+            draw_with_effects(effect_pass, features, recording, contexts[:turn])
         else:
             encoder.draw(visibility.batches, context.drawing(features), ("color", context.role))
         if context.annotations:

@@ -47,6 +47,13 @@ float sm_stretched_highlight(vec3 normal, vec3 view, vec3 l, float alpha) {
     return 0.5 * nl / (alphas.x * alphas.y * spread * spread * max(hidden, 1e-6));
 }
 
+// Mixes the thin film into the two reflectances, and into the share of light that enters.
+void sm_add_film(inout vec3 dielectric, inout vec3 metal, inout float enters) {
+    dielectric = mix(dielectric, sm_layers.film_on_dielectric, sm_layers.iridescence);
+    metal = mix(metal, sm_layers.film_on_metal, sm_layers.iridescence);
+    enters = mix(enters, 1.0 - sm_largest(sm_layers.film_on_dielectric), sm_layers.iridescence);
+}
+
 // The share of light arriving from `l` that leaves towards `view`.
 vec3 sm_reflect(Surface s, vec3 view, vec3 l) {
     float nl = max(dot(s.normal, l), 0.0), alpha = sm_alpha(s.roughness);
@@ -71,9 +78,7 @@ vec3 sm_reflect(Surface s, vec3 view, vec3 l) {
     vec3 metal = mix(s.color.rgb, vec3(1.0), grazing);
     float enters = 1.0 - sm_largest(dielectric);
 #ifdef SM_IRIDESCENCE
-    dielectric = mix(dielectric, sm_layers.film_on_dielectric, sm_layers.iridescence);
-    metal = mix(metal, sm_layers.film_on_metal, sm_layers.iridescence);
-    enters = mix(enters, 1.0 - sm_largest(sm_layers.film_on_dielectric), sm_layers.iridescence);
+    sm_add_film(dielectric, metal, enters);
 #endif
     vec3 total = mix(inside * enters + dielectric * highlight, metal * highlight, s.metallic);
 #ifdef SM_SHEEN

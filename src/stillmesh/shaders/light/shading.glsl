@@ -2,7 +2,7 @@
 #ifdef SM_SHADOW_TAPS
 #include "light/shadow.glsl"
 #endif
-#include "light/local_shadows.glsl" if LAMPS
+#include "light/lamp_shadows.glsl" if LAMPS
 #include "light/environment.glsl" if ENVIRONMENT
 #include "light/layers.glsl" if LAYERS
 
@@ -42,19 +42,7 @@ vec3 sm_reflect(Surface s, vec3 view, vec3 l) {
 #endif
 
 #ifdef SM_PHYSICAL
-// A studio made of a bright sky, a dark floor and two soft boxes, blurred by roughness. Its mean
-// is about 1, so it is as bright as the ambient light that scales it.
-float sm_environment(vec3 direction, float roughness) {
-    float blur = 0.02 + 1.2 * roughness * roughness;
-    vec3 up = sm_up.xyz;
-    vec3 side = sm_unit(cross(up, abs(up.z) < 0.9 ? vec3(0.0, 0.0, 1.0) : vec3(0.0, -1.0, 0.0)));
-    vec3 d = direction * mat3(side, up, cross(side, up));
-    float sky = mix(0.5 + 0.25 * d.y, 1.35 - 0.3 * d.y, smoothstep(-blur, blur, d.y));
-    float key = smoothstep(0.9 - blur, 0.9 + 0.4 * blur, dot(d, vec3(-0.62, 0.5, 0.6)));
-    float rim = smoothstep(0.93 - blur, 0.93 + 0.4 * blur, dot(d, vec3(0.8, 0.33, -0.5)));
-    return sky + (3.5 * key + 2.5 * rim) / (1.0 + 4.0 * blur);
-}
-
+#include "light/studio.glsl"
 #include "light/surroundings.glsl" if SURROUNDINGS
 #ifndef SM_SURROUNDINGS
 vec3 sm_surroundings(Surface s, vec3 view) {
@@ -66,45 +54,12 @@ vec3 sm_surroundings(Surface s, vec3 view) {
 #ifdef SM_SHEEN
     matte += sm_sheen.rgb * mix(0.2, 0.7, pow(grazing, 0.4)); // about that lobe over the whole sky
 #endif
-    return matte + mirror * sm_environment(seen, s.roughness);
+    return matte + mirror * sm_studio(seen, s.roughness);
 }
 #endif
 #endif
 
-#ifdef SM_LOCAL_LIGHTS
-// A light is three texels: position and 1 / range squared; colour and cone offset; cone axis.
-uniform usampler2D sm_lights;
-// For each cell, where its list starts, above ten bits for its length; then the lists.
-uniform usampler2D sm_light_grid;
-
-int sm_grid_word(int index) {
-    return int(texelFetch(sm_light_grid, sm_texel(index), 0).r);
-}
-
-vec4 sm_light_texel(int index) {
-    return uintBitsToFloat(texelFetch(sm_lights, sm_texel(index), 0));
-}
-
-vec3 sm_local_light(Surface s, vec3 view, vec3 position, vec3 smooth_normal) {
-    vec3 point = position - sm_grid_corner.xyz, total = vec3(0.0);
-    vec3 size = sm_grid_size.xyz;
-    vec3 cell = clamp(floor(point * sm_grid_corner.w), vec3(0.0), size - 1.0);
-    int number = int(cell.x + size.x * (cell.y + size.y * cell.z));
-    int head = sm_grid_word(number), end = (head >> 10) + (head & 1023);
-    for (int entry = head >> 10; entry < end; entry++) {
-        int at = 3 * sm_grid_word(entry);
-        vec4 place = sm_light_texel(at), color = sm_light_texel(at + 1);
-        vec3 offset = place.xyz - point, l = sm_unit(offset);
-        float falloff = max(1.0 - dot(offset, offset) * place.w, 0.0);
-        float cone = clamp(color.w - dot(l, sm_light_texel(at + 2).xyz), 0.0, 1.0);
-#ifdef SM_LAMPS
-        color.rgb *= sm_shadowed(sm_lamplight(sm_grid_word(entry), -offset, smooth_normal));
-#endif
-        total += sm_reflect(s, view, l) * color.rgb * (falloff * falloff * cone * cone);
-    }
-    return total;
-}
-#endif
+#include "light/local_lights.glsl" if LOCAL_LIGHTS
 
 vec3 sm_shade(Surface s, vec3 relative, vec3 smooth_normal, float occlusion) {
     vec3 view = s.view;

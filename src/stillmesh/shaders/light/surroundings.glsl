@@ -1,7 +1,7 @@
 // The light from all around, under an environment or on a material with layers.
 #ifndef SM_ENVIRONMENT
 vec3 sm_radiance(vec3 direction, float roughness) {
-    return sm_environment(direction, roughness) * sm_ambient.rgb;
+    return sm_studio(direction, roughness) * sm_ambient.rgb;
 }
 #define sm_irradiance(normal) sm_ambient.rgb
 #define sm_sheen_radiance(direction, roughness) sm_ambient.rgb
@@ -45,9 +45,7 @@ vec3 sm_surroundings(Surface s, vec3 view) {
     vec3 metal = sm_specular_albedo(s.color.rgb, 1.0, nv, s.roughness);
     float enters = 1.0 - sm_largest(dielectric);
 #ifdef SM_IRIDESCENCE
-    dielectric = mix(dielectric, sm_layers.film_on_dielectric, sm_layers.iridescence);
-    metal = mix(metal, sm_layers.film_on_metal, sm_layers.iridescence);
-    enters = mix(enters, 1.0 - sm_largest(sm_layers.film_on_dielectric), sm_layers.iridescence);
+    sm_add_film(dielectric, metal, enters);
 #endif
     vec3 inside = s.color.rgb * (enters * (1.0 - s.metallic));
 #ifdef SM_TRANSMISSION

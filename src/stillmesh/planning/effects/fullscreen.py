@@ -11,6 +11,7 @@ NEAREST = Sampling("clamp", "clamp", "nearest", "nearest", None)
 
 
 def bind(encoder: Encoder, unit: str, id: int, sampling: Sampling) -> None:
+    """Bind a texture or a target to the unit of that name in `TEXTURE_UNITS`."""
     encoder.bind_texture(UNIT_OF[unit], id, encoder.residency.textures.sampler(sampling))
 
 
@@ -23,6 +24,7 @@ def fill(
     values: tuple[int, ...] = (),
     **defines: int,
 ) -> None:
+    """Cover the viewport with a shader that reads `picture`, and `values` as `sm_draw`."""
     defined = {name: int(value) for name, value in defines.items() if value}
     programs = encoder.residency.programs
     encoder.use(programs.simple("effects/screen.vert", f"effects/{shader}.frag", **defined), 0, 0)

@@ -24,7 +24,7 @@ _SUBSETS: dict[str, Callable[[int], object]] = {
 }
 
 
-class Stage(NamedTuple):
+class EffectPass(NamedTuple):
     """What every effect needs of the pass that it is part of."""
 
     encoder: Encoder
@@ -37,7 +37,7 @@ class Stage(NamedTuple):
         return self.context.area[2:]
 
     def batches(self, subset: str) -> list[Batch]:
-        """The same list for as long as the pass's is the same, so that its commands are kept."""
+        """One of `_SUBSETS`. The list is reused while the pass's is, so its commands are kept."""
         visibility = self.context.visibility
         whole, some = visibility.subsets.get(subset, (None, []))
         if whole is not visibility.batches:
@@ -50,7 +50,7 @@ class Stage(NamedTuple):
             self.encoder.draw(batches, self.context.drawing(features), (role, self.context.role))
 
     def draw_again(self, subset: str, features: PassFeatures, role: Hashable) -> None:
-        """Likewise, but what it draws is counted elsewhere."""
+        """Draw batches that another draw counts in the stats."""
         stats = self.encoder.stats
         counts = stats.instances, stats.vertices, stats.triangles
         self.draw(subset, features, role)
@@ -59,7 +59,7 @@ class Stage(NamedTuple):
     def target(
         self, name: Hashable, kind: TargetKind, size: tuple[int, int], samples: int = 1
     ) -> int:
-        """Passes of one size share it, since each has done with it before the next begins."""
+        """The id of a scratch target. Passes of one size share it, since they run in turn."""
         return self.encoder.targets.get((name, size, samples), kind, size, samples).id
 
     def return_to_picture(self) -> None:
