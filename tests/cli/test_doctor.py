@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from importlib.metadata import metadata
 
 import pytest
 
@@ -20,6 +21,10 @@ def findings(monkeypatch, capsys):
         return {line.split()[1]: line for line in capsys.readouterr().out.splitlines()[1:]}
 
     return run
+
+
+def test_it_checks_every_extra():
+    assert {*doctor._EXTRAS, "all"} == set(metadata("stillmesh").get_all("Provides-Extra"))
 
 
 def test_it_names_the_driver_profile_and_who_chose_it(findings, monkeypatch):

@@ -28,3 +28,20 @@ def test_a_robot_stands_upright_and_lists_its_joints(name, tmp_path, monkeypatch
     covered = np.array(PIL.Image.open("mast.png"))[..., 3] > 0
     assert covered.any(axis=1).sum() > 4 * covered.any(axis=0).sum() > 0
     assert "lean, -1 to 2" in capsys.readouterr().out
+
+
+def test_info_lists_every_link_and_keeps_the_decimals_of_a_map_grid(tmp_path, capsys):
+    box = '<visual><origin xyz="5400000 0 0"/><geometry><box size=".5 1 1"/></geometry></visual>'
+    chain = "".join(
+        f'<link name="l{n + 1}"/><joint name="j{n}" type="continuous">'
+        f'<parent link="l{n}"/><child link="l{n + 1}"/></joint>'
+        for n in range(20)
+    )
+    path = tmp_path / "chain.urdf"
+    path.write_text(f'<robot name="r"><link name="l0">{box}</link>{chain}</robot>')
+
+    assert main(["info", str(path)]) == 0
+
+    output = capsys.readouterr().out
+    assert "links      " + ", ".join(f"l{n}" for n in range(21)) in output
+    assert "(5399999.750, -0.5, -0.5) to (5400000.250, 0.5, 0.5)" in output

@@ -12,7 +12,7 @@ _RAMP = np.array([(70, 96, 190), (52, 168, 186), (112, 204, 120), (240, 222, 96)
 _PIXELS_TO_FILL = 600_000  # about what a framed cloud covers of the default picture
 
 
-def dress_clouds(model: sm.Model, up: np.ndarray) -> bool:
+def prepare_clouds(model: sm.Model, up: np.ndarray) -> bool:
     """Give each cloud a budget, a size, and colours if it has none. True if there is any."""
     clouds = [mesh for mesh in model.meshes if isinstance(mesh, sm.Points)]
     total = sum(len(cloud.positions) for cloud in clouds)

@@ -9,7 +9,7 @@ import stillmesh as sm
 
 _ItemT = TypeVar("_ItemT")
 
-MISTAKES = (sm.Error, ValueError, OSError, MemoryError)
+USER_ERRORS = (sm.Error, ValueError, OSError, MemoryError)
 _BAR_WIDTH = 24
 _LOG_PERIOD = 2.0  # seconds between lines of progress, where a line cannot be drawn over
 
@@ -25,12 +25,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     _erase_bar()
     print(f"stillmesh: {printable(message)}", file=sys.stderr, flush=True)
 
 
-def announce(line: str) -> None:
+def print_line(line: str) -> None:
     _erase_bar()
     print(printable(line), flush=True)
 

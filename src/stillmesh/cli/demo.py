@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING
 
 import stillmesh as sm
 from stillmesh.cli import options
-from stillmesh.cli.console import announce
+from stillmesh.cli.console import print_line
+from stillmesh.cli.live import show_live
 from stillmesh.cli.outputs import PICTURES, SAMPLES, VIDEOS, kind_of, record
-from stillmesh.cli.showing import show_live
 
 if TYPE_CHECKING:
     from stillmesh.demo.world import City
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> None:
             for time in (-0.2, -0.1, 0):
                 image = screen.render(frame_at(time, screen.stats))
         image.save(path)
-    announce(str(path))
+    print_line(str(path))
 
 
 class _Flight:

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 import stillmesh as sm
-from stillmesh.cli.console import MISTAKES, announce, explain
+from stillmesh.cli.console import USER_ERRORS, explain, print_line
 from stillmesh.errors import import_extra
 from stillmesh.planning.profile import profile_for
 
@@ -20,6 +20,7 @@ _EXTRAS = {
     "video": ("av", "Recording MP4 and WebM"),
     "draco": ("DracoPy", "Loading Draco meshes"),
     "exr": ("OpenEXR", "Loading EXR environments"),
+    "las": ("laspy", "Loading LAS and LAZ"),
     "meshopt": ("meshopt", "Loading meshopt meshes"),
     "collada": ("collada", "Loading COLLADA"),
     "mujoco": ("mujoco", "Loading MJCF"),
@@ -41,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from importlib.metadata import version
 
-    announce(
+    print_line(
         f"stillmesh {version('stillmesh')}, Python {platform.python_version()}, "
         f"NumPy {np.__version__}, {platform.system()} {platform.machine()}"
     )
@@ -59,9 +60,9 @@ def run(arguments: Namespace) -> int:
 def _check(name: str, attempt: Callable[[], str]) -> bool:
     try:
         works, finding = True, attempt()
-    except MISTAKES as error:
+    except USER_ERRORS as error:
         works, finding = False, explain(error)
-    announce(f"{'yes' if works else 'no':<4} {name:<9} {finding}")
+    print_line(f"{'yes' if works else 'no':<4} {name:<9} {finding}")
     return works
 
 

@@ -32,13 +32,13 @@ class Inspector:
         self._studio, self._model, self._title = studio, studio.model, title
         self._clips = [_Clip(number, name) for number, name in enumerate(studio.clip_names)]
         self._ids = np.arange(1, len(self._model.links) + 1)
-        self._time = self._sought = studio.start
+        self._time = self._slider_time = studio.start
         if studio.start > studio.duration:
-            self._time = self._sought = studio.start % (studio.duration or 1)
+            self._time = self._slider_time = studio.start % (studio.duration or 1)
         self._is_paused = False
         self._pose: sm.Pose | None = None  # that of the last frame
         self._picked: tuple[int, np.ndarray] | None = None  # a link's id, and a point in its space
-        self._restarts = 0
+        self._restarts = 0  # counts the controls left out, each of which needs a frame to return
         self._shown: object = None  # what the last frame was made from
 
     def advance(self, tick: sm.Tick, _: object = None) -> sm.Frame | None:
@@ -55,7 +55,7 @@ class Inspector:
         state = studio.clip, self._time, self._is_paused, joints, note, restarts, self._restarts
         if state == self._shown:
             return None
-        self._shown, frame = state, studio.stage()
+        self._shown, frame = state, studio.empty_frame()
         self._pose = self._model.pose(
             studio.clip, self._time, loop=False, joints=joints, ids=self._ids
         )
@@ -75,18 +75,18 @@ class Inspector:
         else:
             studio.clip = ui.choice("clip", clips, clips[clip]).number
         if studio.clip != clip:
-            self._time = self._sought = 0.0
+            self._time = self._slider_time = 0.0
         elif not self._is_paused and studio.duration:
             self._time = (self._time + tick.dt) % studio.duration
         # Each clip has a group, and each state a label, so that its slider starts from the present.
         with ui.group(clips[studio.clip].name):
             if ui.button("Play" if self._is_paused else "Pause") or "space" in tick.pressed:
-                self._is_paused, self._sought = not self._is_paused, self._time
+                self._is_paused, self._slider_time = not self._is_paused, self._time
                 self._restarts += 1
             label = "time" if self._is_paused else "start time"
-            sought = ui.slider(label, 0, studio.duration, self._sought)
-        if sought != self._sought:
-            self._time = self._sought = sought
+            slider_time = ui.slider(label, 0, studio.duration, self._slider_time)
+        if slider_time != self._slider_time:
+            self._time = self._slider_time = slider_time
 
     def _read_joints(self, tick: sm.Tick) -> dict[str, float] | None:
         if not self._model.joints:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from stillmesh.cli.console import MISTAKES, complain, explain
+from stillmesh.cli.console import USER_ERRORS, explain, print_error
 
 # Each is a module with a docstring, `add_arguments(parser)` and `run(arguments)`.
 _COMMANDS = ("render", "view", "info", "demo", "doctor", "build")
@@ -25,7 +25,7 @@ class _Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-\.?\d")  # -3,1,2 is a value, not an option
 
     def error(self, message: str) -> NoReturn:
-        complain(f"{message.rstrip('.')}. See {self.prog} --help.")
+        print_error(f"{message.rstrip('.')}. See {self.prog} --help.")
         sys.exit(2)
 
 
@@ -51,11 +51,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 0
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: print_error(f"warning: {message}")
         try:
             return int(arguments.run(arguments) or 0)
-        except MISTAKES as error:
-            complain(explain(error))
+        except USER_ERRORS as error:
+            print_error(explain(error))
             return 1
         except KeyboardInterrupt:
             return _INTERRUPTED
@@ -64,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="stillmesh",
-        description="Draw glTF, GLB, OBJ, STL and PLY files, with or without a display.",
+        description="Draw models, robots and point clouds, with or without a display.",
         epilog="Try: stillmesh demo\nEach command has help of its own: stillmesh render --help",
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")

@@ -6,9 +6,9 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 
 import stillmesh as sm
+from stillmesh.cli.framing import SIDES
 
 Vector = tuple[float, float, float]
-SIDES = ("front", "back", "left", "right", "top", "bottom")
 MODEL_HELP = "a .glb, .gltf, .obj, .stl, .ply, .las, .laz, .dae, .urdf or MJCF .xml file"
 
 
@@ -23,7 +23,8 @@ def add_root(parser: ArgumentParser) -> None:
         "--root",
         type=_folder,
         metavar="FOLDER",
-        help="the folder that a model's textures and other files lie within (default: its own)",
+        help="the folder that a model's textures and other files lie within "
+        "(default: its own, or a robot's package)",
     )
 
 
@@ -46,7 +47,7 @@ def add_timing(parser: ArgumentParser, duration_help: str) -> None:
     parser.add_argument("--fps", type=_positive, default=30, help="frames a second (default: 30)")
 
 
-def add_staging(parser: ArgumentParser) -> None:
+def add_studio(parser: ArgumentParser) -> None:
     add_root(parser)
     add = parser.add_argument
     add(

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import stillmesh as sm
 from stillmesh.cli import options
-from stillmesh.cli.console import MISTAKES, announce, complain, explain, progress
+from stillmesh.cli.console import USER_ERRORS, explain, print_error, print_line, progress
 from stillmesh.cli.outputs import PAGE, PICTURES, SAMPLES, VIDEOS, kind_of, record
 from stillmesh.cli.studio import Studio
 
@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         f"{_NAME} stands for each model's name (default: {_NAME}.png)",
     )
     options.add_size(parser)
-    options.add_staging(parser)
+    options.add_studio(parser)
     options.add_timing(parser, "the length of a video (default: the clip's, or 4 for a turntable)")
 
 
@@ -49,9 +49,9 @@ def run(arguments: Namespace) -> int:
         for source, path in progress(jobs, "files"):
             try:
                 _render(source, path, arguments, screen)
-                announce(str(path))
-            except MISTAKES as error:
-                complain(explain(error))
+                print_line(str(path))
+            except USER_ERRORS as error:
+                print_error(explain(error))
                 failures += 1
     finally:
         if screen:
@@ -96,7 +96,9 @@ def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscree
         turning = arguments.clip is None
         duration = arguments.duration or (_TURN_SECONDS if turning else studio.duration)
         turns = range(0, 360, 15) if turning else [0]
-        studio.close_in(screen, [(time, degrees) for time in studio.times for degrees in turns])
+        studio.fit_to_outline(
+            screen, [(time, degrees) for time in studio.times for degrees in turns]
+        )
 
         def frame_at(time: float) -> sm.Frame:
             moment = (studio.start, 360 * time / duration) if turning else (studio.start + time, 0)
@@ -106,7 +108,7 @@ def _render(source: Path, path: Path, arguments: Namespace, screen: "sm.Offscree
 
         record(sm.VideoRecorder(path, *arguments.size, fps=fps), frame_at, duration, fps)
     else:
-        studio.close_in(screen, [(studio.start, 0)])
+        studio.fit_to_outline(screen, [(studio.start, 0)])
         screen.render(studio.frame(studio.start), studio.camera).save(path)
 
 

@@ -1,4 +1,4 @@
-"""Framing and lighting a model, whatever its size, shape and axes."""
+"""A loaded model with the clip, camera and lighting that a command's options ask for."""
 
 import math
 from argparse import Namespace
@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 import stillmesh as sm
-from stillmesh.cli.clouds import dress_clouds
+from stillmesh.cli.clouds import prepare_clouds
 from stillmesh.cli.console import printable
+from stillmesh.cli.framing import fit_to_bounds, fit_to_outline
 from stillmesh.cli.softboxes import needs_reflections, softboxes
 
 # Right, up and front, as rows.
@@ -21,22 +22,7 @@ _AXES = {
     "y": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
     "z": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
 }
-# Towards the camera, along those axes. From straight above, the front is at the picture's foot.
-_SIDES = {
-    "front": (0, 0, 1),
-    "back": (0, 0, -1),
-    "left": (-1, 0, 0),
-    "right": (1, 0, 0),
-    "top": (0, 1, 1e-4),
-    "bottom": (0, -1, 1e-4),
-}
 _Z_UP = (".stl", ".dae", ".urdf", ".xml", ".mjcf", ".las", ".laz")
-_THREE_QUARTERS = (0.6, 0.45, 1)
-_FACING_THIN_AXIS = [(1, 0.2, 0.25), (0.45, 0.9, 1), (0.25, 0.2, 1)]
-_THIN = 0.12
-_FOV = 32
-_FILL = 0.88  # of the picture's tighter direction
-_PROBE_PIXELS = 256
 _CLIP_SAMPLES = 12
 _SLATE = "#333945"
 _BEHIND_GLASS = "#8c8c8c"  # tone mapping would deepen the hue of a dark colour seen through it
@@ -44,7 +30,7 @@ _BACKGROUND_BLUR = 0.25
 
 
 class Studio:
-    """A loaded file with its clip, camera and lighting, as the command's options ask."""
+    """Makes the frames of `render` and `view`, whatever the model's size, shape and axes."""
 
     def __init__(
         self, path: Path, options: Namespace, *, play: bool = False, every_clip: bool = False
@@ -58,7 +44,7 @@ class Studio:
         self._path, self._options = path, options
         up: Any = options.up or ("z" if path.suffix.lower() in _Z_UP else "y")
         self._axes = np.array(_AXES[up], float)
-        self._eye_dome = float(dress_clouds(self.model, self._axes[1]))
+        self._eye_dome = float(prepare_clouds(self.model, self._axes[1]))
         has_glass = any(mesh.material.transmission for mesh in self.model.meshes)
         self._background: Any = options.background or (_BEHIND_GLASS if has_glass else _SLATE)
         self._environment = None
@@ -99,45 +85,24 @@ class Studio:
         is_fitted = isinstance(self._options.camera, str | None) and not self._options.target
         return self._bounds if is_fitted else None
 
-    def stage(self) -> sm.Frame:
+    def empty_frame(self) -> sm.Frame:
         """An empty frame with the lighting and background, and no camera."""
         return sm.Frame(lighting=self._lighting(), background=self._background)
 
     def frame(self, time: float, degrees: float = 0) -> sm.Frame:
         """The model at a time in its clip, turned about its centre. The frame has no camera."""
-        frame = self.stage()
+        frame = self.empty_frame()
         frame.draw(self._posed(time), matrix=self._turn(degrees))
         return frame
 
-    def close_in(self, screen: sm.Offscreen, moments: Iterable[tuple[float, float]]) -> None:
+    def fit_to_outline(self, screen: sm.Offscreen, moments: Iterable[tuple[float, float]]) -> None:
         """Fit the picture to the outline of these frames, which a bounding box overstates."""
         if self.framed_bounds is None:
             return
-        frames = [self.frame(*moment) for moment in moments]
-        longest = max(self._options.size)
-        width, height = (max(side * _PROBE_PIXELS // longest, 1) for side in self._options.size)
-        # A wider view, so that corners which turn towards the camera stay in view.
-        wide = replace(self.camera, fov=2 * _FOV if len(frames) > 1 else _FOV)
-        covered = _outline(screen, frames, wide, (width, height))
-        if not covered.any() and self._options.camera is None:  # a sheet, seen from behind
-            wide = replace(wide, position=2 * self._center - wide.position)
-            covered = _outline(screen, frames, wide, (width, height))
-        if not covered.any():
-            return
-        rows, columns = np.nonzero(covered)
-        xs, ys = (columns.min() - 1, columns.max() + 1), (rows.min() - 1, rows.max() + 1)
-        middle = wide.ray((np.mean(xs), np.mean(ys)), (width, height))[1]
-        target = wide.position + middle * math.dist(wide.position, wide.target)
-        # From straight above or below, the least change of aim would spin the picture.
-        ups = {"top": -self._axes[2], "bottom": self._axes[2]}
-        aimed = sm.Camera(
-            wide.position, target, up=ups.get(self._options.camera, wide.up), fov=wide.fov
+        frames, options = [self.frame(*moment) for moment in moments], self._options
+        self.camera = fit_to_outline(
+            screen, frames, self.camera, options.size, self._axes, options.camera
         )
-        origins, rays = wide.ray([(x, y) for x in xs for y in ys], (width, height))
-        corners = aimed.project(origins + rays, (width, height))
-        share = np.abs((2 * corners + 1) / (width, height) - 1).max() / _FILL
-        fov = 2 * math.atan(math.tan(math.radians(wide.fov) / 2) * max(share, 0.2))
-        self.camera = replace(aimed, fov=math.degrees(fov))
 
     def _find_clip(self, wanted: str | None) -> int | None:
         if wanted is None:
@@ -175,14 +140,7 @@ class Studio:
         elif isinstance(wanted, tuple):
             camera = sm.Camera(wanted, target or self._center, up=up, fov=45)
         else:
-            extents = np.abs(self._axes) @ np.ptp(self._bounds, axis=0)
-            thin = extents.min() < _THIN * sorted(extents)[1]
-            best = _FACING_THIN_AXIS[extents.argmin()] if thin else _THREE_QUARTERS
-            direction = -(np.array(_SIDES[wanted] if wanted else best) @ self._axes)
-            aspect = self._options.size[0] / self._options.size[1]
-            camera = sm.Camera.framing(
-                self._bounds, direction=direction, up=up, fov=_FOV, aspect=aspect
-            )
+            camera = fit_to_bounds(self._bounds, self._options.size, self._axes, wanted)
         return replace(camera, target=target) if target else camera
 
     def _lighting(self) -> sm.Lighting:
@@ -201,14 +159,3 @@ class Studio:
         fill = sun((-0.9, 0.1, -0.45), color="#e6eeff", intensity=0.16)
         rim = sun((-0.3, -0.4, 1), intensity=0.3)
         return lighting(sun=key, lights=[fill, rim], ambient=0.27)
-
-
-def _outline(
-    screen: sm.Offscreen, frames: list[sm.Frame], camera: sm.Camera, size: tuple[int, int]
-) -> np.ndarray:
-    """Which pixels any of the frames covers."""
-    covered = np.zeros(size[::-1], bool)
-    for frame in frames:
-        frame.lighting, frame.background = sm.UNLIT, "transparent"
-        covered |= screen.render(frame, camera, size=size).color.any(axis=2)
-    return covered

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from stillmesh.cli import options
 from stillmesh.cli.inspector import Inspector
-from stillmesh.cli.showing import show_live
+from stillmesh.cli.live import show_live
 from stillmesh.cli.studio import Studio
 
 _MOST_SHADOWED_TRIANGLES = 300_000
@@ -25,7 +25,7 @@ _MOST_SHADOWED_TRIANGLES = 300_000
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help=options.MODEL_HELP)
     options.add_size(parser)
-    options.add_staging(parser)
+    options.add_studio(parser)
     options.add_screen(parser)
 
 
