@@ -32,14 +32,10 @@ def make_world():
     return world
 
 
-def label(ids):
-    """The class and the [left, top, right, bottom] pixels of each object in an id image."""
-    objects = []
-    for id in np.unique(ids[ids > 0]).tolist():
-        rows, columns = np.nonzero(ids == id)
-        box = [int(edge) for edge in (columns.min(), rows.min(), columns.max(), rows.max())]
-        objects.append({"id": id, "class": CLASSES[id % len(CLASSES)], "box": box})
-    return objects
+def label(image):
+    """The class and box of each object: [left, top, right, bottom], the last two exclusive."""
+    boxes = image.boxes().items()
+    return [{"id": id, "class": CLASSES[id % len(CLASSES)], "box": list(box)} for id, box in boxes]
 
 
 class Photographer:
@@ -57,7 +53,7 @@ class Photographer:
         ends = random.uniform([(-12, 5, -12), (-4, 0, -4)], [(12, 9, 12), (4, 0, 4)], (BATCH, 2, 3))
         cameras = [sm.Camera(eye, target, fov=40) for eye, target in ends[: len(numbers)]]
         images = self.screen.render_many(frame, cameras, depth=True, ids=True)
-        return images, [label(ids) for ids in images.ids]
+        return images, [label(image) for image in images]
 
 
 def batches_of(images):
@@ -67,8 +63,8 @@ def batches_of(images):
 def shoot_on_ray(world, images, actors):
     """Yield what `shoot` returns for each batch, in order."""
     stored = ray.put(world)  # pickled once, whatever the number of actors
-    crew = [ray.remote(Photographer).remote(stored) for _ in range(actors)]
-    pool = ray.util.ActorPool(crew)
+    photographers = [ray.remote(Photographer).remote(stored) for _ in range(actors)]
+    pool = ray.util.ActorPool(photographers)
     yield from pool.map(lambda actor, numbers: actor.shoot.remote(numbers), batches_of(images))
 
 

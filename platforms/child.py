@@ -17,10 +17,8 @@ import numpy as np
 import stillmesh as sm
 
 THREADS = 12
-SCENES = {
-    **catalogue.SCENES,
-    "lime": lambda: sm.Frame(background="lime"),
-}  # shows where a window is
+# The lime one shows the parent where a window is.
+SCENES = {**catalogue.SCENES, "lime": lambda: sm.Frame(background="lime")}
 
 
 def offscreen(frame, samples):

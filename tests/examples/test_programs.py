@@ -170,7 +170,7 @@ def test_ray_actors_render_what_one_process_does_and_upload_the_world_once(tmp_p
             for thing in view["objects"]:
                 left, top, right, bottom = thing["box"]
                 mask = one["ids"] == thing["id"]
-                assert mask[top : bottom + 1, left : right + 1].sum() == mask.sum() > 0
+                assert mask[top:bottom, left:right].sum() == mask.sum() > 0
 
 
 def test_the_section_shows_the_heaters_inside_the_block():

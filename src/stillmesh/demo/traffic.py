@@ -3,7 +3,7 @@
 import numpy as np
 
 import stillmesh as sm
-from stillmesh.demo.masonry import GLOWING, Masonry
+from stillmesh.demo.boxes import GLOWING, BoxBuilder
 from stillmesh.demo.plan import BRIDGES, DOWNTOWN, PITCH, RIVER
 
 _REACH = 1100.0
@@ -64,7 +64,7 @@ def _lanes() -> list[tuple[float, ...]]:
 def _car(material: sm.Material) -> sm.Lod:
     """A car that faces +Z. Its far level is only its lights, streaked as in a long exposure."""
     white, red = (255, 240, 208), (255, 36, 22)
-    near, far = Masonry(), Masonry()
+    near, far = BoxBuilder(), BoxBuilder()
     near.box((0, 0.25, 0), (1.9, 0.75, 4.5), (190, 194, 204), taper=0.96)
     near.box((0, 1, -0.3), (1.75, 0.6, 2.8), (50, 58, 74), taper=0.75)
     for side in (-0.62, 0.62):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stillmesh.demo.masonry import GLOWING, Masonry
+from stillmesh.demo.boxes import GLOWING, BoxBuilder
 from stillmesh.demo.plan import BRIDGES, HORIZON, MIDSTREAM, QUAY, RIVER, WATER_LEVEL
 
 _STONE, _PYLON, _CABLE, _RAIL = (62, 66, 80), (116, 42, 30), (255, 214, 160), (70, 200, 255)
@@ -12,19 +12,19 @@ DECK = 24.0, _SPAN
 _PYLON_HEIGHT = 62.0
 
 
-def build_waterfront(masonry: Masonry) -> None:
+def build_waterfront(boxes: BoxBuilder) -> None:
     for z in (_NORTH, _SOUTH):
-        masonry.box((0, WATER_LEVEL, z), (2 * HORIZON, 1 - WATER_LEVEL, 1.5), _STONE)
+        boxes.box((0, WATER_LEVEL, z), (2 * HORIZON, 1 - WATER_LEVEL, 1.5), _STONE)
     for x in BRIDGES:
-        masonry.group += 1
-        masonry.box((x, -2, MIDSTREAM), (DECK[0], 1.5, _SPAN), _STONE)
+        boxes.group += 1
+        boxes.box((x, -2, MIDSTREAM), (DECK[0], 1.5, _SPAN), _STONE)
         for side in (-12.2, 12.2):
-            masonry.box((x + side, -1.2, MIDSTREAM), (0.6, 0.7, _SPAN), _RAIL, GLOWING)
-            _suspension(masonry, x + side)
+            boxes.box((x + side, -1.2, MIDSTREAM), (0.6, 0.7, _SPAN), _RAIL, GLOWING)
+            _suspension(boxes, x + side)
         for z in (MIDSTREAM - 0.3 * _SPAN, MIDSTREAM + 0.3 * _SPAN):
-            masonry.box((x, WATER_LEVEL, z), (34, 4, 9), _STONE)
+            boxes.box((x, WATER_LEVEL, z), (34, 4, 9), _STONE)
             for height in (0.5, 0.92):
-                masonry.box((x, height * _PYLON_HEIGHT, z), (24, 3, 2.2), _PYLON, GLOWING)
+                boxes.box((x, height * _PYLON_HEIGHT, z), (24, 3, 2.2), _PYLON, GLOWING)
 
 
 def lamp_places() -> np.ndarray:
@@ -35,15 +35,15 @@ def lamp_places() -> np.ndarray:
     return np.array([*quays, *bridges])
 
 
-def _suspension(masonry: Masonry, x: float) -> None:
+def _suspension(boxes: BoxBuilder, x: float) -> None:
     """Two pylons, and a string of lights that hangs from them."""
     for end in (-0.3, 0.3):
         z = MIDSTREAM + end * _SPAN
-        masonry.box((x, -1, z), (3.8, _PYLON_HEIGHT + 3, 4.4), _PYLON, GLOWING, taper=0.65)
-        masonry.box((x, _PYLON_HEIGHT + 2, z), (1.4, 1.4, 1.4), (255, 40, 30), GLOWING)
+        boxes.box((x, -1, z), (3.8, _PYLON_HEIGHT + 3, 4.4), _PYLON, GLOWING, taper=0.65)
+        boxes.box((x, _PYLON_HEIGHT + 2, z), (1.4, 1.4, 1.4), (255, 40, 30), GLOWING)
     for number, share in enumerate(np.linspace(-0.5, 0.5, 121).tolist()):
         rise = abs(share) / 0.3 if abs(share) < 0.3 else (0.5 - abs(share)) / 0.2
         y, z = 4 + (_PYLON_HEIGHT - 4) * rise**1.8, MIDSTREAM + share * _SPAN
-        masonry.box((x, y, z), (0.9, 0.9, 0.9), _CABLE, GLOWING)
+        boxes.box((x, y, z), (0.9, 0.9, 0.9), _CABLE, GLOWING)
         if number % 3 == 0:
-            masonry.box((x, 0, z), (0.25, y, 0.25), (130, 96, 70), GLOWING)
+            boxes.box((x, 0, z), (0.25, y, 0.25), (130, 96, 70), GLOWING)

@@ -9,9 +9,9 @@ import numpy as np
 
 import stillmesh as sm
 from stillmesh.demo import plan
+from stillmesh.demo.boxes import GLOWING, BoxBuilder
 from stillmesh.demo.buildings import build_block
 from stillmesh.demo.glow import halos
-from stillmesh.demo.masonry import GLOWING, Masonry
 from stillmesh.demo.sky import HAZE, build_sky
 from stillmesh.demo.traffic import Traffic
 from stillmesh.demo.waterfront import DECK, build_waterfront, lamp_places
@@ -63,18 +63,19 @@ class City:
         return frame
 
     def _add_buildings(self) -> None:
-        masonry, random, centers = Masonry(), Random(7), plan.block_centers()
-        for masonry.group, (x, z) in enumerate(centers.tolist()):
-            build_block(masonry, x, z, random)
-        levels = masonry.meshes(self._facade), masonry.meshes(self._facade, fine=False)
+        boxes, random, centers = BoxBuilder(), Random(7), plan.block_centers()
+        for x, z in centers.tolist():
+            boxes.group += 1
+            build_block(boxes, x, z, random)
+        levels = boxes.meshes(self._facade), boxes.meshes(self._facade, fine=False)
         for fine, coarse, z in zip(*levels, centers[:, 1], strict=True):
             self._scene.add(sm.Lod([fine, coarse], [_DETAIL_WITHIN]))
             self.vertex_count += len(fine.positions)
             if abs(z - plan.MIDSTREAM) < _REFLECTED_WITHIN + coarse.bounds[1, 1]:
                 self._reflection.add(coarse)
-        masonry = Masonry()
-        build_waterfront(masonry)
-        for mesh in masonry.meshes(self._facade):
+        boxes = BoxBuilder()
+        build_waterfront(boxes)
+        for mesh in boxes.meshes(self._facade):
             self._scene.add(mesh)
             self._reflection.add(mesh)
 
@@ -95,7 +96,7 @@ class City:
         inland = np.insert((plan.block_centers()[:, None] + around).reshape(-1, 2), 1, 0, axis=1)
         waterside = lamp_places()
         feet, up = np.vstack([inland, waterside]), np.array([0, _LAMP_HEIGHT, 0])
-        post = Masonry()
+        post = BoxBuilder()
         post.box((0, 0, 0), (0.4, _LAMP_HEIGHT, 0.4), (90, 94, 104), taper=0.6, fine=True)
         post.box((0, _LAMP_HEIGHT, 0), (1.1, 0.7, 1.1), (255, 226, 170), GLOWING)
         material = replace(self._facade, casts_shadows=False)
