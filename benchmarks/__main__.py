@@ -12,9 +12,11 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import roster, scenes, view
+from benchmarks import scenes
+from benchmarks.harness import roster
+from benchmarks.harness.runner import Settings, run_scene
 from benchmarks.results import report
-from benchmarks.runner import Settings, run_scene
+from benchmarks.scenes import view
 
 PROBES = "probes"
 PACKAGES = {"stillmesh", "numpy", "pyopengl", "panda3d", "raylib", "vtk", "pygfx"}
@@ -117,9 +119,9 @@ def main():
         measure_scenes(options, results)
         # Imported late, so that this process holds no GL context while the contestants run.
         if PROBES in options.scenes and roster.ROSTER[0] in options.entries:
-            results[PROBES] = importlib.import_module("benchmarks.probes").run()
+            results[PROBES] = importlib.import_module("benchmarks.harness.probes").run()
         if options.capacity:
-            results["capacity"] = importlib.import_module("benchmarks.capacity").search(
+            results["capacity"] = importlib.import_module("benchmarks.harness.capacity").search(
                 options.size
             )
     finally:

@@ -1,6 +1,16 @@
 """One module per renderer. Each imports its library, so only its own process loads it."""
 
+import importlib
 import time
+
+from benchmarks.scenes import APPLICATIONS
+
+
+def load(source, scene):
+    """The class that draws a scene, given the module:class that draws the plain ones."""
+    module, name = source.split(":")
+    folder = f"{__name__}.{scene}" if scene in APPLICATIONS else __name__
+    return getattr(importlib.import_module(f"{folder}.{module}"), name)
 
 
 class Contestant:

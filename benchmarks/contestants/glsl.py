@@ -1,6 +1,6 @@
 """The experts' shader: light per vertex, and no more of a transform than the scene needs."""
 
-from benchmarks.view import AMBIENT, INTENSITY, SUN
+from benchmarks.scenes.view import AMBIENT, INTENSITY, SUN
 
 ENCODE = """
 vec3 encode(vec3 linear) {
@@ -16,15 +16,16 @@ out vec4 pixel;
 void main() {{ pixel = vec4(encode(shade), 1.0); }}
 """
 
+TURN = (
+    "mat2 yaw = mat2(turn.x, -turn.y, turn.y, turn.x);"
+    "p.xz = yaw * p.xz; n.xz = yaw * n.xz; p = p * turn.z + offset;"
+)
 # Merged vertices are in world space already. A rigid turn keeps normals at unit length.
 PLACEMENTS = {
     "merged": ("", ""),
     "moved": ("in vec3 offset;", "p += offset;"),
-    "turned": (
-        "in vec3 offset; in vec3 turn;",
-        "mat2 yaw = mat2(turn.x, -turn.y, turn.y, turn.x);"
-        "p.xz = yaw * p.xz; n.xz = yaw * n.xz; p = p * turn.z + offset;",
-    ),
+    "turned": ("in vec3 offset; in vec3 turn;", TURN),
+    "tinted": ("in vec3 offset; in vec3 turn; in vec3 tint;", TURN + "albedo *= tint;"),
     "object": ("uniform mat4 matModel;", "n = normalize(mat3(matModel) * n);"),
 }
 
@@ -45,9 +46,9 @@ in vec3 {position}; in vec3 {normal}; in vec4 {color};
 uniform mat4 {matrix};
 out vec3 shade;
 void main() {{
-    vec3 p = {position}, n = {normal};
+    vec3 p = {position}, n = {normal}, albedo = {color}.rgb;
     {place}
-    shade = {color}.rgb * ({AMBIENT} + {INTENSITY} * max(-dot(n, vec3{SUN}), 0.0));
+    shade = albedo * ({AMBIENT} + {INTENSITY} * max(-dot(n, vec3{SUN}), 0.0));
     gl_Position = {matrix} * vec4(p, 1.0);
 }}
 """

@@ -8,13 +8,12 @@ from OpenGL import GL
 from OpenGL.GL import shaders
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks import view
 from benchmarks.contestants import Contestant, glsl
-from benchmarks.tiling import Crowd, merged_tiles
+from benchmarks.contestants.tiling import Crowd, interleaved, merged_tiles
+from benchmarks.scenes import view
 from stillmesh.screens.native.devices import open_context
 
 VERSION = "#version 330 core\n"
-VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("color", "u1", 4)])
 
 HUD_VERTEX = """
 uniform vec2 extent;
@@ -84,7 +83,33 @@ class Hud:
         return panel.nbytes
 
 
-class HandWritten(Contestant):
+def point(program, layout, divisor=0):
+    """Feed a program's inputs from the bound buffer, whose records have fields of their names."""
+    for name, (field, offset) in layout.fields.items():
+        location, is_bytes = GL.glGetAttribLocation(program, name), field.base == np.uint8
+        kind, start = GL.GL_UNSIGNED_BYTE if is_bytes else GL.GL_FLOAT, ctypes.c_void_p(offset)
+        GL.glEnableVertexAttribArray(location)
+        GL.glVertexAttribPointer(location, *field.shape, kind, is_bytes, layout.itemsize, start)
+        GL.glVertexAttribDivisor(location, divisor)
+
+
+def upload(program, vertices, triangles):
+    """Return a new vertex array and its number of indices. Its vertex buffer is left bound."""
+    array = GL.glGenVertexArrays(1)
+    GL.glBindVertexArray(array)
+    for target, data in (
+        (GL.GL_ARRAY_BUFFER, vertices.view(np.uint8)),
+        (GL.GL_ELEMENT_ARRAY_BUFFER, triangles.astype(np.uint16)),
+    ):
+        GL.glBindBuffer(target, GL.glGenBuffers(1))
+        GL.glBufferData(target, data.nbytes, data, GL.GL_STATIC_DRAW)
+    point(program, vertices.dtype)
+    return array, triangles.size
+
+
+class Canvas(Contestant):
+    """A context and a target, and all of a frame but its objects."""
+
     def __init__(self, world, size):
         self.world, self.size = world, size
         # stillmesh only opens the context, so that both are timed on the same device.
@@ -96,64 +121,30 @@ class HandWritten(Contestant):
         GL.glEnable(GL.GL_DEPTH_TEST)
         GL.glEnable(GL.GL_CULL_FACE)
         GL.glClearColor(*view.BACKGROUND, 1)
-        self.program = link(glsl.vertex(glsl.placement_of(world)), glsl.FRAGMENT)
-        self.matrix = GL.glGetUniformLocation(self.program, "mvp")
         self.pixels = np.empty((size[1], size[0], 4), np.uint8)
         self.hud = Hud(size) if world.hud else None
-        if world.is_crowd:
-            self.crowd = Crowd(world)
-            _, self.count = self.upload(self.crowd.shape)
-            GL.glBindBuffer(GL.GL_ARRAY_BUFFER, GL.glGenBuffers(1))
-            names = ["offset", "turn"] if self.crowd.is_turned else ["offset"]
-            for place, name in enumerate(names):
-                location = self.point(name, 3, GL.GL_FLOAT, 12 * len(names), 12 * place)
-                GL.glVertexAttribDivisor(location, 1)
-        else:
-            self.tiles, self.batches = merged_tiles(world, self.upload)
 
-    def point(self, name, width, kind, stride, offset):
-        location = GL.glGetAttribLocation(self.program, name)
-        GL.glEnableVertexAttribArray(location)
-        normalised = kind != GL.GL_FLOAT
-        GL.glVertexAttribPointer(location, width, kind, normalised, stride, ctypes.c_void_p(offset))
-        return location
+    def use(self, program):
+        """Choose the program that each frame starts with."""
+        self.program, self.matrix = program, GL.glGetUniformLocation(program, "mvp")
+        GL.glUseProgram(program)
 
-    def upload(self, shape):
-        vertices = np.empty(len(shape.positions), VERTEX)
-        vertices["position"], vertices["normal"] = shape.positions, shape.normals
-        vertices["color"] = view.linear_bytes(shape.colors)
-        array = GL.glGenVertexArrays(1)
-        GL.glBindVertexArray(array)
-        for target, data in (
-            (GL.GL_ARRAY_BUFFER, vertices.view(np.uint8)),
-            (GL.GL_ELEMENT_ARRAY_BUFFER, shape.triangles.astype(np.uint16)),
-        ):
-            GL.glBindBuffer(target, GL.glGenBuffers(1))
-            GL.glBufferData(target, data.nbytes, data, GL.GL_STATIC_DRAW)
-        self.point("position", 3, GL.GL_FLOAT, VERTEX.itemsize, 0)
-        self.point("normal", 3, GL.GL_FLOAT, VERTEX.itemsize, 12)
-        self.point("color", 4, GL.GL_UNSIGNED_BYTE, VERTEX.itemsize, 24)
-        return array, shape.triangles.size
+    def draw_objects(self, index):
+        """Return the number of calls, and the bytes uploaded."""
+        raise NotImplementedError
+
+    def draw_tiles(self, tiles):
+        for tile in tiles:
+            array, count = self.batches[tile]
+            GL.glBindVertexArray(array)
+            GL.glDrawElements(GL.GL_TRIANGLES, count, GL.GL_UNSIGNED_SHORT, None)
 
     def draw(self, index):
-        camera = self.world.view(index)
+        self.mvp = self.world.view(index).matrix(self.size).astype(np.float32)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
         GL.glUseProgram(self.program)
-        GL.glUniformMatrix4fv(self.matrix, 1, True, camera.matrix(self.size).astype(np.float32))
-        if self.world.is_crowd:
-            records = self.crowd.at(index, self.size)
-            GL.glBufferData(GL.GL_ARRAY_BUFFER, records.nbytes, records, GL.GL_STREAM_DRAW)
-            GL.glDrawElementsInstanced(
-                GL.GL_TRIANGLES, self.count, GL.GL_UNSIGNED_SHORT, None, len(records)
-            )
-            calls, uploaded = 1, records.nbytes
-        else:
-            seen = self.tiles.visible(camera, self.size)
-            for tile in seen:
-                array, count = self.batches[tile]
-                GL.glBindVertexArray(array)
-                GL.glDrawElements(GL.GL_TRIANGLES, count, GL.GL_UNSIGNED_SHORT, None)
-            calls, uploaded = len(seen), 0
+        GL.glUniformMatrix4fv(self.matrix, 1, True, self.mvp)
+        calls, uploaded = self.draw_objects(index)
         if self.hud:
             calls, uploaded = calls + 1, uploaded + self.hud.draw(index)
         GL.glReadPixels(0, 0, *self.size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, self.pixels)
@@ -164,3 +155,32 @@ class HandWritten(Contestant):
 
     def close(self):
         self.cleanup.close()
+
+
+class HandWritten(Canvas):
+    def __init__(self, world, size):
+        super().__init__(world, size)
+        self.use(link(glsl.vertex(glsl.placement_of(world)), glsl.FRAGMENT))
+        if world.is_crowd:
+            self.crowd = Crowd(world)
+            _, self.count = self.upload(self.crowd.shape)
+            GL.glBindBuffer(GL.GL_ARRAY_BUFFER, GL.glGenBuffers(1))
+            names = ["offset", "turn"] if self.crowd.is_turned else ["offset"]
+            point(self.program, np.dtype([(name, "f4", 3) for name in names]), divisor=1)
+        else:
+            self.tiles, self.batches = merged_tiles(world, self.upload)
+
+    def upload(self, shape):
+        return upload(self.program, interleaved(shape), shape.triangles)
+
+    def draw_objects(self, index):
+        if not self.world.is_crowd:
+            seen = self.tiles.visible(self.world.view(index), self.size)
+            self.draw_tiles(seen)
+            return len(seen), 0
+        records = self.crowd.at(index, self.size)
+        GL.glBufferData(GL.GL_ARRAY_BUFFER, records.nbytes, records, GL.GL_STREAM_DRAW)
+        GL.glDrawElementsInstanced(
+            GL.GL_TRIANGLES, self.count, GL.GL_UNSIGNED_SHORT, None, len(records)
+        )
+        return 1, records.nbytes

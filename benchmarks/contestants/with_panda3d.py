@@ -5,12 +5,11 @@ import math
 import numpy as np
 from panda3d import core as p3
 
-from benchmarks import view
 from benchmarks.contestants import Contestant, glsl
-from benchmarks.tiling import Crowd, merged_tiles
+from benchmarks.contestants.tiling import Crowd, interleaved, merged_tiles
+from benchmarks.scenes import view
 
 INPUTS = ("p3d_Vertex", "p3d_Normal", "p3d_Color", "p3d_ModelViewProjectionMatrix")
-VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("color", "u1", 4)])
 SETTINGS = """
 coordinate-system yup-right
 load-display p3headlessgl
@@ -20,9 +19,7 @@ sync-video false
 
 
 def geom_node(shape, vertex_format=None):
-    vertices = np.empty(len(shape.positions), VERTEX)
-    vertices["position"], vertices["normal"] = shape.positions, shape.normals
-    vertices["color"] = view.linear_bytes(shape.colors)
+    vertices = interleaved(shape)
     vertex_format = vertex_format or p3.GeomVertexFormat.get_v3n3c4()
     data = p3.GeomVertexData("", vertex_format, p3.Geom.UH_static)
     data.modify_array_handle(0).copy_data_from(vertices.view(np.uint8))

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pygfx as gfx
 
-from benchmarks import view
 from benchmarks.contestants import Contestant
-from benchmarks.tiling import Crowd, merged_tiles
+from benchmarks.contestants.tiling import Crowd, merged_tiles
+from benchmarks.scenes import view
 
 
 def geometry(shape):

@@ -6,9 +6,9 @@ import numpy as np
 import raylib as rl
 from raylib import ffi
 
-from benchmarks import view
 from benchmarks.contestants import Contestant, glsl
-from benchmarks.tiling import Crowd, merged_tiles
+from benchmarks.contestants.tiling import Crowd, merged_tiles
+from benchmarks.scenes import view
 
 INPUTS = ("vertexPosition", "vertexNormal", "vertexColor", "mvp")
 SKY = (*(round(channel * 255) for channel in view.BACKGROUND), 255)

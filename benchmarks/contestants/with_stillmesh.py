@@ -5,14 +5,16 @@ import time
 import numpy as np
 
 import stillmesh as sm
-from benchmarks import view
 from benchmarks.contestants import Contestant
+from benchmarks.scenes import view
 
-LIGHTING = sm.Lighting(sun=sm.Sun(view.SUN, intensity=view.INTENSITY), ambient=view.AMBIENT)
+SUN = sm.Sun(view.SUN, intensity=view.INTENSITY)
+LIGHTING = sm.Lighting(sun=SUN, ambient=view.AMBIENT)
 
 
-def mesh_of(shape):
-    return sm.Mesh(shape.positions, shape.triangles, normals=shape.normals, colors=shape.colors)
+def mesh_of(shape, uvs=None):
+    positions, normals, colors, triangles = shape
+    return sm.Mesh(positions, triangles, normals=normals, colors=colors, uvs=uvs)
 
 
 def lod_of(shape):
@@ -104,6 +106,8 @@ def plain_style(world):
 class Recorder:
     """Makes each frame of a world, for any screen."""
 
+    lighting = LIGHTING
+
     def __init__(self, world, style=None, drawable=mesh_of):
         self.world = world
         style = style or plain_style(world)
@@ -112,7 +116,7 @@ class Recorder:
     def frame(self, index):
         eye, target, near, far = self.world.view(index)
         camera = sm.Camera(eye, target, fov=view.FOV, near=near, far=far)
-        frame = sm.Frame(camera, lighting=LIGHTING, background=view.BACKGROUND)
+        frame = sm.Frame(camera, lighting=self.lighting, background=view.BACKGROUND)
         self.draw(frame, index)
         if self.world.hud:
             frame.rect((0, 0), view.HUD_SIZE, color="black")
@@ -136,9 +140,11 @@ def counters(stats, record_ms=0):
 
 
 class Plain(Contestant):
+    recording = Recorder
+
     def __init__(self, world, size, **options):
-        self.screen = sm.Offscreen(*size)
-        self.recorder = Recorder(world, **options)
+        self.world, self.screen = world, sm.Offscreen(*size)
+        self.recorder = self.recording(world, **options)
 
     def draw(self, index):
         start = time.perf_counter()

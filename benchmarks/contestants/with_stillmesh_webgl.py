@@ -8,16 +8,18 @@ from benchmarks.contestants import Contestant
 from benchmarks.contestants.chromium import Page
 from benchmarks.contestants.with_stillmesh import Recorder, counters
 
-WATCHER = Path(__file__).parents[1] / "web/watch.js"
+WATCHER = Path(__file__).parent / "web/watch.js"
 
 
 class WebGl(Contestant):
+    recording = Recorder
+
     def __init__(self, world, size):
-        self.page = Page(size)
+        self.world, self.page = world, Page(size)
         self.screen = self.page.cleanup.enter_context(sm.Browser(samples=1))
         self.page.call("Page.addScriptToEvaluateOnNewDocument", source=WATCHER.read_text())
         self.page.open(self.screen.url)
-        self.recorder = Recorder(world)
+        self.recorder = self.recording(world)
 
     def measure(self, index):
         self.page.evaluate("bench.expectFrame({}, {})".format(*self.page.size))

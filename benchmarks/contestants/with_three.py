@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import view
 from benchmarks.contestants import Contestant, glsl
 from benchmarks.contestants.chromium import Page
-from benchmarks.tiling import Crowd, merged_tiles
+from benchmarks.contestants.tiling import Crowd, merged_tiles
+from benchmarks.scenes import view
 
 FOLDER = Path(__file__).parents[1]
 BUILD = FOLDER / "node_modules/three/build"
@@ -29,7 +29,7 @@ class Three(Contestant):
         self.page = Page(size)
         folder = Path(self.page.cleanup.enter_context(tempfile.TemporaryDirectory()))
         (folder / "build").symlink_to(BUILD)
-        (folder / "web").symlink_to(FOLDER / "web")
+        (folder / "web").symlink_to(FOLDER / "contestants/web")
         with (folder / "arrays.bin").open("wb") as self.arrays:
             scene = {
                 "size": size,

@@ -10,9 +10,9 @@ from vtkmodules.vtkCommonCore import vtkPoints, vtkUnsignedCharArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkRenderingOpenGL2 import vtkEGLRenderWindow, vtkOpenGLShaderProperty
 
-from benchmarks import view
 from benchmarks.contestants import Contestant
-from benchmarks.tiling import Crowd, merged_tiles
+from benchmarks.contestants.tiling import Crowd, merged_tiles
+from benchmarks.scenes import view
 
 # VTK's plain shading writes linear light as it is; this encodes it, after the stock code.
 ENCODE = """//VTK::Light::Impl

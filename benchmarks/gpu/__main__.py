@@ -15,7 +15,7 @@ from benchmarks import sensors
 from benchmarks.gpu import correctness, machine, speed
 from benchmarks.gpu.isolation import Sandbox, StepFailed
 from benchmarks.gpu.section import Run, Section
-from benchmarks.view import parse_size
+from benchmarks.scenes.view import parse_size
 
 # To add a benchmark, add a function from a `Run` to a `Section`.
 SECTIONS = {

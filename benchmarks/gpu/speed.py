@@ -5,7 +5,7 @@ import time
 from functools import lru_cache
 from statistics import median
 
-from benchmarks import scenes
+from benchmarks import contestants, scenes
 from benchmarks.gpu.isolation import StepFailed, use_profile
 from benchmarks.gpu.section import PROFILES, Run, Section
 from benchmarks.results.pictures import difference, is_same
@@ -17,7 +17,7 @@ HAND_WRITTEN = "opengl"
 
 
 @lru_cache(maxsize=1)
-def world_of(scene: str) -> scenes.World:
+def world_of(scene: str) -> object:
     """A scene's arrays, built once for all its contestants."""
     return scenes.MAIN[scene]()
 
@@ -28,10 +28,10 @@ def measure(scene: str, contestant: str, size: tuple[int, int]) -> dict:
     `contestant` is a driver profile for stillmesh, or `HAND_WRITTEN`.
     """
     if contestant == HAND_WRITTEN:
-        kind = importlib.import_module("benchmarks.contestants.opengl").HandWritten
+        kind = contestants.load("opengl:HandWritten", scene)
     else:
         use_profile(contestant)
-        kind = importlib.import_module("benchmarks.contestants.with_stillmesh").Plain
+        kind = contestants.load("with_stillmesh:Plain", scene)
     player = kind(world_of(scene), size)
 
     def play(seconds: float, least: int) -> list[dict]:
@@ -63,7 +63,7 @@ def time_scene(run: Run, scene: str) -> tuple[dict[str, dict], list[str]]:
         pictures[contestant] = figures[contestant].pop("picture")
         if HAND_WRITTEN in pictures:
             # The top left corner is left out, since a HUD there has another font.
-            found = difference(pictures[contestant], pictures[HAND_WRITTEN], has_hud=True)
+            found = difference(pictures[contestant], pictures[HAND_WRITTEN], True, scene)
             if not is_same(found):
                 failures.append(f"{scene}, {contestant}: another picture than OpenGL's, {found}")
     return figures, failures
@@ -95,7 +95,7 @@ def report(run: Run) -> Section:
 
 def search(size: tuple[int, int]) -> dict:
     """`capacity.search`, which is imported only in the child."""
-    return importlib.import_module("benchmarks.capacity").search(size, CAPACITY_SECONDS)
+    return importlib.import_module("benchmarks.harness.capacity").search(size, CAPACITY_SECONDS)
 
 
 def capacity(run: Run) -> Section:

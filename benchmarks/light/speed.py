@@ -67,7 +67,7 @@ def time_frames(corpus, case, folder, options):
         flags = chromium.SWIFTSHADER if options.swiftshader else chromium.MESA
         browser, screen = map(stack.enter_context, (chromium.launch(flags), sm.Browser(samples=4)))
         ours, theirs = (stack.enter_context(chromium.open_page(browser, SIZE)) for _ in range(2))
-        ours.add_init_script(path=HERE.parent / "web/watch.js")
+        ours.add_init_script(path=HERE.parent / "contestants/web/watch.js")
         ours.goto(screen.url)
         theirs.goto(f"http://127.0.0.1:{server.server_port}/")
         theirs.wait_for_function("globalThis.measure !== undefined")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchmarks.shapes import globe, shape, unit
-from benchmarks.view import View
+from benchmarks.scenes.shapes import globe, shape, unit
+from benchmarks.scenes.view import View
 
 LIMBS, SEGMENTS = 6, 5
 CAMERA = View((0.9, 1.0, 1.5), (0, 0, 0), 0.25, 8.0)

@@ -6,9 +6,9 @@ import math
 import numpy as np
 from OpenGL import GL
 
-from benchmarks import view
 from benchmarks.contestants import glsl
 from benchmarks.contestants.opengl import link
+from benchmarks.scenes import view
 from benchmarks.views.robot import CAMERA
 from stillmesh.screens.native.devices import open_context
 

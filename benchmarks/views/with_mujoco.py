@@ -3,8 +3,8 @@
 import mujoco
 import numpy as np
 
-from benchmarks import view
-from benchmarks.shapes import unit
+from benchmarks.scenes import view
+from benchmarks.scenes.shapes import unit
 from benchmarks.views.robot import CAMERA
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 import stillmesh as sm
-from benchmarks import view
 from benchmarks.contestants.with_stillmesh import LIGHTING
+from benchmarks.scenes import view
 from benchmarks.views.robot import CAMERA
 from stillmesh.world.models.builder import RigBuilder
 from stillmesh.world.models.model import assemble_model

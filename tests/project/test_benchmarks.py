@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 
 import stillmesh as sm
-from benchmarks import capacity, scenes
+from benchmarks import contestants, scenes
 from benchmarks.contestants.opengl import HandWritten
 from benchmarks.contestants.with_stillmesh import Immediate, Plain
+from benchmarks.harness import capacity
 from benchmarks.programs import calls, worlds
 from benchmarks.results import targets
 from benchmarks.results.pictures import difference, is_same
-from benchmarks.view import SIZE
+from benchmarks.scenes import building, fields
+from benchmarks.scenes.view import SIZE
 
 REDUCED = {"small": 20, "static": 30, "calls": 300, "city": 400, "swarm": 2_000, "forest": 3_000}
 
@@ -28,11 +30,11 @@ def distinct(shapes):
     return len({shape.positions.tobytes() for shape in shapes})
 
 
-def picture_of(kind, world):
-    contestant = kind(world, (320, 180))
+def picture_of(kind, world, frames=(0, 91), size=(320, 180)):
+    contestant = kind(world, size)
     try:
-        contestant.draw(0)
-        contestant.draw(91)
+        for index in frames:
+            contestant.measure(index)
         return contestant.picture()
     finally:
         contestant.close()
@@ -44,7 +46,7 @@ def benchmarks(*arguments):
 
 
 def test_static_is_two_thousand_distinct_meshes_in_view():
-    world = scenes.static()
+    world = fields.static()
     assert distinct(world.shapes) == in_view(world, 0) == in_view(world, 400) == 2_000
     assert sum(len(shape.positions) for shape in world.shapes) == 1_160_000
     thousands = [round(build.args[0] * 0.58) for build in scenes.STATIC_PARTS.values()]
@@ -52,7 +54,7 @@ def test_static_is_two_thousand_distinct_meshes_in_view():
 
 
 def test_city_is_twenty_thousand_distinct_towers_seen_from_the_street():
-    world = scenes.city()
+    world = fields.city()
     triangles = [len(shape.triangles) for shape in world.shapes]
     assert distinct(world.shapes) == len(world.positions) == 20_000
     assert (min(triangles), max(triangles)) == (100, 300)
@@ -61,21 +63,21 @@ def test_city_is_twenty_thousand_distinct_towers_seen_from_the_street():
 
 
 def test_calls_is_ten_thousand_objects_over_eight_shapes():
-    world = scenes.calls()
+    world = fields.calls()
     assert in_view(world, 0) == len(world.positions) == 10_000
     assert distinct(world.shapes) == len(set(world.shape_of)) == 8
     assert world.redrawn
 
 
 def test_swarm_moves_a_hundred_thousand_instances_in_each_frame():
-    world = scenes.swarm()
+    world = fields.swarm()
     assert [len(shape.triangles) for shape in world.shapes] == [6]
     assert in_view(world, 0) == 100_000
     assert (world.positions_at(1) != world.positions_at(0)).any(axis=1).all()
 
 
 def test_forest_shows_about_twenty_thousand_of_a_million_trees():
-    world = scenes.forest()
+    world = fields.forest()
     assert [len(shape.triangles) for shape in world.shapes] == [24]
     assert len(world.positions) == 1_000_000
     assert 19_000 < in_view(world, 0) < 21_000
@@ -85,13 +87,54 @@ def test_more_forest_keeps_the_trees_that_were_there():
     def trees(world):
         return set(map(tuple, np.column_stack([world.positions, world.yaws, world.scales])))
 
-    assert trees(scenes.forest(500)) < trees(scenes.forest(5_000))
+    assert trees(fields.forest(500)) < trees(fields.forest(5_000))
 
 
 def test_small_is_twenty_meshes_and_a_hud():
-    world = scenes.small()
+    world = fields.small()
     assert distinct(world.shapes) == in_view(world, 0) == 20
     assert world.hud
+
+
+def test_interior_is_two_hundred_rooms_that_use_every_material_and_texture():
+    world = scenes.interior()
+    rooms = {child.node for child in building.placed(world.building, down_to="room")}
+    used = {world.materials[child.node.material] for child in building.placed(world.building)}
+    assert sum(isinstance(room, building.Group) for room in rooms) == 200
+    assert len(used) == len(world.materials) == 300
+    assert len({world.textures[m.texture].tobytes() for m in used if m.texture is not None}) == 50
+    assert ((world.route > world.bounds[0]) & (world.route < world.bounds[1])).all()
+
+
+@pytest.mark.parametrize("index", [1, 91, 260, 5000])
+def test_sandbox_changes_as_much_in_every_frame(index):
+    world = scenes.sandbox()
+    everything = world.changes(None, index).new
+    assert len(everything.numbers) == 5_000
+    assert (len(set(everything.shapes)), len(set(everything.materials))) == (20, 50)
+    changes = world.changes(index - 1, index)
+    assert [len(each.numbers) for each in changes[:3]] == [20, 20, 500]
+    assert (len(changes.edited), len(changes.lines)) == (1, 200)
+    before = world.objects(changes.moved.numbers, index - 1)
+    assert (before.positions != changes.moved.positions).any(axis=1).all()
+
+
+def test_a_frame_of_sandbox_is_the_same_whatever_came_before():
+    kind, world = contestants.load("opengl:HandWritten", "sandbox"), scenes.sandbox(600)
+    direct = picture_of(kind, world, [24])
+    np.testing.assert_array_equal(picture_of(kind, world, [0, 70, 21, 22, 23, 24]), direct)
+    assert (picture_of(kind, world, [23]) != direct).any()
+
+
+@pytest.mark.parametrize(("scene", "extent"), [("interior", (1, 3)), ("sandbox", (5_000,))])
+def test_stillmesh_draws_the_applications_as_hand_written_opengl_does(scene, extent):
+    world = scenes.SCENES[scene](*extent)
+    ours, reference = (
+        picture_of(contestants.load(source, scene), world, [150], SIZE)
+        for source in ("with_stillmesh:Plain", "opengl:HandWritten")
+    )
+    assert is_same(difference(ours, reference, world.hud, scene))
+    assert not is_same(difference(np.roll(ours, 2, axis=1), reference, world.hud, scene))
 
 
 @pytest.mark.parametrize(

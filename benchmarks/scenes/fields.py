@@ -1,4 +1,4 @@
-"""The seeded scenes. Published ratios rest on them, so they are never altered to reach one."""
+"""The scenes that are many plain objects on open ground, each of which tests one thing."""
 
 import math
 from collections.abc import Callable
@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import shapes
-from benchmarks.view import View
+from benchmarks.scenes import shapes
+from benchmarks.scenes.view import View
 
 STEP = 1 / 60  # seconds from one frame to the next
 
@@ -154,13 +154,3 @@ def foxes(model, count=500):
     """Positions are in model lengths."""
     positions, radius = disc(count, 1.1)
     return World([], np.zeros(count, np.uint8), positions, around(radius), model=model)
-
-
-# By rising number of objects, which the runner relies on.
-MAIN = {build.__name__: build for build in (small, static, calls, city, swarm, forest)}
-STATIC_PARTS = {
-    "static-158k": partial(static, 272),
-    "static-376k": partial(static, 648),
-    "static-718k": partial(static, 1_238),
-}
-SCENES = {**MAIN, **STATIC_PARTS, "foxes": foxes}

@@ -8,8 +8,8 @@ from statistics import median
 import numpy as np
 
 import stillmesh as sm
-from benchmarks import scenes
 from benchmarks.contestants.with_stillmesh import counters, mesh_of
+from benchmarks.scenes import fields
 
 IMPORT = """
 import time, numpy
@@ -50,7 +50,7 @@ def microseconds_a_draw(positions, rotation=None, scale=1, color=None):
 
 
 def bytes_to_move_one_tree():
-    world, scene = scenes.forest(), sm.Scene()
+    world, scene = fields.forest(), sm.Scene()
     trees = scene.add_many(mesh_of(world.shapes[0]), world.positions)
     eye, target, near, far = world.view(0)
     row = int(np.linalg.norm(world.positions - (0, 0, -10), axis=1).argmin())
@@ -67,7 +67,7 @@ def bytes_to_move_one_tree():
 
 
 def run():
-    rows = scenes.calls().positions.astype(np.float64)
+    rows = fields.calls().positions.astype(np.float64)
     tuples = list(map(tuple, rows.tolist()))
     return {
         "import_ms": seconds_in_new_process(IMPORT) * 1000,

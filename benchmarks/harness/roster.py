@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks.scenes import MAIN, SCENES, STATIC_PARTS, World, wide_forest
+from benchmarks.scenes import FIELDS, MAIN, SCENES, STATIC_PARTS
+from benchmarks.scenes.fields import World, wide_forest
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Entry:
     kind: str  # "ours", "reference", "natural" or "expert"
     scenes: tuple[str, ...] = tuple(MAIN)
     world: Callable[[], World] | None = None  # in place of the scene's own
+    environment: tuple[tuple[str, str], ...] = ()
     compared_with: str = "opengl"
     survives_noop: bool = True
     needs_display: bool = False
@@ -28,6 +30,9 @@ def both_ways(peer, **options):
 
 ROSTER = [
     Entry("stillmesh", "with_stillmesh:Plain", "ours", tuple(SCENES)),
+    Entry(
+        "stillmesh-gpu", "with_stillmesh:Plain", "ours", environment=(("STILLMESH_PROFILE", "gpu"),)
+    ),
     Entry(
         "stillmesh-immediate",
         "with_stillmesh:Immediate",
@@ -53,11 +58,12 @@ ROSTER = [
     ),
     Entry("stillmesh-webgl", "with_stillmesh_webgl:WebGl", "ours", usually_isolated=False),
     Entry("opengl", "opengl:HandWritten", "reference"),
-    *both_ways("raylib", needs_display=True),
-    *both_ways("panda3d"),
-    *both_ways("three"),
-    *both_ways("vtk"),
-    *both_ways("pygfx", survives_noop=False),  # wgpu finds no usable device under GALLIUM_NOOP
+    *both_ways("raylib", needs_display=True, scenes=FIELDS),
+    *both_ways("panda3d", scenes=FIELDS),
+    *both_ways("three", scenes=FIELDS),
+    *both_ways("vtk", scenes=FIELDS),
+    # wgpu finds no usable device under GALLIUM_NOOP.
+    *both_ways("pygfx", scenes=FIELDS, survives_noop=False),
 ]
 
 

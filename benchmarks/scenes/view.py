@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.shapes import unit
+from benchmarks.scenes.shapes import unit
 
 SIZE = (640, 360)
 FOV = 60  # vertical, in degrees

@@ -16,10 +16,10 @@ from statistics import median
 import numpy as np
 from PIL import Image
 
+from benchmarks.harness.worker import save_world
 from benchmarks.results.pictures import difference
-from benchmarks.worker import save_world
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 FRAMES_BETWEEN_ROUNDS = 90  # each round sees a different stretch of the camera's path
 SECONDS_A_TURN = 0.1
 # A slow peer sits out the remaining rounds once it has drawn for this many seconds.
@@ -49,20 +49,20 @@ class Dropped(Exception):
 
 
 class Worker:
-    def __init__(self, entry, world_path, settings, log, environment):
+    def __init__(self, entry, scene, world_path, settings, log, environment):
         self.entry, self.log = entry, log
         self.limit = settings.limit if entry.kind == "natural" else PATIENCE
         self.rounds, self.pictures, self.facts = [], [], {}
-        arguments = [entry.source, world_path, *map(str, settings.size)]
+        arguments = [entry.source, scene, world_path, *map(str, settings.size)]
         with log.open("w") as errors:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "benchmarks.worker", *arguments],
+                [sys.executable, "-m", "benchmarks.harness.worker", *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 bufsize=0,
                 cwd=ROOT,
-                env={**os.environ, **ALLOCATOR, **environment},
+                env={**os.environ, **ALLOCATOR, **dict(entry.environment), **environment},
                 start_new_session=True,  # so that its Chromium ends with it
             )
 
@@ -174,7 +174,7 @@ def summarise(worker):
     }
 
 
-def compare(worker, workers, has_hud):
+def compare(worker, workers, has_hud, scene):
     """The worst difference from the reference over the rounds."""
     for name in (worker.entry.compared_with, "opengl", "stillmesh"):
         other = workers.get(name)
@@ -182,7 +182,7 @@ def compare(worker, workers, has_hud):
             break
         if other is not None and other.is_in:
             pairs = zip(worker.pictures, other.pictures, strict=False)
-            found = [difference(np.load(a), np.load(b), has_hud) for a, b in pairs]
+            found = [difference(np.load(a), np.load(b), has_hud, scene) for a, b in pairs]
             return {"picture": {"against": name, **max(found, key=lambda d: d["mean_error"])}}
     return {}
 
@@ -203,7 +203,7 @@ def run_scene(scene, world, entries, settings):
         def start(entry, suffix="", **environment):
             log = settings.out / "logs" / f"{scene}.{entry.name}{suffix}.txt"
             environment |= {"TMPDIR": str(scratch), **(display if entry.needs_display else {})}
-            worker = Worker(entry, paths[entry.world], settings, log, environment)
+            worker = Worker(entry, scene, paths[entry.world], settings, log, environment)
             stack.callback(worker.stop)
             worker.finish_importing()
             return worker
@@ -235,7 +235,7 @@ def run_scene(scene, world, entries, settings):
         for name, worker in workers.items():
             results[name] = worker.facts
             if worker.is_in:
-                results[name] = summarise(worker) | compare(worker, workers, world.hud)
+                results[name] = summarise(worker) | compare(worker, workers, world.hud, scene)
                 if settings.isolates(worker.entry):
                     results[name] |= own_cost(worker, twins.get(name))
                 picture = Image.fromarray(np.load(worker.pictures[0]))

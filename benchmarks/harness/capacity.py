@@ -7,8 +7,8 @@ from statistics import median
 import numpy as np
 
 import stillmesh as sm
-from benchmarks import scenes, shapes
 from benchmarks.contestants.with_stillmesh import Recorder, mesh_of
+from benchmarks.scenes import fields, shapes
 
 BUDGET_MS = 1000 / 60
 SHAPES = 2_000
@@ -43,7 +43,7 @@ def search(size, seconds=np.inf):
         meshes += [mesh_of(rocks[number % SHAPES]) for number in range(len(meshes), count)]
         trials.append(trial := {"vertices": count * vertices})
         try:
-            trial["frame_ms"] = frame_ms(scenes.field_of(meshes[:count], 2.6, random), size)
+            trial["frame_ms"] = frame_ms(fields.field_of(meshes[:count], 2.6, random), size)
         except sm.LimitError as error:
             trial["limit"], ended_at = str(error), "a limit, so more may hold"
             break

@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import importlib
 import json
 import mmap
 import os
@@ -14,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+
+from benchmarks import contestants
 
 MOST_FRAMES_A_ROUND = 30
 
@@ -65,7 +66,7 @@ def play_round(contestant, first, seconds, picture):
     return samples
 
 
-def main(source, world_path, width, height):
+def main(source, scene, world_path, width, height):
     # Libraries print to standard output as they please, so replies get a copy of it to themselves.
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -73,9 +74,8 @@ def main(source, world_path, width, height):
     def reply(message):
         print(json.dumps(message), file=replies)
 
-    module, name = source.split(":")
     try:
-        kind = getattr(importlib.import_module(f"benchmarks.contestants.{module}"), name)
+        kind = contestants.load(source, scene)
     except ModuleNotFoundError as error:
         return reply({"missing": error.name.split(".")[0]})
     world = load_world(Path(world_path))

@@ -2,10 +2,19 @@
 
 import numpy as np
 
-from benchmarks.shapes import join
+from benchmarks.scenes.shapes import join
+from benchmarks.scenes.view import linear_bytes
 
 OBJECTS_PER_TILE = 256
 VERTICES_PER_TILE = 65_535  # what 16-bit indices reach, and so the most that raylib takes
+VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("color", "u1", 4)])
+
+
+def interleaved(shape):
+    vertices = np.empty(len(shape.positions), VERTEX)
+    vertices["position"], vertices["normal"] = shape.positions, shape.normals
+    vertices["color"] = linear_bytes(shape.colors)
+    return vertices
 
 
 def neighbourhoods(positions, per_tile):

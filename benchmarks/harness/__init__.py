@@ -1,0 +1,1 @@
+"""Running the contestants in turns, and the measurements of stillmesh alone."""
