@@ -120,6 +120,26 @@ def simulations():
         return PIL.Image.fromarray(load("simulations")["sheet"][:512, :, :3])
 
 
+def robots():
+    """The example's arm in fifteen states, from one call of `render_many`."""
+    robot, random = sm.load(ROOT / "examples" / "arm.urdf"), np.random.default_rng(3)
+    rows, columns = 3, 5
+    views = np.arange(rows * columns)
+    camera = sm.Camera((1.1, -1.5, 1.5), (0.12, 0, 0.42), up=(0, 0, 1), fov=31)
+    lighting = sm.Lighting(sun=sm.Sun((-0.3, 0.6, -1), intensity=0.7, shadows=True), ambient=0.35)
+    frame = sm.Frame(camera, lighting=lighting)
+    floors = random.uniform((0.3, 0.38, 0.45), (0.42, 0.5, 0.62), (len(views), 3))
+    below = np.tile((0, 0, -0.05), (len(views), 1))
+    frame.draw_many(sm.Mesh.box((16, 16, 0.1)), below, colors=floors, views=views)
+    cubes = random.uniform((0.2, -0.15, 0.04), (0.4, 0.3, 0.04), (len(views), 3))
+    frame.draw_many(sm.Mesh.box(0.08), cubes, colors="gold", views=views)
+    joints = random.uniform(-0.8, 0.8, (len(views), len(robot.joints))) * (1.6, 0.6, 1, 1)
+    frame.draw_many(robot, joints=joints, views=views)
+    with sm.Offscreen(SIZE[0] // columns, SIZE[1] // rows, samples=4) as screen:
+        tiles = screen.render_many(frame).color[..., :3]
+    return PIL.Image.fromarray(np.vstack([np.hstack(row) for row in np.split(tiles, rows)]))
+
+
 def section():
     return shoot(
         load("section")["update"], camera=sm.Camera((1.1, 0.7, 1.7), (0, -0.05, -0.2), fov=40)
@@ -133,7 +153,8 @@ if __name__ == "__main__":
     pictures["turntable"] = one_frame_of("turntable", 0)
     pictures["coco_dataset"] = coco_dataset()
     pictures |= {
-        make.__name__: make() for make in (arm, racer, maze, ray_dataset, simulations, section)
+        make.__name__: make()
+        for make in (arm, racer, maze, ray_dataset, simulations, robots, section)
     }
     for name, picture in pictures.items():
         picture.save(folder / f"{name}.jpg", quality=80, optimize=True)

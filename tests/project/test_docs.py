@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import laspy
+import numpy as np
 import pytest
 from model_fixtures import write_robot
 
@@ -24,6 +26,13 @@ def text_of(page):
     return page.read_text("utf-8")
 
 
+def write_survey(path):
+    """A scan with no colours."""
+    survey = laspy.create(point_format=0)
+    survey.x, survey.y, survey.z = np.random.default_rng(0).uniform(0, 100, (3, 1000))
+    survey.write(path)
+
+
 def name_of(page):
     return str(page.relative_to(ROOT))
 
@@ -31,6 +40,7 @@ def name_of(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text_of(p))], ids=name_of)
 def test_the_blocks_of_a_page_run_in_order(page, tmp_path):
     write_robot(tmp_path / "robot.glb")
+    write_survey(tmp_path / "survey.laz")
     (tmp_path / "page.py").write_text("\n".join([PRELUDE, *BLOCK.findall(text_of(page))]), "utf-8")
     environment = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
     command = [sys.executable, "page.py"]

@@ -40,6 +40,17 @@ def colored(color):
     return frame
 
 
+def test_a_video_through_a_lens_shows_what_render_does(tmp_path):
+    frame = sm.Frame(sm.Camera.panorama((0, 0, 0), (0, 0, -1)), lighting=sm.UNLIT)
+    frame.draw(sm.Mesh.box(color="red"), (0, 0, 1))  # behind the camera, so at both ends
+    with sm.VideoRecorder(tmp_path / "lens.gif", 64, 32, samples=1) as video:
+        video.show(frame)
+    with sm.Offscreen(64, 32) as screen:
+        expected = screen.render(frame).color[..., :3]
+    (seen,), _ = read(tmp_path / "lens.gif")
+    assert (seen[16, [0, -1]] == (255, 0, 0)).all() and np.array_equal(seen, expected)
+
+
 @pytest.mark.parametrize("size", [(64, 48), (65, 47), (1282, 722)])
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_video_has_the_size_colours_and_clock_asked_for(tmp_path, suffix, size):
