@@ -54,6 +54,8 @@ def windows() -> Path:
         site = f"--target={home}/Lib/site-packages"
         _uv("pip", "install", site, *target, "--no-build", "-r", PROJECT, "--extra=all")
         _uv("pip", "install", site, "--no-deps", ROOT)
+        # It needs bcryptprimitives.dll, which Wine 8 lacks. laspy imports only if it is absent.
+        shutil.rmtree(home / "Lib/site-packages/lazrs")
         _run("winecfg", "-v", "win10", **WINE)
         _run("wineserver", "--wait", **WINE)
         shutil.copy(home / "ucrtbase.dll", home / "prefix/drive_c/windows/system32")

@@ -20,7 +20,7 @@ _EXTRAS = {
     "video": ("av", "Recording MP4 and WebM"),
     "draco": ("DracoPy", "Loading Draco meshes"),
     "exr": ("OpenEXR", "Loading EXR environments"),
-    "las": ("laspy", "Loading LAS and LAZ"),
+    "las": ("laspy", "Loading LAS scans"),
     "meshopt": ("meshopt", "Loading meshopt meshes"),
     "collada": ("collada", "Loading COLLADA"),
     "mujoco": ("mujoco", "Loading MJCF"),
