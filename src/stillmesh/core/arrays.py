@@ -1,5 +1,6 @@
 """Names for the array types that pass between modules, and the idioms they share."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ Vector: TypeAlias = tuple[float, float, float]
 
 _ArrayT = TypeVar("_ArrayT", bound=Array)
 _SMALL = 1 << 16
+_ROWS_AT_ONCE = 1 << 14  # enough to hide the cost of a NumPy call, and still fit a cache
 
 
 def read_only(array: _ArrayT) -> _ArrayT:
@@ -42,10 +44,23 @@ def ranges(starts: Array, counts: Array) -> Array:
     return joined
 
 
+def slices(length: int, step: int = _ROWS_AT_ONCE) -> Iterator[slice]:
+    """Pieces of `range(length)`, so that work on a long array needs only short temporary ones."""
+    for start in range(0, length, step):
+        yield slice(start, min(start + step, length))
+
+
+def first_run(rising: Array, length: int) -> int:
+    """The first index from which `length` of the distinct numbers are consecutive, or -1."""
+    lasts = rising[length - 1 :]
+    found = np.flatnonzero(lasts - rising[: len(lasts)] == length - 1)
+    return int(found[0]) if len(found) else -1
+
+
 def run_starts(*columns: Array) -> Array:
-    """Indices at which any of the equally long, non-empty columns takes a new value."""
+    """Indices at which any of the equally long columns takes a new value."""
     changed = np.zeros(len(columns[0]), bool)
-    changed[0] = True
+    changed[:1] = True
     for column in columns:
         changed[1:] |= column[1:] != column[:-1]
     return np.flatnonzero(changed)
@@ -63,7 +78,7 @@ def ranks_among_equals(keys: Array) -> Array:
 def distinct(values: Array) -> Array:
     """The values in rising order, once each. `np.unique` is slower, and imports `numpy.ma`."""
     ordered = np.sort(values)
-    return ordered[run_starts(ordered)] if len(ordered) else ordered
+    return ordered[run_starts(ordered)]
 
 
 def spanning_runs(rising: Array, gap: int) -> tuple[tuple[Array, Array], Array]:
@@ -102,6 +117,15 @@ def scrambled(numbers: Array) -> Array:
     mixed ^= (mixed >> 32) & 0xFFFFFFFF
     mixed *= 0x5851F42D4C957F2D
     return mixed
+
+
+def with_room(needed: int, length: int) -> int:
+    """The length for an array of `length` that has become too short.
+
+    It grows by at least a quarter, so that growing costs a constant on average. After a leap it
+    has little to spare, since what arrives all at once may never grow again.
+    """
+    return max(length * 5 // 4, needed + min(needed // 4, max(needed // 64, _SMALL)))
 
 
 def grown(array: Array, length: int, fill: float = 0) -> Array:

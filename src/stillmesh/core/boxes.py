@@ -6,7 +6,7 @@ coordinate contiguous makes NumPy several times faster than (N, 3) does.
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, run_starts
+from stillmesh.core.arrays import Array, distinct, slices
 
 # Larger products make BLAS start threads, which then spin on cores the rasteriser needs.
 _COLUMNS_PER_PRODUCT = 6000
@@ -74,20 +74,20 @@ def inside_planes(planes: Array, columns: Array) -> Array:
         marks: Array = np.logical_and.reduce(weights @ columns >= offsets, axis=0)
         return marks
     inside = np.empty(columns.shape[1], bool)
-    for start in range(0, len(inside), _COLUMNS_PER_PRODUCT):
-        part = slice(start, start + _COLUMNS_PER_PRODUCT)
+    for part in slices(len(inside), _COLUMNS_PER_PRODUCT):
         np.logical_and.reduce(weights @ columns[:, part] >= offsets, axis=0, out=inside[part])
     return inside
 
 
 def morton_codes(points: Array) -> Array:
-    """(N,) keys that sort (3, N) points into compact clusters."""
-    low = points.min(axis=1, keepdims=True)
+    """(N,) keys of 48 bits that sort (3, N) points into compact clusters."""
+    low = points.min(axis=1, keepdims=True).astype(np.float64)
     span = float((points.max(axis=1, keepdims=True) - low).max()) or 1.0
-    cells = ((points - low) * (65535 / span)).astype(np.uint16)
     codes = np.zeros(points.shape[1], np.int64)
-    for axis in range(3):
-        codes |= (_SPREAD[cells[axis] & 255] | _SPREAD[cells[axis] >> 8] << 24) << axis
+    for some in slices(len(codes)):
+        cells = ((points[:, some] - low) * (65535 / span)).astype(np.intp)
+        for axis, along in enumerate(cells):
+            codes[some] |= (_SPREAD.take(along & 255) | _SPREAD.take(along >> 8) << 24) << axis
     return codes
 
 
@@ -96,13 +96,17 @@ def spatial_ranks(points: Array) -> Array:
 
     One far outlier makes the cells of `morton_codes` huge, so crowded cells are sorted again.
     """
-    codes = morton_codes(points)
-    order = np.argsort(codes)
-    starts = run_starts(codes[order])
-    if len(starts) > 1:
-        counts = np.diff(starts, append=len(order))
-        crowded = counts > _CROWDED_CELL
-        for start, count in zip(starts[crowded].tolist(), counts[crowded].tolist(), strict=True):
-            members = order[start : start + count]
+    # With each point's index below its code, a plain sort does, which is far faster than argsort.
+    keys, bits = morton_codes(points), points.shape[1].bit_length()
+    keys >>= max(bits - 15, 0)
+    keys <<= bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order: Array = keys & (1 << bits) - 1
+    keys >>= bits
+    if keys[0] != keys[-1]:
+        crowded = keys[_CROWDED_CELL:][keys[_CROWDED_CELL:] == keys[:-_CROWDED_CELL]]
+        for cell in distinct(crowded).tolist():
+            members = order[slice(*np.searchsorted(keys, [cell, cell + 1]))]
             members[:] = members[spatial_ranks(points.take(members, axis=1))]
     return order

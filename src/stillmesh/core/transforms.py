@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, slices
 from stillmesh.core.boxes import determinants
 from stillmesh.core.checks import as_numbers, require_finite
 
@@ -45,15 +45,14 @@ def rotation(axis: ArrayLike, degrees: ArrayLike) -> Array:
 
 
 def linear_from(quaternions: Array | None, scales: Array | None) -> Array:
-    """(3, 3, N) matrices that scale by (3, N) and then rotate by (4, N) quaternions."""
+    """(3, 3, N) matrices that scale by (3, N) or (1, N), then rotate by (4, N) quaternions."""
     if quaternions is None:
         assert scales is not None
         linear = np.zeros((3, 3, scales.shape[1]))
         linear[(0, 1, 2), (0, 1, 2)] = scales
         return linear
     linear = np.empty((3, 3, quaternions.shape[1]))
-    for start in range(0, linear.shape[2], _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
+    for part in slices(linear.shape[2], _ROWS_AT_ONCE):
         _rotate(
             quaternions[:, part], None if scales is None else scales[:, part], linear[..., part]
         )
@@ -61,7 +60,7 @@ def linear_from(quaternions: Array | None, scales: Array | None) -> Array:
 
 
 def _rotate(quaternions: Array, scales: Array | None, linear: Array) -> None:
-    x, y, z, w = quaternions
+    x, y, z, w = quaternions.astype(np.float64, copy=False)
     twice = 2 / (x * x + y * y + z * z + w * w)
     x2, y2, z2 = x * twice, y * twice, z * twice
     xx, yy, zz = x * x2, y * y2, z * z2
@@ -73,7 +72,9 @@ def _rotate(quaternions: Array, scales: Array | None, linear: Array) -> None:
     )
     for row, entries in enumerate(rows):
         for column, entry in enumerate(entries):
-            linear[row, column] = entry if scales is None else entry * scales[column]
+            linear[row, column] = entry
+    if scales is not None:
+        linear *= scales.astype(np.float64, copy=False)
 
 
 def _in_range(values: Array) -> Array:
@@ -83,7 +84,7 @@ def _in_range(values: Array) -> Array:
 def good_rotations_and_scales(quaternions: Array | None, scales: Array | None) -> Any:
     good: Any = True
     if quaternions is not None:
-        good = _in_range(np.einsum("ij,ij->j", quaternions, quaternions))
+        good = _in_range(np.einsum("ij,ij->j", quaternions, quaternions, dtype=np.float64))
     if scales is not None:
         good = good & _in_range(np.abs(scales)).all(axis=0)
     return good

@@ -105,8 +105,7 @@ def _select_in_scene(
     found: list[Selection] = []
     level, nodes = index.start()
     while True:
-        here = index.levels[level]
-        boxes = placement.to_world(here.box.take(nodes, axis=1))
+        boxes = placement.to_world(index.node_boxes(level, nodes))
         inside = _inside(boxes, planes, region)
         if inside is not None:
             nodes, boxes = nodes[inside], boxes.compress(inside, axis=1)
@@ -124,6 +123,7 @@ def _select_in_scene(
             flags = index.flags[slots] ^ mirrored | faded if placement.flags else index.flags[slots]
             return [*found, Selection(placement, slots, index.item[slots] * width, flags, boxes)]
         if level <= PAGE_LEVEL and len(nodes) << FAN_BITS > region.longest_list and not faded:
+            here = index.levels[level]
             kinds = here.kind[nodes]
             whole = kinds >= 0
             if region.max_distance is not None:

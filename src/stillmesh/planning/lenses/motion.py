@@ -18,7 +18,7 @@ from stillmesh.world.instances.part import Deformation, LodChain, Part
 from stillmesh.world.instances.rows import Rows, compose, expand
 from stillmesh.world.instances.snapshots import Assembly, require_drawable_count, resolve
 from stillmesh.world.meshes.geometry import origin_of
-from stillmesh.world.scene.row_log import from_records, take_records
+from stillmesh.world.scene.row_log import from_records
 from stillmesh.world.scene.snapshot import SceneSnapshot
 
 
@@ -189,14 +189,7 @@ def _scene_changes(
 
 
 def _changed_slots(scene: SceneSnapshot, old: SceneSnapshot) -> Array:
-    positions, old_positions = scene.rows.positions(), old.rows.positions()
-    shared = min(len(positions), len(old_positions))
-    differs = np.ones(len(positions), bool)
-    if scene.rows.log == old.rows.log:
-        differs[:shared] = positions[:shared] != old_positions[:shared]
-    else:
-        records = take_records(scene.rows.records, positions[:shared])
-        differs[:shared] = records != take_records(old.rows.records, old_positions[:shared])
+    differs = scene.rows.differs_from(old.rows)
     replaced = [
         page * ITEMS_PER_PAGE + index
         for page, stamps in enumerate(zip(scene.items.stamps, old.items.stamps, strict=False))
@@ -207,16 +200,16 @@ def _changed_slots(scene: SceneSnapshot, old: SceneSnapshot) -> Array:
         if pair[0] is not pair[1]
     ]
     if replaced:
-        differs |= np.isin(scene.rows.records["item"][positions], replaced)
+        items = scene.rows.read_items(np.arange(len(differs)), scene.rows.positions())
+        differs |= np.isin(items, replaced)
     return np.flatnonzero(differs)
 
 
 def _inside(scene: SceneSnapshot, slots: Array, roots: Rows, keys: Array) -> _Placed:
     """Those of a scene's slots that are shown, under each of some roots."""
-    positions = scene.rows.positions()[slots[slots < scene.rows.slots]]
-    records = take_records(
-        scene.rows.records, positions[scene.rows.records["item"][positions] >= 0]
-    )
+    slots, positions = slots[slots < scene.rows.slots], scene.rows.positions()
+    slots = slots[scene.rows.read_items(slots, positions[slots]) >= 0]
+    records = scene.rows.read_records(slots, positions[slots])
     rows = from_records(records, scene.rows.turned)
     used, rows.item = np.unique(records["item"], return_inverse=True)
     items = [scene.items.at(index) for index in used.tolist()]

@@ -4,9 +4,10 @@ from itertools import repeat
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, distinct, grown
+from stillmesh.core.arrays import Array, distinct, grown, slices, with_room
 from stillmesh.core.color import WHITE_TINT
 from stillmesh.packet.layout import TextureFormat
+from stillmesh.packet.writer import PACKET_BYTES
 from stillmesh.planning.batching.batch import Storage
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.residency.channel import DataTexture, HostChannel
@@ -26,7 +27,6 @@ from stillmesh.planning.sources.source import Source
 from stillmesh.planning.sources.table import TableSource
 from stillmesh.world.instances.facts import POSED
 
-_RECORDS_AT_ONCE = 1 << 14
 _FEWEST_RECORDS = 512
 # Each run of records costs a call of the driver. With more than this many, those out of view wait.
 _MOST_RUNS = 256
@@ -48,9 +48,7 @@ class GpuInstances:
         self._channel = channel
         self._order = DataTexture(channel, TextureFormat.WORDS)
         self._unordered: list[Array] = []  # places that `_order` is out of date for
-        self._hashes = np.zeros(
-            0, np.int64
-        )  # by item: a hash of the numbers that `materials` holds
+        self._hashes = np.zeros(0, np.int64)  # by item, of the numbers that `materials` holds
         self._numbers = np.zeros((0, 4), np.uint32)  # a copy of `materials`
         self._layer_numbers = self._numbers  # and of `layers`
         self._waiting = np.zeros(0, np.intp)  # rows whose records have not been sent, rising
@@ -105,6 +103,7 @@ class GpuInstances:
             self._upload_rows()
         if isinstance(source, SceneSource):
             self.resident_bytes = placement_bytes(source)
+            self._upload_runs(source)
             if source.changed_places and self._order.id:
                 self._unordered += source.changed_places
                 if len(self._unordered) > 64:  # no cluster has been drawn for a while
@@ -157,7 +156,7 @@ class GpuInstances:
         changed, self._unordered = self._unordered, []
         if len(slots) > self._order.capacity:
             self._order.reserve(len(slots), spare=0)
-            self._order.write(0, slots.copy())
+            self._send_order(slice(0, len(slots)))
         elif changed:
             self._order.write_at(distinct(np.concatenate(changed)), 1, slots.take)
         return self._order.id
@@ -196,8 +195,14 @@ class GpuInstances:
         self.linear = self.has_id_texel = True
         changed, source.changed_rows = source.changed_rows, []
         if source.size * FULL_STRIDE > self.records.capacity:
-            self.records.reserve(max(source.size, _FEWEST_RECORDS) * FULL_STRIDE, spare=0.25)
-            rows, self._waiting = np.flatnonzero(source.placed_items() >= 0), self._waiting[:0]
+            size = with_room(
+                max(source.size, _FEWEST_RECORDS), self.records.capacity // FULL_STRIDE
+            )
+            self.records.reserve(min(size * FULL_STRIDE, self._channel.most_texels), spare=0)
+            self._waiting = self._waiting[:0]
+            if isinstance(source, SceneSource):
+                source.changed_row_runs = []
+            self._send_run(slice(0, source.size))
         elif changed:
             rows = distinct(np.concatenate(changed))
             rows = rows[rows < source.size]
@@ -206,14 +211,31 @@ class GpuInstances:
                 if len(self._waiting) <= source.size // 16:
                     return
                 rows, self._waiting = self._waiting, rows[:0]
-        else:
-            return
-        self._send_records(rows)
+            self._send_records(rows)
+
+    def _upload_runs(self, source: SceneSource) -> None:
+        while source.changed_row_runs:
+            self._send_run(source.changed_row_runs.pop())
+        while source.changed_place_runs:
+            places = source.changed_place_runs.pop()
+            if len(source.index.slot) <= self._order.capacity:  # or it is sent whole when needed
+                self._send_order(places)
+
+    def _send_order(self, places: slice) -> None:
+        assert isinstance(self.source, SceneSource)
+        slots = self.source.index.slot[places].view(np.uint32)
+        for some in slices(len(slots), PACKET_BYTES // slots.itemsize):
+            self._order.write(places.start + some.start, slots[some].copy())
+
+    def _send_run(self, rows: slice) -> None:
+        """Send the records of those rows of a run that are shown."""
+        items = self.source.placed_items()[rows]
+        for some in slices(len(items)):
+            self._send_records(rows.start + some.start + np.flatnonzero(items[some] >= 0))
 
     def _send_records(self, rows: Array) -> None:
-        for start in range(0, len(rows), _RECORDS_AT_ONCE):
-            some = rows[start : start + _RECORDS_AT_ONCE]
-            sent = self.records.write_at(some, FULL_STRIDE, self._records_of)
+        for some in slices(len(rows)):
+            sent = self.records.write_at(rows[some], FULL_STRIDE, self._records_of)
             self._channel.stats.instance_bytes += sent
 
     def _records_of(self, rows: Array) -> Array:

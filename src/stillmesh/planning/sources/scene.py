@@ -18,7 +18,10 @@ class SceneSource(Source):
         super().__init__()
         self.index = SceneIndex()
         self.items = self.index.items
-        self.changed_places: list[Array] = []  # since residency last took them
+        # What residency has not taken yet, beyond `changed_rows`.
+        self.changed_row_runs: list[slice] = []
+        self.changed_places: list[Array] = []
+        self.changed_place_runs: list[slice] = []
         self.own_rows = 0  # those that are shown, counting a nested thing as one
         self._snapshot: weakref.ref[SceneSnapshot] | None = None
 
@@ -41,6 +44,8 @@ class SceneSource(Source):
         ):
             if len(changed):
                 waiting.append(changed)
+        self.changed_row_runs += changes.slot_runs
+        self.changed_place_runs += changes.place_runs
         self.count, self.rejected = self.index.count, snapshot.rejected
         self.box, self.size, self.own_rows = self.index.box, snapshot.rows.slots, snapshot.own_rows
 

@@ -23,7 +23,10 @@ _NAMES = ("positions", "rotations", "scales", "matrices", "colors", "ids")
 
 @dataclass(slots=True)
 class Columns:
-    """Whichever arguments were given, with instances along the last axis. Singles have length 1."""
+    """Whichever arguments were given, with instances along the last axis. Singles have length 1.
+
+    Numbers are float32 if they were given so, and else float64. Even scales are (1, N).
+    """
 
     positions: Array | None = None
     rotations: Array | None = None
@@ -69,7 +72,7 @@ def read_columns(
     columns = Columns()
     lengths: dict[str, int] = {}
 
-    def put(name: str, values: Array, shape: tuple[int, ...], dtype: Any) -> None:
+    def put(name: str, values: Array, shape: tuple[int, ...], dtype: Any = None) -> None:
         if values.shape == (0,):
             values = values.reshape(0, *shape)
         if values.shape == shape:
@@ -82,23 +85,21 @@ def read_columns(
                 f"{name} has shape {values.shape}, expected ({wanted}) or one for all."
             )
         planar = values.transpose(*range(1, values.ndim), 0)
+        dtype = dtype or (np.float32 if values.dtype == np.float32 else np.float64)
         setattr(columns, name, planar.astype(dtype, order="C"))
 
     if positions is not None:
-        points = as_numbers(positions, "positions")
-        is_single = points.dtype.kind == "f" and points.itemsize == 4
-        put("positions", points, (3,), np.float32 if is_single else np.float64)
+        put("positions", as_numbers(positions, "positions"), (3,))
     if rotations is not None:
-        put("rotations", as_numbers(rotations, "rotations"), (4,), np.float64)
+        put("rotations", as_numbers(rotations, "rotations"), (4,))
     if scales is not None:
         factors = as_numbers(scales, "scales")
         if factors.ndim < 2:
             factors = factors[..., None]
-        if factors.shape[-1] == 1:
-            factors = np.broadcast_to(factors, (*factors.shape[:-1], 3))
-        put("scales", factors[0] if np.shape(scales) == (1, 3) else factors, (3,), np.float64)
+        shape = (1,) if factors.shape[1:] in ((), (1,)) else (3,)
+        put("scales", factors[0] if factors.shape == (1, 3) else factors, shape)
     if matrices is not None:
-        put("matrices", as_numbers(matrices, "matrices"), (4, 4), np.float64)
+        put("matrices", as_numbers(matrices, "matrices"), (4, 4))
     if colors is not None:
         put("colors", to_tints(check_colors(colors, "colors")), (), np.uint32)
     if ids is not None:
@@ -128,8 +129,8 @@ def to_rows(columns: Columns) -> tuple[Rows, Array | None]:
     good: Any = True
     with np.errstate(all="ignore"):
         if columns.matrices is not None:
-            translation = columns.matrices[:3, 3].copy()
-            linear = columns.matrices[:3, :3].copy()
+            translation = columns.matrices[:3, 3].astype(np.float64)
+            linear = columns.matrices[:3, :3].astype(np.float64)
             good = good_matrices(columns.matrices)
         elif columns.rotations is not None or columns.scales is not None:
             linear = linear_from(columns.rotations, columns.scales)

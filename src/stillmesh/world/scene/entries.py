@@ -3,7 +3,9 @@
 import threading
 from typing import Any
 
-from stillmesh.core.arrays import Array
+import numpy as np
+
+from stillmesh.core.arrays import Array, distinct
 from stillmesh.core.tracking import Tracked
 from stillmesh.world.instances.row_recorder import NO_EXTRAS
 from stillmesh.world.instances.snapshots import Drawable
@@ -16,7 +18,7 @@ class Entry:
 
     __slots__ = (
         *("what", "material", "visible", "arguments", "row", "extras", "table"),
-        *("kind", "order", "slot", "slots"),
+        *("kind", "order", "slot", "slots", "blocks"),
     )
 
     def __init__(self, what: Drawable | None, material: Material | None) -> None:
@@ -34,6 +36,7 @@ class Entry:
         self.order = 0
         self.slot = -1  # of a lone row, which spares most entries an array
         self.slots: Any = None
+        self.blocks: Any = None  # a `BlockedTable`, in place of `slots`
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = {
@@ -70,8 +73,7 @@ class Ledger(Tracked[Any]):
         elif (pieces := self.dirty.setdefault(entry, [])) is not None:
             pieces.append(rows)
             if len(pieces) > 256:  # nobody is drawing the scene
-                assert entry.table is not None
-                pieces[:] = [entry.table.distinct(pieces)]
+                pieces[:] = [distinct(np.concatenate(pieces))]
 
     def add(self, entry: Entry) -> None:
         with self.lock:

@@ -185,7 +185,6 @@ class ManyHandle(_Placed):
             elif picked is not None:
                 raise ValueError("material applies to all rows of a handle. Leave out rows=.")
             require_type(material, "material", Material, optional=True)
-            columns.spread(count)
             ledger.mark(entry, np.zeros(0, np.intp) if only_restyles else picked)
             try:
                 entry.material = material
@@ -195,4 +194,4 @@ class ManyHandle(_Placed):
                 entry.material = material
                 table.assign(columns, picked)
                 raise
-            return int(np.count_nonzero(table.rows(picked)[1]))
+            return int(np.count_nonzero(table.good(picked)))

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, distinct, grown, run_starts
+from stillmesh.core.arrays import Array, distinct, grown, run_starts, slices, with_room
 from stillmesh.core.boxes import stretches, union
 from stillmesh.core.tracking import new_id
 from stillmesh.world.instances.item_pages import FrozenItems
 from stillmesh.world.instances.item_table import ItemChanges, ItemTable
 from stillmesh.world.instances.rows import FADED, Rows
 from stillmesh.world.materials.snapshot import MaterialSnapshot
+from stillmesh.world.scene.row_block import RowBlock
+from stillmesh.world.scene.row_boxes import GROUP_BITS, RowBoxes, grown_boxes
 from stillmesh.world.scene.row_log import (
     DRAWN_WORDS,
     EMPTY,
@@ -26,15 +28,15 @@ from stillmesh.world.scene.row_log import (
     take_records,
 )
 
-FAN_BITS = 3
+FAN_BITS = GROUP_BITS
 LEVELS = 5
 PAGE_LEVEL = 3
 MIXED = -2  # in place of a node's kind
 _FAN = 1 << FAN_BITS
 _EACH_CHILD = np.ones(_FAN, np.int64)
-_ROWS_AT_ONCE = 1 << 14
 # Testing this many boxes costs about as much as one more step down the hierarchy.
 _FLAT_TEST = 2048
+_SPARE_BOXES = 1 << 20  # of rows that searches have left behind
 _NONE = np.zeros(0, np.intp)
 
 
@@ -44,24 +46,23 @@ class SceneChanges(NamedTuple):
     items: ItemChanges
     slots: Array  # the shown rows whose GPU records are out of date
     places: Array  # those that may hold another row, or none
+    slot_runs: tuple[slice, ...] = ()  # more of each, for whole blocks
+    place_runs: tuple[slice, ...] = ()
 
 
 class Level:
-    """The nodes of one level."""
+    """The nodes of one level above the rows."""
 
     def __init__(self) -> None:
         self.box = np.zeros((6, 0))
         self.count = np.zeros(0, np.int64)  # of the instances that its shown rows multiply out to
         # `item * 4 + flags` where all shown rows agree and may be drawn as a cluster.
         self.kind = np.zeros(0, np.int32)
-        self.stamp = np.zeros(0, np.int64)  # new whenever a row within it changes; above level 0
+        self.stamp = np.zeros(0, np.int64)  # new whenever a row within it changes
 
     def grow(self, size: int) -> None:
-        self.box = np.concatenate(
-            [grown(self.box[:3], size, np.inf), grown(self.box[3:], size, -np.inf)]
-        )
+        self.box, self.stamp = grown_boxes(self.box, size), grown(self.stamp, size)
         self.count, self.kind = grown(self.count, size), grown(self.kind, size, EMPTY)
-        self.stamp = grown(self.stamp, size)
 
 
 class SceneIndex:
@@ -69,10 +70,11 @@ class SceneIndex:
 
     def __init__(self) -> None:
         self.items = ItemTable()
-        self.levels = [Level() for _ in range(LEVELS)]
+        self.levels = {height: Level() for height in range(1, LEVELS)}
         self.slot = np.zeros(0, np.int32)  # by place
-        self.item = np.zeros(0, np.int32)  # by slot from here on
+        self.item = np.zeros(0, np.int32)  # by slot, as are the next three
         self.flags = np.zeros(0, np.uint8)
+        # A row of a block has these two only once `node_boxes` has been asked for its box.
         self.stretch = np.zeros(0, np.float32)  # the most that a row lengthens anything
         self.order = np.zeros(0, np.int64)
         self.turned = False  # whether any row has ever had a rotation or scale
@@ -80,9 +82,10 @@ class SceneIndex:
         self.loose = False  # whether any box is from an item's hull, and so larger than its row
         self.box: Array | None = None
         self.count = 0
-        self._place = np.zeros(0, np.int32)
-        self._position = np.zeros(0, np.int64)  # in the log
+        self._position = np.zeros(0, np.int32)  # by slot: in the log
         self._rows = NO_ROWS
+        self._row_boxes = RowBoxes()
+        self._widest_search = 0  # the most boxes of rows that were asked for at once
         self._regrouped = False  # whether more than boxes has changed since the last refit
         self._start: tuple[int, Array] = 0, _NONE
 
@@ -92,53 +95,63 @@ class SceneIndex:
         self.items.override(material)
         changes = self.items.sync(items)
         self.loose = bool(items.hulls)
-        old = self._rows
+        old, self._rows = self._rows, rows
         same_log = old.log == rows.log and len(old.records) <= len(rows.records)
-        if same_log and len(old.records) == len(rows.records) and not len(changes.outgrown):
+        is_same = same_log and len(old.records) == len(rows.records) and old.blocks == rows.blocks
+        if is_same and not len(changes.outgrown):
             return SceneChanges(changes, _NONE, _NONE)
         if rows.slots > len(self.item):
-            self._grow_slots(rows.slots * 5 // 4)
-        if same_log:
-            slots = rows.records["slot"][len(old.records) :].astype(np.intp)
-            positions = np.arange(len(old.records), len(rows.records))
-            before = self._position[slots]
-            self._position[slots] = positions
-            newest = self._position[slots] == positions
-            slots, before = slots[newest], before[newest]
-        else:
-            slots = np.arange(max(old.slots, rows.slots))
-            before, self._position = self._position[slots], grown(rows.positions(), len(self.item))
-        self._rows = rows
+            self._grow_slots(with_room(rows.slots, len(self.item)))
         # Two spare entries at the end answer for empty and rejected rows.
         outgrown, shifted = np.zeros((2, len(self.items.clusters) + 2), bool)
         outgrown[changes.outgrown] = shifted[changes.shifted] = True
-        if same_log and len(changes.outgrown):
-            others = self._has_any(changes.outgrown, outgrown)
-            others[slots] = False
-            more = np.flatnonzero(others)
-            slots, before = np.append(slots, more), np.append(before, self._position[more])
+        self._regrouped = bool(len(changes.outgrown))
+        known, kept = set(old.blocks), set(rows.blocks)
+        gone = [block for block in old.blocks if block not in kept]
+        renewed = [block for block in rows.blocks if block not in known or outgrown[block.item]]
+        if gone or renewed:
+            self._row_boxes.close_all()
+            self._reserve_places(max((block.places.stop for block in renewed), default=0))
+        for block in gone:
+            self._clear_block(block)
+        slots, before = self._follow_log(old, same_log, outgrown)
         outdated, places = [_NONE], [_NONE]
-        for start in range(0, len(slots), _ROWS_AT_ONCE):
-            some = slice(start, start + _ROWS_AT_ONCE)
-            earlier = take_records(old.records, before[some])
-            found = self._update(slots[some], earlier, outgrown, shifted)
+        for some in slices(len(slots)):
+            found = self._update(slots[some], old, before[some], outgrown, shifted)
             outdated.append(found[0])
             places += found[1:]
         touched = distinct(np.concatenate(places))
-        if len(touched):
-            self._refit(touched)
-        return SceneChanges(changes, np.concatenate(outdated), touched)
+        for block in renewed:
+            self._show_block(block)
+        if renewed:  # a group that the log opened within one of them lacks its other rows
+            self._row_boxes.close_all()
+            self._open(touched, FAN_BITS)
+        place_runs = tuple(block.places for block in (*gone, *renewed))
+        if len(touched) or place_runs:
+            self._refit(touched, place_runs)
+        slot_runs = tuple(b.slots for b in renewed if b not in known or shifted[b.item])
+        return SceneChanges(changes, np.concatenate(outdated), touched, slot_runs, place_runs)
 
     def read(self, slots: Array) -> Rows:
-        return from_records(
-            take_records(self._rows.records, self._position[slots]), self._rows.turned
-        )
+        return self._rows.read(slots, self._position[slots])
+
+    def node_boxes(self, level: int, nodes: Array) -> Array:
+        """The (6, N) boxes of some nodes of a level. Those of level 0 are places."""
+        if level:
+            return self.levels[level].box.take(nodes, axis=1)
+        boxes = self._row_boxes
+        if boxes.is_sparse:
+            self._widest_search = max(self._widest_search, len(nodes))
+            if boxes.opened > 4 * self._widest_search + _SPARE_BOXES:
+                boxes.close_all()
+            self._open(nodes, FAN_BITS * PAGE_LEVEL)  # whole pages, so that few frames open any
+        return boxes.box.take(boxes.columns(nodes), axis=1)
 
     def boxes(self, places: Array) -> Array:
         """The exact (6, N) boxes of the shown rows at some places."""
         if self.loose:
             return self.items.place(self.read(self.slot[places]))[0]
-        return self.levels[0].box.take(places, axis=1)
+        return self.node_boxes(0, places)
 
     def search(self, keep: Callable[[Array], Array]) -> Array:
         """The places of the shown rows whose (6, N) boxes `keep` marks, and perhaps of others.
@@ -147,7 +160,7 @@ class SceneIndex:
         """
         level, nodes = self.start()
         while True:
-            nodes = nodes[keep(self.levels[level].box.take(nodes, axis=1))]
+            nodes = nodes[keep(self.node_boxes(level, nodes))]
             if level == 0 or not len(nodes):
                 return nodes
             level, nodes = self.descend(level, nodes)
@@ -162,48 +175,61 @@ class SceneIndex:
             steps = 1
             while steps < level and len(nodes) << FAN_BITS * (steps + 1) <= _FLAT_TEST:
                 steps += 1
-        span = 1 << FAN_BITS * steps
+        span, level = 1 << FAN_BITS * steps, level - steps
         below = (nodes[:, None] * span + np.arange(span)).ravel()
-        return level - steps, below[self.levels[level - steps].count[below] > 0]
+        return level, below[self.levels[level].count[below] > 0 if level else self.slot[below] >= 0]
 
-    def _has_any(self, items: Array, mask: Array) -> Array:
-        """By slot: whether it is of one of the items, which `mask` marks too."""
-        found: Array = self.item == items.item(0) if len(items) == 1 else mask.take(self.item)
-        return found
+    def _follow_log(self, old: FrozenRows, same_log: bool, outgrown: Array) -> tuple[Array, Array]:
+        """Find the newest records. Returns the slots to look at, and their positions in `old`."""
+        rows, known = self._rows, self._position
+        if not same_log:
+            self._position = rows.positions(len(known))
+            slots = np.flatnonzero(known | self._position)
+            return slots, known[slots]
+        slots = rows.records["slot"][len(old.records) :].astype(np.intp)
+        positions = np.arange(len(old.records), len(rows.records))
+        before = known[slots]
+        known[slots] = positions
+        newest = known[slots] == positions
+        slots, before = slots[newest], before[newest]
+        if len(items := np.flatnonzero(outgrown)):
+            others = self.item == items.item(0) if len(items) == 1 else outgrown.take(self.item)
+            others[slots] = False
+            more = np.flatnonzero(others)
+            more = more[known[more] > 0]
+            slots, before = np.append(slots, more), np.append(before, known[more])
+        return slots, before
 
     def _update(
-        self, slots: Array, before: Array, outgrown: Array, shifted: Array
+        self, slots: Array, old: FrozenRows, old_positions: Array, outgrown: Array, shifted: Array
     ) -> tuple[Array, Array, Array]:
         """Take in the newest records. Returns the outdated slots, and the places left and taken."""
-        after = take_records(self._rows.records, self._position[slots])
-        old, new = (each.view(np.uint64).reshape(len(each), -1) for each in (before, after))
+        positions = self._position[slots]
+        before = old.read_records(slots, old_positions)
+        after = self._rows.read_records(slots, positions)
+        words = (each.view(np.uint64).reshape(len(each), -1) for each in (before, after))
         # Eight comparisons at a time are read as one word.
-        differs = old != new
-        low, high = differs.view(np.uint64).T
+        low, high = np.not_equal(*words).view(np.uint64).T
         moved = (low | high & np.uint64((1 << 8 * (DRAWN_WORDS - 8)) - 1)) > 0
-        item = after["item"]
+        item, left = after["item"], before["place"].astype(np.intp)
         outdated = slots[(moved | shifted[item]) & (item >= 0)]
-        wanted = (low | high > 0) | outgrown[item]
+        wanted = (low | high > 0) | outgrown[item] | (old_positions == 0)  # its block may be gone
         if not wanted.all():
-            slots, after = slots[wanted], take_records(after, np.flatnonzero(wanted))
-        places, left = after["place"].astype(np.intp), self._place[slots]
-        if places.max(initial=0) >= len(self.slot):
-            self._grow_places(int(places.max(initial=0)) + len(self.slot) // 4)
-        self.item[slots], self.order[slots] = after["item"], after["order"]
+            slots, left = slots[wanted], left[wanted]
+            after = take_records(after, np.flatnonzero(wanted))
+        item, places = after["item"], after["place"].astype(np.intp)
+        self._reserve_places(int(places.max(initial=0)) + 1)
+        self._regrouped = self._regrouped or bool((self.item[slots] != item).any())
+        self.item[slots], self.order[slots] = item, after["order"]
         # A mesh with no triangles is nowhere, and so moves no bounds.
-        shown = np.append(self.items.instances, [0, 0])[after["item"]] > 0
+        shown = np.append(self.items.instances, [0, 0])[item] > 0
         places[~shown] = NOWHERE
-        self._place[slots] = places
         leaving = (left >= 0) & (left != places)
         left = left[leaving]
         if len(left):
-            left, rows, self._regrouped = (
-                left[self.slot[left] == slots[leaving]],
-                self.levels[0],
-                True,
-            )
-            self.slot[left], rows.count[left], rows.kind[left] = NOWHERE, 0, EMPTY
-            rows.box[:3, left], rows.box[3:, left] = np.inf, -np.inf
+            left, self._regrouped = left[self.slot[left] == slots[leaving]], True
+            self.slot[left] = NOWHERE
+            self._put_boxes(left, grown_boxes(np.zeros((6, 0)), 1))
         if not shown.all():
             slots, places = slots[shown], places[shown]
             after = take_records(after, np.flatnonzero(shown))
@@ -212,42 +238,135 @@ class SceneIndex:
         return outdated, left, places
 
     def _show(self, slots: Array, places: Array, rows: Rows) -> None:
-        if rows.linear is None:
-            self.stretch[slots] = 1
-        else:
-            self.stretch[slots] = stretch = stretches(rows.linear)
-            self.turned, self.most_stretch = True, max(self.most_stretch, float(stretch.max()))
-        rows.item = item = np.ascontiguousarray(rows.column("item"))
+        rows.item = np.ascontiguousarray(rows.column("item"))
         boxes, flags = self.items.place(rows, hulls=True)
-        level = self.levels[0]
-        for own, values in zip(level.box, boxes, strict=True):
-            own[places] = values
-        clusters = self.items.clusters[item] & (flags & FADED == 0)
-        kinds, counts = np.where(clusters, item * 4 + flags, MIXED), self.items.instances[item]
-        if ((level.kind[places] != kinds) | (level.count[places] != counts)).any():
-            level.kind[places], level.count[places], self._regrouped = kinds, counts, True
-        self.slot[places] = slots
-        self.flags[slots] = flags
+        self._put_boxes(places, boxes)
+        self._regrouped = self._regrouped or bool(
+            ((self.slot[places] != slots) | (self.flags[slots] != flags)).any()
+        )
+        self.slot[places], self.flags[slots], self.stretch[slots] = (
+            slots,
+            flags,
+            self._stretch(rows),
+        )
 
-    def _refit(self, places: Array) -> None:
+    def _stretch(self, rows: Rows) -> Array | float:
+        if rows.linear is None:
+            return 1.0
+        stretch = stretches(rows.linear)
+        self.turned, self.most_stretch = True, max(self.most_stretch, float(stretch.max()))
+        return stretch
+
+    def _put_boxes(self, places: Array, boxes: Array) -> None:
+        self._open(places, FAN_BITS)
+        columns = self._row_boxes.columns(places)
+        for own, values in zip(self._row_boxes.box, boxes, strict=True):
+            own[columns] = values
+
+    def _open(self, wanted: Array, bits: int) -> None:
+        """Work out the boxes that are missing, with those in the same runs of `2 ** bits`."""
+        closed = self._row_boxes.closed(wanted, bits)
+        for some in slices(len(closed)):
+            places = closed[some]
+            boxes, slots = grown_boxes(np.zeros((6, 0)), len(places)), self.slot[places]
+            shown = slots >= 0
+            # During `sync`, a place may still have a row that the log has emptied.
+            shown[shown] = self._rows.read_items(slots[shown], self._position[slots[shown]]) >= 0
+            if len(slots := slots[shown].astype(np.intp)):
+                rows = self.read(slots)
+                boxes[:, shown] = self.items.place(rows, hulls=True)[0]
+                self.stretch[slots] = self._stretch(rows)
+                self.order[slots] = self._rows.read_orders(slots, self._position[slots])
+            self._row_boxes.open(places, boxes)
+
+    def _clear_block(self, block: RowBlock) -> None:
+        self.item[block.slots][self._position[block.slots] == 0] = EMPTY
+        self.slot[block.places] = NOWHERE
+        level, nodes = self.levels[1], _nodes_over(block.places)
+        level.box[:3, nodes], level.box[3:, nodes] = np.inf, -np.inf
+        level.count[nodes], level.kind[nodes] = 0, EMPTY
+
+    def _show_block(self, block: RowBlock) -> None:
+        """Fill level 1 straight from the block's rows, and keep none of their boxes."""
+        level, is_filled = self.levels[1], self.items.instances[block.item] > 0
+        firsts = block.first_slot, block.first_place
+        for some in slices(len(block.instances)):
+            own, places = (slice(first + some.start, first + some.stop) for first in firsts)
+            slots = np.arange(own.start, own.stop)
+            rows, stayed = block.read(slots), self._position[own] == 0
+            self._stretch(rows)
+            boxes, flags = self.items.place(rows, hulls=True)
+            np.copyto(self.item[own], block.item, where=stayed)
+            np.copyto(self.flags[own], flags, where=stayed)
+            self.slot[places] = np.where(stayed & is_filled, slots, NOWHERE)
+            if len(slots) % _FAN:
+                boxes = grown_boxes(boxes, -(-len(slots) // _FAN) * _FAN)
+            if len(absent := np.flatnonzero(self.slot[places] < 0)):
+                boxes[:3, absent], boxes[3:, absent] = np.inf, -np.inf
+            nodes = _nodes_over(places)
+            level.box[:, nodes] = _merged_boxes(boxes.reshape(6, -1, _FAN))
+            self._merge_contents(1, np.arange(nodes.start, nodes.stop))
+
+    def _refit(self, places: Array, runs: tuple[slice, ...]) -> None:
+        """Remake the nodes above some places, and above runs whose level 1 is right already."""
         nodes, stamp = places, new_id()
-        for below, level in zip(self.levels, self.levels[1:], strict=False):
+        self._regrouped = self._regrouped or bool(runs)
+        for height, level in self.levels.items():
             nodes = nodes >> FAN_BITS
             nodes = nodes[run_starts(nodes)]
-            level.stamp[nodes] = stamp
-            for start in range(0, len(nodes), _FLAT_TEST):
-                _merge_boxes(below, level, nodes[start : start + _FLAT_TEST])
-            if self._regrouped:
-                _merge_contents(below, level, nodes)
-        top = self.levels[-1]
+            runs = tuple(map(_nodes_over, runs))
+            if height == 2 and runs:
+                nodes = distinct(np.concatenate([nodes, *(np.r_[run] for run in runs)]))
+            for changed in (nodes, *runs):
+                level.stamp[changed] = stamp
+            for some in slices(len(nodes), _FLAT_TEST):
+                self._merge_boxes(height, nodes[some])
+                if self._regrouped:
+                    self._merge_contents(height, nodes[some])
+        self._survey()
+
+    def _merge_boxes(self, height: int, nodes: Array) -> None:
+        if height == 1:
+            rows = self._row_boxes
+            below, groups = rows.box, rows.columns(nodes << FAN_BITS) >> FAN_BITS
+        else:
+            below, groups = self.levels[height - 1].box, nodes
+        children = below.reshape(6, -1, _FAN).take(groups, axis=1)
+        self.levels[height].box[:, nodes] = _merged_boxes(children)
+
+    def _merge_contents(self, height: int, nodes: Array) -> None:
+        if height == 1:
+            counts, kinds = self._contents(self.slot.reshape(-1, _FAN).take(nodes, axis=0))
+        else:
+            below = self.levels[height - 1]
+            counts = below.count.reshape(-1, _FAN).take(nodes, axis=0)
+            kinds = below.kind.reshape(-1, _FAN).take(nodes, axis=0)
+        kinds = np.ascontiguousarray(kinds.T)
+        highest, level = kinds.max(axis=0), self.levels[height]
+        agree = ((kinds == highest) | (kinds == EMPTY)).all(axis=0) & (kinds != MIXED).all(axis=0)
+        level.count[nodes], level.kind[nodes] = (
+            counts @ _EACH_CHILD,
+            np.where(agree, highest, MIXED),
+        )
+
+    def _contents(self, slots: Array) -> tuple[Array, Array]:
+        """The `Level.count` and `Level.kind` of single rows, or of NOWHERE."""
+        shown, flags = slots >= 0, self.flags.take(slots)
+        item = self.item.take(slots) * shown
+        clusters = self.items.clusters.take(item) & (flags & FADED == 0)
+        kinds = np.where(shown, np.where(clusters, item * 4 + flags, MIXED), EMPTY)
+        return self.items.instances.take(item) * shown, kinds
+
+    def _survey(self) -> None:
+        """Find the box and count of the whole, and where searches begin."""
+        height = LEVELS - 1
+        top = self.levels[height]
         if not self._regrouped:
             self.box = union(top.box)
             return
-        self._regrouped = False
         nodes = np.flatnonzero(top.count)
         self.count = int(top.count.sum())
         self.box = union(top.box) if len(nodes) else None
-        height = LEVELS - 1
         while height and len(nodes) * _FAN <= 2 * _FLAT_TEST:
             if len(lower := self.descend(height, nodes, 1)[1]) > _FLAT_TEST:
                 break
@@ -255,26 +374,27 @@ class SceneIndex:
         self._start = height, nodes
 
     def _grow_slots(self, size: int) -> None:
-        self.item, self._place = grown(self.item, size, EMPTY), grown(self._place, size, NOWHERE)
+        self.item = grown(self.item, size, EMPTY)
         for name in ("flags", "stretch", "order", "_position"):
             setattr(self, name, grown(getattr(self, name), size))
 
-    def _grow_places(self, places: int) -> None:
-        top = (places >> FAN_BITS * (LEVELS - 1)) + 1
-        for height, level in enumerate(reversed(self.levels)):
-            level.grow(top << FAN_BITS * height)
-        self.slot = grown(self.slot, len(self.levels[0].count), NOWHERE)
+    def _reserve_places(self, places: int) -> None:
+        if places <= len(self.slot):
+            return
+        top_bits = FAN_BITS * (LEVELS - 1)
+        size = ((with_room(places, len(self.slot)) - 1 >> top_bits) + 1) << top_bits
+        for height, level in self.levels.items():
+            level.grow(size >> FAN_BITS * height)
+        self._row_boxes.grow(size)
+        self.slot = grown(self.slot, size, NOWHERE)
 
 
-def _merge_boxes(below: Level, level: Level, nodes: Array) -> None:
-    # Each node's children are fetched as one piece, and then laid out for whole-array steps.
-    boxes = np.ascontiguousarray(below.box.reshape(6, -1, _FAN).take(nodes, axis=1).swapaxes(1, 2))
-    level.box[:3, nodes], level.box[3:, nodes] = boxes[:3].min(axis=1), boxes[3:].max(axis=1)
+def _nodes_over(run: slice) -> slice:
+    """The nodes of the next level up that cover a run."""
+    return slice(run.start >> FAN_BITS, -(-run.stop >> FAN_BITS))
 
 
-def _merge_contents(below: Level, level: Level, nodes: Array) -> None:
-    level.count[nodes] = below.count.reshape(-1, _FAN).take(nodes, axis=0) @ _EACH_CHILD
-    kinds = np.ascontiguousarray(below.kind.reshape(-1, _FAN).take(nodes, axis=0).T)
-    highest = kinds.max(axis=0)
-    agree = ((kinds == highest) | (kinds == EMPTY)).all(axis=0) & (kinds != MIXED).all(axis=0)
-    level.kind[nodes] = np.where(agree, highest, MIXED)
+def _merged_boxes(children: Array) -> Array:
+    """The (6, N) boxes around (6, N, 8) others."""
+    boxes = np.ascontiguousarray(children.swapaxes(1, 2))  # laid out for whole-array steps
+    return np.concatenate([boxes[:3].min(axis=1), boxes[3:].max(axis=1)])

@@ -1,34 +1,93 @@
-"""The arguments of `add_many`, kept so that any of them can be changed alone."""
+"""The arguments of `add_many`, kept so that any of them can be changed alone.
 
-from dataclasses import replace
+They stay as narrow as they were given: float32 is not widened, a rotation is a quaternion, an even
+scale is one number, and a value for all is stored once.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, distinct
-from stillmesh.core.transforms import LARGEST, NO_TURN, good_rotations_and_scales, linear_from
-from stillmesh.world.instances.placements import Columns, to_rows
+from stillmesh.core.arrays import Array, read_only, slices
+from stillmesh.core.color import WHITE_TINT
+from stillmesh.core.transforms import (
+    LARGEST,
+    NO_TURN,
+    good_matrices,
+    good_rotations_and_scales,
+    linear_from,
+)
+from stillmesh.world.instances.placements import Columns
 from stillmesh.world.instances.rows import IDENTITY, Rows
+
+_DEFAULTS = {
+    "positions": read_only(np.zeros((3, 1), np.float32)),
+    "rotations": read_only(NO_TURN.astype(np.float32)),
+    "scales": read_only(np.ones((1, 1), np.float32)),
+    # Where this column exists, it stands for the rotations and scales.
+    "linear": read_only(IDENTITY.astype(np.float32)),
+    "good_linear": read_only(np.ones(1, bool)),
+    "colors": read_only(np.full(1, WHITE_TINT, np.uint32)),
+    "ids": read_only(np.zeros(1, np.uint32)),
+}
+
+
+@dataclass(slots=True, eq=False)
+class Placements:
+    """Columns with `count` instances along their last axis, or with one that stands for all."""
+
+    count: int
+    columns: dict[str, Array]
+
+    def column(self, name: str) -> Array:
+        return self.columns.get(name, _DEFAULTS[name])
+
+    def take(self, name: str, picked: Array | None) -> Array:
+        """A column's values for each picked instance. Do not write to them."""
+        values = self.column(name)
+        if values.shape[-1] != self.count:
+            return values.repeat(self.count if picked is None else len(picked), axis=-1)
+        return values if picked is None else values.take(picked, axis=-1)
+
+    def given(self, name: str, picked: Array | None) -> Array | None:
+        """The same, or None if the column was never given."""
+        return self.take(name, picked) if name in self.columns else None
+
+    def linear(self, picked: Array | None) -> Array | None:
+        if "linear" in self.columns:
+            return self.take("linear", picked).astype(np.float64, copy=False)
+        if "rotations" not in self.columns and "scales" not in self.columns:
+            return None
+        with np.errstate(all="ignore"):
+            return linear_from(self.given("rotations", picked), self.given("scales", picked))
+
+    def rows(self, picked: Array | None) -> Rows:
+        translation = self.take("positions", picked).astype(np.float64, copy=False)
+        labels = self.given("colors", picked), self.given("ids", picked)
+        return Rows(translation, self.linear(picked), *labels)
+
+    def differs_from(self, other: "Placements") -> Array:
+        """A mask of the instances that another state of the same table places otherwise."""
+        differs = np.zeros(self.count, bool)
+        for name in self.columns.keys() | other.columns.keys():
+            if (own := self.column(name)) is not (others := other.column(name)):
+                unequal = own != others
+                differs |= unequal.reshape(-1, unequal.shape[-1]).any(axis=0)
+        return differs
 
 
 class PlacementTable:
-    """The rows of one `ManyHandle`.
-
-    Their matrices are most of their size. So those of rotations and scales are worked out when
-    asked for, until the whole table is first changed.
-    """
+    """The rows of one `ManyHandle`."""
 
     def __init__(self, columns: Columns) -> None:
-        count = 1 if columns.count is None else columns.count
-        self._rows = Rows(np.zeros((3, count)))
-        self._rotations: Array | None = None
-        self._scales: Array | None = None
-        self._good_linear = np.ones(count, bool)
-        self._all_good: Array | None = None  # a mask of ones, while that is known to be right
-        self._store(columns.spread(count), None)
+        self._now = Placements(1 if columns.count is None else columns.count, {})
+        self._is_all_good = False  # False also while that is not known
+        self._was_read_whole = False
+        self.assign(columns, None)
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return self._now.count
 
     def pick(self, rows: Any) -> Array:
         """The indices that a `rows=` argument names."""
@@ -48,89 +107,87 @@ class PlacementTable:
             )
         return picked.astype(np.intp) % max(count, 1)
 
-    def distinct(self, pieces: list[Array]) -> Array:
-        """The indices that any of several picks holds."""
-        return distinct(np.concatenate(pieces))
-
     def move_all(self, positions: Array) -> bool:
         """Set every position to a good one, if all rows are good. Otherwise do nothing."""
-        if self._all_good is None:
-            return False
-        self._keep_linear()
-        self._rows.translation[...] = positions
-        return True
+        if self._is_all_good:
+            self._now.columns["positions"] = positions.astype(np.float64, order="C")
+        return self._is_all_good
 
-    def assign(self, columns: Columns, picked: Array | None) -> None:
+    def assign(self, given: Columns, picked: Array | None) -> None:
         """Store the columns that are given. Doing it again changes nothing more."""
-        if picked is None or columns.matrices is not None:
-            self._keep_linear()
-        self._store(columns, picked)
+        self._is_all_good = False
+        if given.matrices is not None:
+            self._assign_matrices(given.matrices, picked)
+        for name in ("positions", "rotations", "scales", "colors", "ids"):
+            if (values := getattr(given, name)) is not None:
+                self._put(name, values, picked)
+        if given.rotations is None and given.scales is None:
+            return
+        now = self._now
+        rotations, scales = now.given("rotations", picked), now.given("scales", picked)
+        with np.errstate(all="ignore"):
+            self._put_good(good_rotations_and_scales(rotations, scales), picked)
+            if picked is None:
+                now.columns.pop("linear", None)
+            elif "linear" in now.columns:
+                self._put("linear", linear_from(rotations, scales), picked)
 
-    def _store(self, columns: Columns, picked: Array | None) -> None:
-        self._all_good = None
-        where = slice(None) if picked is None else picked
-        rows = self._rows
-        if columns.matrices is not None:
-            rows.translation[:, where] = columns.matrices[:3, 3]
-            turns = columns.matrices.copy()
-            turns[:3, 3] = 0  # translations are judged apart, as they change apart
-            self._set_linear(Columns(matrices=turns, count=columns.count), where)
-            for kept, plain in ((self._rotations, NO_TURN), (self._scales, 1)):
-                if kept is not None:
-                    kept[:, where] = plain
-        if columns.positions is not None:
-            rows.translation[:, where] = columns.positions
-        if columns.rotations is not None:
-            if self._rotations is None:
-                self._rotations = np.repeat(NO_TURN, len(self), axis=1)
-            self._rotations[:, where] = columns.rotations
-        if columns.scales is not None:
-            if self._scales is None:
-                self._scales = np.ones((3, len(self)))
-            self._scales[:, where] = columns.scales
-        if columns.rotations is not None or columns.scales is not None:
-            rotations, scales = self._turns(where)
-            if rows.linear is None:
-                with np.errstate(all="ignore"):
-                    self._good_linear[where] = good_rotations_and_scales(rotations, scales)
-            else:
-                self._set_linear(Columns(None, rotations, scales, count=columns.count), where)
-        for name, values in (("tint", columns.colors), ("id", columns.ids)):
-            if values is not None:
-                setattr(rows, name, rows.column(name))
-                rows.column(name)[where] = values
+    def good(self, picked: Array | None) -> Array:
+        """A mask of the picked rows that have good transforms."""
+        if self._is_all_good:
+            return np.ones(len(self) if picked is None else len(picked), bool)
+        good, positions = (self._now.take(name, picked) for name in ("good_linear", "positions"))
+        if len(good) and not -LARGEST < positions.min() <= positions.max() < LARGEST:
+            good = good & (np.abs(positions) < LARGEST).all(axis=0)
+        self._is_all_good = picked is None and bool(good.all())
+        return good
 
     def rows(self, picked: Array | None) -> tuple[Rows, Array]:
         """The picked rows, with harmless values in the bad ones, and the mask of the good ones."""
-        rows = self._rows if picked is None else self._rows.take(picked)
-        if rows.linear is None:
-            rows = replace(rows, linear=self._linear(slice(None) if picked is None else picked))
-        if picked is None and self._all_good is not None:
-            return rows, self._all_good
-        good = self._good_linear if picked is None else self._good_linear[picked]
-        good = good & (np.abs(rows.translation) < LARGEST).all(axis=0)
-        if good.all():
-            self._all_good = good if picked is None else self._all_good
+        rows, good = self._now.rows(picked), self.good(picked)
+        if picked is None:
+            if self._was_read_whole and rows.linear is not None:  # it may be so in every frame
+                self._now.columns["linear"] = rows.linear
+            self._was_read_whole = True
+        if self._is_all_good or good.all():
             return rows, good
         linear = None if rows.linear is None else np.where(good, rows.linear, IDENTITY)
         return Rows(np.where(good, rows.translation, 0), linear, rows.tint, rows.id), good
 
-    def _turns(self, where: Array | slice) -> tuple[Array | None, Array | None]:
-        rotations = None if self._rotations is None else self._rotations[:, where]
-        return rotations, None if self._scales is None else self._scales[:, where]
+    def freeze(self) -> Placements:
+        """The rows as they are now. Each column is shared until the table next changes it."""
+        for values in self._now.columns.values():
+            values.flags.writeable = False
+        return Placements(len(self), self._now.columns.copy())
 
-    def _linear(self, where: Array | slice) -> Array | None:
-        if self._rotations is None and self._scales is None:
-            return None
+    def _assign_matrices(self, matrices: Array, picked: Array | None) -> None:
+        columns = self._now.columns
+        if picked is not None and "linear" not in columns:
+            linear = self._now.linear(None)
+            columns["linear"] = _DEFAULTS["linear"] if linear is None else linear
+        self._put("linear", matrices[:3, :3].copy(), picked)
+        self._put("positions", matrices[:3, 3].copy(), picked)
+        for name in columns.keys() & {"rotations", "scales"}:
+            self._put(name, _DEFAULTS[name], picked)
+        good = np.empty(matrices.shape[-1], bool)
         with np.errstate(all="ignore"):
-            return linear_from(*self._turns(where))
+            for some in slices(len(good)):
+                good[some] = good_matrices(matrices[..., some])
+        self._put_good(good, picked)
 
-    def _keep_linear(self) -> None:
-        if self._rows.linear is None:
-            self._rows.linear = self._linear(slice(None))
+    def _put_good(self, good: Array, picked: Array | None) -> None:
+        if good.all() and (picked is None or "good_linear" not in self._now.columns):
+            self._now.columns.pop("good_linear", None)
+        else:
+            self._put("good_linear", good, picked)
 
-    def _set_linear(self, columns: Columns, where: Array | slice) -> None:
-        new, good = to_rows(columns)
-        self._rows.linear = self._rows.column("linear")
-        self._rows.linear[:, :, where] = new.linear
-        self._good_linear[where] = True if good is None else good
+    def _put(self, name: str, values: Array, picked: Array | None) -> None:
+        if picked is not None:
+            column = self._now.column(name)
+            shape = (*max(column.shape[:-1], values.shape[:-1]), len(self))
+            dtype = np.promote_types(column.dtype, values.dtype)
+            if (column.shape, column.dtype, column.flags.writeable) != (shape, dtype, True):
+                column = np.broadcast_to(column, shape).astype(dtype, order="C")
+            column[..., picked] = values
+            values = column
+        self._now.columns[name] = values

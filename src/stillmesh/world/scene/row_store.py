@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, grown
+from stillmesh.core.arrays import Array, first_run, grown
 from stillmesh.core.boxes import apply_linear
 from stillmesh.world.instances.facts import NESTED, SENSED, facts_of, unpack_facts
 from stillmesh.world.instances.item_pages import FrozenItems, ItemPages
 from stillmesh.world.instances.part import Item
 from stillmesh.world.instances.rows import Rows
+from stillmesh.world.scene.row_block import RowBlock
 from stillmesh.world.scene.row_log import (
-    EMPTY,
     REJECTED,
     FrozenRows,
     RowLog,
@@ -32,7 +32,6 @@ class RowStore:
         self.items = ItemPages()
         self._log = RowLog()
         self._order = SpatialOrder()
-        self._item = np.zeros(0, np.int64)  # by slot
         self._slots = 0
         self._free = np.zeros(0, np.intp)
         self._uses = np.zeros(0, np.int64)  # by item, as are the next two
@@ -69,23 +68,62 @@ class RowStore:
     def allocate(self, count: int) -> Array:
         """Free slots, in rising order."""
         reused, self._free = self._free[:count], self._free[count:]
-        start, self._slots = self._slots, self._slots + count - len(reused)
-        if self._slots > len(self._item):
-            self._item = grown(self._item, self._slots * 5 // 4, EMPTY)
-            self._order.reserve(self._slots)
+        start = self._extend(count - len(reused))
         return np.concatenate([reused, np.arange(start, self._slots)])
 
     def release(self, slots: Array) -> None:
         """Empty some slots. Call it before `allocate`, so that they are used again at once."""
-        self._count(slots, np.full(len(slots), EMPTY))
-        self._order.remove(slots)
+        self._empty(slots)
         self._free = np.concatenate([np.sort(slots), self._free])
+
+    def allocate_run(self, count: int) -> int:
+        """The first of some consecutive free slots."""
+        free = np.sort(self._free)
+        if not count or (at := first_run(free, count)) < 0:
+            return self._extend(count)
+        self._free = np.delete(free, slice(at, at + count))
+        return int(free[at])
+
+    def empty_run(self, slots: slice) -> None:
+        """Empty the slots of a run that have records."""
+        if len(logged := self._log.logged(slots)):
+            self._empty(logged)
+
+    def free_run(self, slots: slice) -> None:
+        """Give back a run of empty slots."""
+        self._free = np.concatenate([self._free, np.r_[slots]])
+
+    def take_places(self, count: int) -> int:
+        return self._order.take_places(count)
+
+    def add_block(self, block: RowBlock) -> None:
+        """Store a block in empty slots, at places from `take_places`."""
+        self._commit()  # which may still have to empty them
+        self._log.add_block(block)
+        self._uses[block.item] += len(block.instances)
+        self._shown += len(block.instances)
+
+    def remove_block(self, block: RowBlock) -> None:
+        """Empty those of a block's slots that have no record, and free its places."""
+        stayed = len(block.instances) - len(self._log.logged(block.slots))
+        self._log.remove_block(block)
+        self._order.free_places(block.places)
+        self._uses[block.item] -= stayed
+        self._shown -= stayed
+
+    def _extend(self, count: int) -> int:
+        self._slots += count
+        self._log.reserve(self._slots)
+        self._order.reserve(self._slots)
+        return self._slots - count
+
+    def _empty(self, slots: Array) -> None:
+        self._order.remove(slots)
         self._released.append(slots)
 
     def write(self, slots: Array, rows: Rows, orders: Array) -> None:
         """Store rows in distinct slots. Their `item` may be EMPTY or REJECTED."""
         self._read_items()
-        self._count(slots, rows.column("item"))
         self._log.turned |= rows.linear is not None
         self._written.append(to_records(rows, orders, slots))
         self._locate(slots, rows)
@@ -106,19 +144,20 @@ class RowStore:
         centers = self._centers.take(item, axis=1)
         if rows.linear is not None:
             centers = apply_linear(rows.linear, centers)
-        self._order.move(slots, centers + rows.translation)
+        self._order.move(slots, centers + rows.translation, item)
 
     def snapshot(self, identity: SceneIdentity) -> SceneSnapshot:
-        self._read_items()
-        if self._written or self._released:
-            self._commit()
+        self._commit()
         extra, rejected = (self._extra @ self._uses).tolist() if self._nests else (0, 0)
         counts = self._shown + extra, self._rejected + rejected, self._shown, self._rejected
         return SceneSnapshot(identity, self._log.freeze(), self.items.freeze(), *counts)
 
     def _commit(self) -> None:
         """Append to the log what was written, emptied or only given another place."""
-        sorted_slots = self._order.tidy(self._item)
+        self._read_items()
+        if not self._written and not self._released:
+            return
+        sorted_slots = self._order.tidy()
         pieces, self._written = self._written, []
         if len(sorted_slots) or self._released:
             covered = np.zeros(self._slots, bool)
@@ -129,15 +168,16 @@ class RowStore:
                 pieces.insert(0, self._log.read(others))
             self._released = []
         for records in pieces:
-            records["place"] = self._order.place[records["slot"]]
+            slots = records["slot"].astype(np.intp)
+            records["place"] = self._order.places(slots)
+            self._count(self._log.read_items(slots), records["item"])
             self._log.append(records)
 
-    def _count(self, slots: Array, items: Array) -> None:
-        old = self._item[slots]
-        if not (changed := old != items).any():
+    def _count(self, old: Array, new: Array) -> None:
+        """Note that some rows go from one item to another."""
+        if not (changed := old != new).any():
             return
-        self._item[slots] = items
-        for sign, which in ((-1, old[changed]), (1, items[changed])):
+        for sign, which in ((-1, old[changed]), (1, new[changed])):
             shown = which[which >= 0]
             np.add.at(self._uses, shown, sign)
             self._shown += sign * len(shown)

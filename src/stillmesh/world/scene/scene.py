@@ -141,7 +141,7 @@ class Scene(Tracked[SceneSnapshot]):
         if store is None or store.rows.is_sparse:
             store = SceneStore()
             for entry in ledger.entries:
-                entry.kind, entry.slot, entry.slots = None, -1, None
+                entry.kind, entry.slot, entry.slots, entry.blocks = None, -1, None, None
             store.update(dict.fromkeys(ledger.entries), {}, set(), self._follow)
         snapshot = store.rows.snapshot(self._identity)
         self._store = store

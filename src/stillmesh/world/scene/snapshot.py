@@ -48,7 +48,7 @@ class SceneSnapshot(Assembly):
 
     def flattened(self) -> Group:
         if self._flat is None:
-            records = take_records(self.rows.records, self.rows.positions())
+            records = self.rows.read_records(np.arange(self.rows.slots), self.rows.positions())
             shown = np.flatnonzero(records["item"] >= 0)
             in_order = take_records(records, shown[np.argsort(records["order"][shown])])
             rows = from_records(in_order, self.rows.turned)

@@ -6,19 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, ranges
-from stillmesh.core.boxes import spatial_ranks
+from stillmesh.core.arrays import Array, distinct, ranges
 from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.row_recorder import positions_of, unpack_placements
 from stillmesh.world.instances.rows import Rows, expand
 from stillmesh.world.instances.snapshots import Drawable, Group, freeze, resolve
 from stillmesh.world.materials.material import Material
+from stillmesh.world.scene.blocked_table import BLOCKED_FROM, BlockedTable
 from stillmesh.world.scene.entries import Entry
 from stillmesh.world.scene.row_log import EMPTY, REJECTED
 from stillmesh.world.scene.row_store import RowStore
 
 SHOWN = 0
-_SORTED_FROM = 1 << 15  # fewer records than this fit in a cache
 # A model is stored whole, as one row, if it has more parts than the first number; or more than the
 # second, in an entry that would multiply out to more than the third.
 _MOST_PARTS, _FEW_PARTS, _MOST_ROWS = 256, 16, 1 << 20
@@ -79,10 +78,12 @@ class SceneStore:
                 singles.append(entry)
             elif pieces is None:
                 tables += [(entry, None)] * (len(entry.table) > 0)
-            elif pieces and len(picked := entry.table.distinct(pieces)):
+            elif pieces and len(picked := distinct(np.concatenate(pieces))):
                 tables.append((entry, picked))
         if removed:
             self._remove(removed)
+        # Blocks come first, as storing one commits what was written before it.
+        tables = [left for each in tables for left in self._write_blocks(*each)]
         if singles:
             self._write_singles(singles)
         if tables:
@@ -162,8 +163,11 @@ class SceneStore:
         arrays = [entry.slots.ravel() for entry in entries if entry.slots is not None]
         self.rows.release(np.concatenate([lone, *arrays]))
         for entry in entries:
+            if entry.blocks:
+                entry.blocks.release()
             self._release(entry.kind)
-            entry.kind = entry.slots = None  # or a forgotten handle would keep the mesh alive
+            # Otherwise a forgotten handle would keep the mesh alive.
+            entry.kind = entry.slots = entry.blocks = None
 
     def _write_singles(self, entries: list[Entry]) -> None:
         rows, good = unpack_placements([e.row for e in entries], [e.extras for e in entries])
@@ -186,16 +190,40 @@ class SceneStore:
                     entry.slots = slots[start : start + size].copy()
         self._write(kinds, rows, states, np.array([entry.order for entry in entries]), slots)
 
+    def _write_blocks(self, entry: Entry, picked: Array | None) -> list[tuple[Entry, Array | None]]:
+        """Store a large table as blocks. Returns what is still to be written as records."""
+        table, kind = entry.table, entry.kind
+        assert table is not None
+        if len(table) < BLOCKED_FROM or entry.slots is not None or not kind.size:
+            return [(entry, picked)]
+        blocks = entry.blocks = entry.blocks or BlockedTable(self.rows, len(table), kind.size)
+        if not entry.visible:
+            blocks.clear()
+            return []
+        if picked is None or 2 * len(picked) >= len(table):
+            picked = blocks.few_changes(table, kind.items)
+        if picked is None:
+            picked = blocks.fill(table, kind.items, kind.layout, entry.order)
+        blocks.leave(picked)
+        if blocks.is_worn:
+            blocks.drop_blocks()
+            entry.slots, entry.blocks, picked = blocks.slots_of(None), None, None
+        return [(entry, picked)] if picked is None or len(picked) else []
+
     def _write_tables(self, changed: list[tuple[Entry, Array | None]]) -> None:
         pieces, masks, slots, numbers = [], [], [], []
         for entry, picked in changed:
             assert entry.table is not None
             rows, good = entry.table.rows(picked)
-            if entry.slots is None:
-                entry.slots = self._slots_for(rows, entry.kind.size)
+            if entry.blocks:
+                slots.append(entry.blocks.slots_of(picked).ravel())
+            else:
+                if entry.slots is None:
+                    shape = len(rows), entry.kind.size
+                    entry.slots = self.rows.allocate(shape[0] * shape[1]).reshape(shape)
+                slots.append((entry.slots if picked is None else entry.slots[picked]).ravel())
             pieces.append(rows)
             masks.append(good)
-            slots.append((entry.slots if picked is None else entry.slots[picked]).ravel())
             numbers.append(np.arange(len(good)) if picked is None else picked)
         entries, counts = [entry for entry, _ in changed], [len(good) for good in masks]
         joined = Rows.join(pieces)
@@ -207,13 +235,6 @@ class SceneStore:
         orders += np.concatenate(numbers) * np.array([kind.size for kind in kinds])[item]
         rows = Rows(joined.translation, joined.linear, joined.tint, joined.id, item)
         self._write(kinds, rows, states, orders, np.concatenate(slots))
-
-    def _slots_for(self, rows: Rows, parts: int) -> Array:
-        """(N, parts) new slots. Neighbours get neighbouring ones, which are quicker to draw."""
-        slots = self.rows.allocate(len(rows) * parts).reshape(len(rows), parts)
-        if len(rows) >= _SORTED_FROM:
-            slots[spatial_ranks(rows.translation)] = slots.copy()
-        return slots
 
     def _write(
         self, kinds: list[Kind], rows: Rows, states: Array, orders: Array, slots: Array
