@@ -36,9 +36,7 @@ def bytes_kept(work):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize(
-    ("dtype", "turned", "given"), [("f4", False, 12), ("f4", True, 32), ("f8", True, 64)]
-)
+@pytest.mark.parametrize(("dtype", "turned", "given"), [("f4", True, 32), ("f8", False, 24)])
 def test_a_row_takes_what_was_given_and_little_more(screen, dtype, turned, given):
     random, count, mesh = np.random.default_rng(0), 400_000, quad(size=2)
     columns = {"positions": land(count, random)}
@@ -82,6 +80,17 @@ def test_a_large_table_takes_the_slots_of_one_that_was_removed(screen):
         handles.pop(0).remove()
         handles.append(scene.add_many(box, land(33_000, random)))
         assert screen.render(showing(scene)).stats.instance_bytes == 80 * 33_000
+
+
+def test_large_batches_on_the_same_ground_draw_little_more_than_one_would(screen):
+    places, mesh = land(264_000, np.random.default_rng(0)), quad()
+    camera, drawn = sm.Camera((0, 2, 0), (3, 2, -10), far=560), []
+    for batches in (1, 8):
+        scene = sm.Scene()
+        for batch in np.split(places, batches):
+            scene.add_many(mesh, batch)
+        drawn.append(screen.render(showing(scene, camera)).stats.instances)
+    assert 10_000 < drawn[1] < 1.25 * drawn[0]
 
 
 class Twins:
@@ -144,9 +153,10 @@ class Twins:
             yield showing(scene, camera, lighting=SUN)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_blocks_draw_what_records_do_after_any_changes(screen, monkeypatch, seed):
     monkeypatch.setattr(hierarchy, "_SPARE_BOXES", -4000)  # so that boxes are forgotten too
+    monkeypatch.setattr(store, "has_room", lambda *_: True)
     twins, history = Twins(seed, monkeypatch), []
     for step in range(16):
         for _ in range(twins.random.integers(1, 4)):

@@ -1,5 +1,7 @@
 """How the rows of a large `add_many` are stored: as blocks that share its arrays."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from stillmesh.core.arrays import Array
@@ -10,6 +12,16 @@ from stillmesh.world.scene.row_block import RowBlock
 from stillmesh.world.scene.row_store import RowStore
 
 BLOCKED_FROM = 1 << 15  # instances; fewer are sorted in with the scene's other rows
+# Blocks are never merged, and each one more on the same ground widens the clusters of all.
+_MOST_LAYERS = 2
+_SAMPLED_ROWS = 256
+
+
+def has_room(table: PlacementTable, boxes: Iterable[Array]) -> bool:
+    """Whether a table may be one more layer over the `box`es of others that place the same thing."""
+    points = table.sample(_SAMPLED_ROWS)
+    within = (((low <= points) & (points <= high)).all(axis=0) for low, high in boxes)
+    return sum(map(np.count_nonzero, within)) < (_MOST_LAYERS - 0.5) * points.shape[1]
 
 
 class BlockedTable:
@@ -26,6 +38,7 @@ class BlockedTable:
         self._offsets: Array | None = None  # the inverse of that, once it is needed
         self._has_left = np.zeros(0, bool)  # by instance
         self._left = 0
+        self.box = np.zeros((2, 3, 1))  # around a sample of its positions
 
     @property
     def is_worn(self) -> bool:
@@ -43,6 +56,8 @@ class BlockedTable:
             instances = spatial_ranks(positions)
         elif len(instances := np.flatnonzero(good)):
             instances = instances[spatial_ranks(positions.take(instances, axis=1))]
+        sample = table.sample(_SAMPLED_ROWS)
+        self.box = np.stack([sample.min(axis=1), sample.max(axis=1)])[..., None]
         self._instances, self._offsets = np.concatenate([instances, bad], dtype=np.int32), None
         shown = self._instances[: len(instances)]
         for number, item in enumerate(items if len(shown) else ()):

@@ -183,9 +183,11 @@ class SceneIndex:
         """Find the newest records. Returns the slots to look at, and their positions in `old`."""
         rows, known = self._rows, self._position
         if not same_log:
-            self._position = rows.positions(len(known))
-            slots = np.flatnonzero(known | self._position)
-            return slots, known[slots]
+            logged = [each.records["slot"][1:] for each in (old, rows)]
+            slots = distinct(np.concatenate(logged)).astype(np.intp)
+            before, known[slots] = known[slots], 0
+            known[logged[1]] = np.arange(1, len(rows.records))
+            return slots, before
         slots = rows.records["slot"][len(old.records) :].astype(np.intp)
         positions = np.arange(len(old.records), len(rows.records))
         before = known[slots]

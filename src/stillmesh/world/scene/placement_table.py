@@ -107,6 +107,10 @@ class PlacementTable:
             )
         return picked.astype(np.intp) % max(count, 1)
 
+    def sample(self, count: int) -> Array:
+        """The (3, count) positions of some instances, evenly spaced in the table."""
+        return self._now.take("positions", np.arange(count) * len(self) // count)
+
     def move_all(self, positions: Array) -> bool:
         """Set every position to a good one, if all rows are good. Otherwise do nothing."""
         if self._is_all_good:

@@ -12,7 +12,7 @@ from stillmesh.world.instances.row_recorder import positions_of, unpack_placemen
 from stillmesh.world.instances.rows import Rows, expand
 from stillmesh.world.instances.snapshots import Drawable, Group, freeze, resolve
 from stillmesh.world.materials.material import Material
-from stillmesh.world.scene.blocked_table import BLOCKED_FROM, BlockedTable
+from stillmesh.world.scene.blocked_table import BLOCKED_FROM, BlockedTable, has_room
 from stillmesh.world.scene.entries import Entry
 from stillmesh.world.scene.row_log import EMPTY, REJECTED
 from stillmesh.world.scene.row_store import RowStore
@@ -45,6 +45,7 @@ class SceneStore:
         self.rows = RowStore()
         self._kinds: dict[Any, dict[tuple[Material | None, bool], Kind]] = {}
         self._with_shaders: set[Kind] = set()  # kinds whose material override can change
+        self._blocked: list[Entry] = []  # those that have blocks, or had
         self._next_order = 0
         self._has_models = False
 
@@ -196,7 +197,13 @@ class SceneStore:
         assert table is not None
         if len(table) < BLOCKED_FROM or entry.slots is not None or not kind.size:
             return [(entry, picked)]
-        blocks = entry.blocks = entry.blocks or BlockedTable(self.rows, len(table), kind.size)
+        if entry.blocks is None:
+            self._blocked = [other for other in self._blocked if other.blocks]
+            if not has_room(table, (e.blocks.box for e in self._blocked if e.kind is kind)):
+                return [(entry, picked)]
+            entry.blocks = BlockedTable(self.rows, len(table), kind.size)
+            self._blocked.append(entry)
+        blocks = entry.blocks
         if not entry.visible:
             blocks.clear()
             return []
