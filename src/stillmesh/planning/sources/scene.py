@@ -53,13 +53,13 @@ class SceneSource(Source):
         return self.index.read(rows)
 
     def calls(self, rows: Array) -> tuple[Array, Array]:
-        return np.zeros(len(rows), np.int64), self.index.order[rows]
+        return np.zeros(len(rows), np.int64), self.index.with_details(rows).order[rows]
 
     def stretch(self, rows: Array) -> Array:
-        return self.index.stretch[rows]
+        return self.index.with_details(rows).stretch[rows]
 
     def identities(self, rows: Array) -> Array:
-        return self.index.order[rows]
+        return self.index.with_details(rows).order[rows]
 
     def placed_items(self) -> Array:
         return self.index.item[: self.size]

@@ -18,10 +18,10 @@ _SAMPLED_ROWS = 256
 
 
 def has_room(table: PlacementTable, boxes: Iterable[Array]) -> bool:
-    """Whether a table may be one more layer over the `box`es of others that place the same thing."""
+    """Whether a table may be one more layer over those in `boxes` that place the same thing."""
     points = table.sample(_SAMPLED_ROWS)
     within = (((low <= points) & (points <= high)).all(axis=0) for low, high in boxes)
-    return sum(map(np.count_nonzero, within)) < (_MOST_LAYERS - 0.5) * points.shape[1]
+    return bool(sum(map(np.count_nonzero, within)) < (_MOST_LAYERS - 0.5) * _SAMPLED_ROWS)
 
 
 class BlockedTable:

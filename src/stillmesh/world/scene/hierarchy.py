@@ -74,7 +74,7 @@ class SceneIndex:
         self.slot = np.zeros(0, np.int32)  # by place
         self.item = np.zeros(0, np.int32)  # by slot, as are the next three
         self.flags = np.zeros(0, np.uint8)
-        # A row of a block has these two only once `node_boxes` has been asked for its box.
+        # A row of a block has these two only after `node_boxes` or `with_details` has met it.
         self.stretch = np.zeros(0, np.float32)  # the most that a row lengthens anything
         self.order = np.zeros(0, np.int64)
         self.turned = False  # whether any row has ever had a rotation or scale
@@ -134,6 +134,12 @@ class SceneIndex:
 
     def read(self, slots: Array) -> Rows:
         return self._rows.read(slots, self._position[slots])
+
+    def with_details(self, slots: Array) -> "SceneIndex":
+        """Itself, once `order` and `stretch` are right for some shown rows."""
+        if self._row_boxes.is_sparse and not (known := self.stretch[slots]).all():
+            self._read_details(slots[known == 0])
+        return self
 
     def node_boxes(self, level: int, nodes: Array) -> Array:
         """The (6, N) boxes of some nodes of a level. Those of level 0 are places."""
@@ -275,11 +281,14 @@ class SceneIndex:
             # During `sync`, a place may still have a row that the log has emptied.
             shown[shown] = self._rows.read_items(slots[shown], self._position[slots[shown]]) >= 0
             if len(slots := slots[shown].astype(np.intp)):
-                rows = self.read(slots)
-                boxes[:, shown] = self.items.place(rows, hulls=True)[0]
-                self.stretch[slots] = self._stretch(rows)
-                self.order[slots] = self._rows.read_orders(slots, self._position[slots])
+                boxes[:, shown] = self.items.place(self._read_details(slots), hulls=True)[0]
             self._row_boxes.open(places, boxes)
+
+    def _read_details(self, slots: Array) -> Rows:
+        rows = self.read(slots)
+        self.stretch[slots] = self._stretch(rows)
+        self.order[slots] = self._rows.read_orders(slots, self._position[slots])
+        return rows
 
     def _clear_block(self, block: RowBlock) -> None:
         self.item[block.slots][self._position[block.slots] == 0] = EMPTY
@@ -300,6 +309,7 @@ class SceneIndex:
             boxes, flags = self.items.place(rows, hulls=True)
             np.copyto(self.item[own], block.item, where=stayed)
             np.copyto(self.flags[own], flags, where=stayed)
+            np.copyto(self.stretch[own], 0, where=stayed & (self.stretch[own] > 0))
             self.slot[places] = np.where(stayed & is_filled, slots, NOWHERE)
             if len(slots) % _FAN:
                 boxes = grown_boxes(boxes, -(-len(slots) // _FAN) * _FAN)
