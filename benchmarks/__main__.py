@@ -73,6 +73,8 @@ def about(options):
 
 def hopeless(scene, result, limit):
     """Why a natural variant need not be tried on the later scenes, which have more objects."""
+    if scene in scenes.APPLICATIONS:
+        return None  # their cost is in more than the number of objects
     if result["status"] == "too slow":
         return f"{scene} had {result['detail']}"
     if scene == "swarm" and 10 * result.get("setup_s", 0) > limit:

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import resource
 import statistics
 import sys
 import time
@@ -16,8 +15,8 @@ from benchmarks.clouds.with_stillmesh import Stillmesh
 
 
 def peers(**others):
-    """These, and VTK if it is installed."""
-    if find_spec("vtkmodules"):
+    """These, and VTK if it is installed and has EGL to draw with."""
+    if sys.platform == "linux" and find_spec("vtkmodules"):
         others["vtk"] = importlib.import_module("benchmarks.clouds.with_vtk").Vtk
     return others
 
@@ -88,6 +87,8 @@ def edges(scale, rounds):
 
 
 def peak_gigabytes():
+    import resource  # which Windows lacks
+
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
@@ -95,13 +96,13 @@ def peak_gigabytes():
 SCENES = {each.__name__: each for each in (huge, all_in_view, within, edges)}
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(prog="python -m benchmarks.clouds", description=__doc__)
     add = parser.add_argument
     add("--scenes", nargs="+", choices=SCENES, default=list(SCENES))
     add("--rounds", type=int, default=7, help="turns for each contestant")
     add("--million", type=int, default=1_000_000, help="a multiple of 1,000 that stands for 1M")
-    options, aims = parser.parse_args(), {}
+    options, aims = parser.parse_args(arguments), {}
     print("| Scene | Contestant | Frame, ms | Set-up, s | Pixels covered | Notes |")
     print("|---|---|---:|---:|---:|---|")
     for name, run in SCENES.items():
@@ -109,7 +110,7 @@ def main():
             aims |= run(options.million, options.rounds)
     print()
     for aim, (value, most) in aims.items():
-        print(f"{aim}: {value:.2f}, {'met' if value <= most else 'MISSED'} {most}")
+        print(f"- {aim}: {value:.2f}, {'met' if value <= most else 'MISSED'} {most}")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,10 @@ PLACEMENTS = {
     "turned": ("in vec3 offset; in vec3 turn;", TURN),
     "tinted": ("in vec3 offset; in vec3 turn; in vec3 tint;", TURN + "albedo *= tint;"),
     "object": ("uniform mat4 matModel;", "n = normalize(mat3(matModel) * n);"),
+    "painted": (
+        "uniform mat4 matModel; uniform vec4 colDiffuse;",
+        "n = normalize(mat3(matModel) * n); albedo *= colDiffuse.rgb;",
+    ),
 }
 
 

@@ -19,17 +19,44 @@ sync-video false
 
 
 def geom_node(shape, vertex_format=None):
-    vertices = interleaved(shape)
+    return node_of(interleaved(shape), shape.triangles, vertex_format)
+
+
+def node_of(vertices, indices, vertex_format=None):
     vertex_format = vertex_format or p3.GeomVertexFormat.get_v3n3c4()
     data = p3.GeomVertexData("", vertex_format, p3.Geom.UH_static)
     data.modify_array_handle(0).copy_data_from(vertices.view(np.uint8))
     triangles = p3.GeomTriangles(p3.Geom.UH_static)
-    triangles.modify_vertices().modify_handle().copy_data_from(shape.triangles.astype(np.uint16))
+    triangles.modify_vertices().modify_handle().copy_data_from(indices.astype(np.uint16))
     geom = p3.Geom(data)
     geom.add_primitive(triangles)
     node = p3.GeomNode("")
     node.add_geom(geom)
     return node
+
+
+def refill(node, number, array):
+    """Replace one of the vertex arrays of a GeomNode."""
+    handle = node.modify_geom(0).modify_vertex_data().modify_array_handle(number)
+    handle.copy_data_from(array.view(np.uint8))
+
+
+def instanced_node(shape, names):
+    """A node that is never culled, with a second array that has a vec3 of each name an instance."""
+    per_instance = p3.GeomVertexArrayFormat()
+    per_instance.divisor = 1
+    for name in names:
+        per_instance.add_column(name, 3, p3.Geom.NT_float32, p3.Geom.C_other)
+    layout = p3.GeomVertexFormat(p3.GeomVertexFormat.get_v3n3c4())
+    layout.add_array(per_instance)
+    node = geom_node(shape, p3.GeomVertexFormat.register_format(layout))
+    node.set_bounds(p3.OmniBoundingVolume())
+    node.set_final(True)
+    return node
+
+
+def shader_of(*sources):
+    return p3.Shader.make(p3.Shader.SL_GLSL, *(f"#version 330\n{source}" for source in sources))
 
 
 class Panda(Contestant):
@@ -65,6 +92,25 @@ class Panda(Contestant):
         wanted.srgb_color = srgb
         window = p3.WindowProperties.size(*self.size)
         return self.engine.make_output(pipe, "", -1, wanted, window, flags, host.get_gsg(), host)
+
+    def add_lights(self):
+        """Panda3D's own. Returns the sun's NodePath."""
+        sky, sun = p3.AmbientLight(""), p3.DirectionalLight("")
+        sky.color, sun.color = (*[view.AMBIENT] * 3, 1), (*[view.INTENSITY] * 3, 1)
+        for light in (sky, sun):
+            self.root.set_light(path := self.root.attach_new_node(light))
+        path.look_at(p3.Point3(view.SUN), p3.Vec3(0, 1, 0))
+        self.root.set_attrib(p3.RescaleNormalAttrib.make_default())
+        return path
+
+    def add_tiles(self, nodes):
+        """Have Panda3D cull these by their boxes and draw them near to far."""
+        bins = p3.CullBinManager.get_global_ptr()
+        bins.set_bin_type("opaque", bins.BT_front_to_back)
+        for node in nodes:
+            node.modify_geom(0).bounds_type = p3.BoundingVolume.BT_box
+            node.set_bounds_type(p3.BoundingVolume.BT_box)
+            self.root.attach_new_node(node)
 
     def add_hud(self):
         overlay = p3.NodePath("overlay")
@@ -108,12 +154,7 @@ class Natural(Panda):
 
     def __init__(self, world, size):
         super().__init__(world, size, srgb=True)
-        sun, sky = p3.DirectionalLight(""), p3.AmbientLight("")
-        sun.direction, sun.color = view.SUN, (*[view.INTENSITY] * 3, 1)
-        sky.color = (*[view.AMBIENT] * 3, 1)
-        for light in (sun, sky):
-            self.root.set_light(self.root.attach_new_node(light))
-        self.root.set_attrib(p3.RescaleNormalAttrib.make_default())
+        self.add_lights()
         models = [p3.NodePath(geom_node(shape)) for shape in world.shapes]
         self.objects = []
         for which, position, yaw, scale in world.placements():
@@ -134,33 +175,21 @@ class Expert(Panda):
 
     def __init__(self, world, size):
         super().__init__(world, size, srgb=False)
-        sources = (glsl.vertex(glsl.placement_of(world), INPUTS), glsl.FRAGMENT)
-        shader = p3.Shader.make(p3.Shader.SL_GLSL, *(f"#version 330\n{s}" for s in sources))
-        self.root.set_shader(shader)
+        self.root.set_shader(
+            shader_of(glsl.vertex(glsl.placement_of(world), INPUTS), glsl.FRAGMENT)
+        )
         if not world.is_crowd:
-            bins = p3.CullBinManager.get_global_ptr()
-            bins.set_bin_type("opaque", bins.BT_front_to_back)
-            for node in merged_tiles(world, geom_node)[1]:
-                node.modify_geom(0).bounds_type = p3.BoundingVolume.BT_box
-                node.set_bounds_type(p3.BoundingVolume.BT_box)
-                self.root.attach_new_node(node)
+            self.add_tiles(merged_tiles(world, geom_node)[1])
             return
         self.crowd = Crowd(world)
-        per_instance = p3.GeomVertexArrayFormat()
-        per_instance.divisor = 1
-        for name in ["offset", "turn"] if self.crowd.is_turned else ["offset"]:
-            per_instance.add_column(name, 3, p3.Geom.NT_float32, p3.Geom.C_other)
-        layout = p3.GeomVertexFormat(p3.GeomVertexFormat.get_v3n3c4())
-        layout.add_array(per_instance)
-        self.node = geom_node(self.crowd.shape, p3.GeomVertexFormat.register_format(layout))
-        self.node.set_bounds(p3.OmniBoundingVolume())
-        self.node.set_final(True)
+        names = ["offset", "turn"] if self.crowd.is_turned else ["offset"]
+        self.node = instanced_node(self.crowd.shape, names)
         self.instanced = self.root.attach_new_node(self.node)
 
     def update(self, index):
         if not self.world.is_crowd:
             return {}
         records = self.crowd.at(index, self.size)
-        self.node.modify_geom(0).modify_vertex_data().modify_array_handle(1).copy_data_from(records)
+        refill(self.node, 1, records)
         self.instanced.set_instance_count(len(records))
         return {"draw_calls": 1, "uploaded_bytes": records.nbytes}

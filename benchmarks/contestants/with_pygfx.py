@@ -19,6 +19,11 @@ def geometry(shape):
     )
 
 
+def matte(**options):
+    # There is no matte material. Black specular still shines at grazing angles unless narrowed.
+    return gfx.MeshPhongMaterial(specular="#000", shininess=1e6, side="front", **options)
+
+
 class Pygfx(Contestant):
     def __init__(self, world, size):
         self.world, self.size = world, size
@@ -29,10 +34,7 @@ class Pygfx(Contestant):
         sun = gfx.DirectionalLight(intensity=math.pi * view.INTENSITY)
         sun.local.position = np.negative(view.SUN)
         self.scene.add(sun, gfx.AmbientLight(intensity=math.pi * view.AMBIENT))
-        # There is no matte material. Black specular still shines at grazing angles unless narrowed.
-        self.material = gfx.MeshPhongMaterial(
-            color_mode="vertex", specular="#000", shininess=1e6, side="front"
-        )
+        self.material = matte(color_mode="vertex")
         self.camera = gfx.PerspectiveCamera(view.FOV)
         self.text = self.add_hud() if world.hud else None
 

@@ -22,8 +22,10 @@ def owned(array, kind):
     return ffi.cast(kind, memory)
 
 
-def upload(shape):
+def upload(shape, uvs=None):
     mesh = ffi.new("Mesh *")
+    if uvs is not None:
+        mesh.texcoords = owned(uvs, "float *")
     mesh.vertexCount, mesh.triangleCount = len(shape.positions), len(shape.triangles)
     mesh.vertices = owned(shape.positions, "float *")
     mesh.normals = owned(shape.normals, "float *")
@@ -33,25 +35,53 @@ def upload(shape):
     return mesh[0]
 
 
-def upload_and_forget(shape):
+def forget_vertices(mesh):
     """Keep only the indices, which DrawMesh looks for."""
-    mesh = upload(shape)
-    for field in ("vertices", "normals", "colors"):
+    for field in ("vertices", "normals", "colors", "texcoords", "tangents"):
         rl.MemFree(getattr(mesh, field))
         setattr(mesh, field, ffi.NULL)
     return mesh
 
 
+def load_shader(*sources):
+    return rl.LoadShaderFromMemory(*(f"#version 330\n{source}".encode() for source in sources))
+
+
+def add_instances(mesh, shader, names, capacity):
+    """Give a mesh a buffer of instances, each with a vec3 for every name, and return it."""
+    rl.rlEnableVertexArray(mesh.vaoId)
+    buffer = rl.rlLoadVertexBuffer(ffi.NULL, capacity * 12 * len(names), True)
+    for place, name in enumerate(names):
+        location = rl.GetShaderLocationAttrib(shader, name.encode())
+        rl.rlEnableVertexAttribute(location)
+        rl.rlSetVertexAttribute(location, 3, GL_FLOAT, False, 12 * len(names), 12 * place)
+        rl.rlSetVertexAttributeDivisor(location, 1)
+    rl.rlDisableVertexArray()
+    return buffer
+
+
+def enable(shader):
+    rl.rlEnableShader(shader.id)
+    matrix = rl.MatrixMultiply(rl.rlGetMatrixModelview(), rl.rlGetMatrixProjection())
+    rl.rlSetUniformMatrix(shader.locs[rl.SHADER_LOC_MATRIX_MVP], matrix)
+
+
+def draw_instances(mesh, buffer, records):
+    rl.rlUpdateVertexBuffer(buffer, ffi.from_buffer(records), records.nbytes, 0)
+    rl.rlEnableVertexArray(mesh.vaoId)
+    rl.rlDrawVertexArrayElementsInstanced(0, mesh.triangleCount * 3, ffi.NULL, len(records))
+    rl.rlDisableVertexArray()
+
+
 class Raylib(Contestant):
-    def __init__(self, world, size, placement):
+    def __init__(self, world, size, vertex, fragment=glsl.FRAGMENT):
         self.world, self.size = world, size
         rl.SetTraceLogLevel(rl.LOG_WARNING)
         rl.SetConfigFlags(rl.FLAG_WINDOW_HIDDEN)
         rl.InitWindow(64, 64, b"benchmark")
         self.target = rl.LoadRenderTexture(*size)
         # raylib has no lighting of its own, so both variants bring a shader.
-        sources = (glsl.vertex(placement, INPUTS), glsl.FRAGMENT)
-        self.shader = rl.LoadShaderFromMemory(*(f"#version 330\n{s}".encode() for s in sources))
+        self.shader = load_shader(vertex, fragment)
         self.image = None
 
     def draw(self, index):
@@ -84,7 +114,7 @@ class Natural(Raylib):
     """A Model per mesh and a DrawModel per object."""
 
     def __init__(self, world, size):
-        super().__init__(world, size, "object")
+        super().__init__(world, size, glsl.vertex("object", INPUTS))
         models = [rl.LoadModelFromMesh(upload(shape)) for shape in world.shapes]
         for model in models:
             model.materials[0].shader = self.shader
@@ -114,23 +144,16 @@ class Expert(Raylib):
     new buffer of whole matrices in each call."""
 
     def __init__(self, world, size):
-        super().__init__(world, size, glsl.placement_of(world))
+        super().__init__(world, size, glsl.vertex(glsl.placement_of(world), INPUTS))
         if not world.is_crowd:
             self.material = rl.LoadMaterialDefault()
             self.material.shader = self.shader
-            self.tiles, self.meshes = merged_tiles(world, upload_and_forget)
+            self.tiles, self.meshes = merged_tiles(world, lambda s: forget_vertices(upload(s)))
             return
         self.crowd = Crowd(world)
         self.mesh = upload(self.crowd.shape)
-        names = [b"offset", b"turn"] if self.crowd.is_turned else [b"offset"]
-        rl.rlEnableVertexArray(self.mesh.vaoId)
-        self.buffer = rl.rlLoadVertexBuffer(ffi.NULL, self.crowd.capacity * 12 * len(names), True)
-        for place, name in enumerate(names):
-            location = rl.GetShaderLocationAttrib(self.shader, name)
-            rl.rlEnableVertexAttribute(location)
-            rl.rlSetVertexAttribute(location, 3, GL_FLOAT, False, 12 * len(names), 12 * place)
-            rl.rlSetVertexAttributeDivisor(location, 1)
-        rl.rlDisableVertexArray()
+        names = ["offset", "turn"] if self.crowd.is_turned else ["offset"]
+        self.buffer = add_instances(self.mesh, self.shader, names, self.crowd.capacity)
 
     def draw_objects(self, index):
         if not self.world.is_crowd:
@@ -140,13 +163,6 @@ class Expert(Raylib):
                 rl.DrawMesh(self.meshes[tile], self.material, identity)
             return {"draw_calls": len(seen), "uploaded_bytes": 0}
         records = self.crowd.at(index, self.size)
-        rl.rlUpdateVertexBuffer(self.buffer, ffi.from_buffer(records), records.nbytes, 0)
-        rl.rlEnableShader(self.shader.id)
-        matrix = rl.MatrixMultiply(rl.rlGetMatrixModelview(), rl.rlGetMatrixProjection())
-        rl.rlSetUniformMatrix(self.shader.locs[rl.SHADER_LOC_MATRIX_MVP], matrix)
-        rl.rlEnableVertexArray(self.mesh.vaoId)
-        rl.rlDrawVertexArrayElementsInstanced(
-            0, self.mesh.triangleCount * 3, ffi.NULL, len(records)
-        )
-        rl.rlDisableVertexArray()
+        enable(self.shader)
+        draw_instances(self.mesh, self.buffer, records)
         return {"draw_calls": 1, "uploaded_bytes": records.nbytes}

@@ -24,6 +24,8 @@ INPUTS = ("position", "normal", "color", "mvp")
 
 
 class Three(Contestant):
+    changes = None  # what the page's style is told before a frame
+
     def __init__(self, world, size):
         self.world = world
         self.page = Page(size)
@@ -37,7 +39,6 @@ class Three(Contestant):
                 "light": [view.SUN, view.INTENSITY, view.AMBIENT],
                 "background": view.BACKGROUND,
                 "hud": world.hud and self.hud(),
-                "moves": world.moves is not None and [self.store(move) for move in world.moves],
                 **self.describe(),
             }
         (folder / "scene.json").write_text(json.dumps(scene))
@@ -62,8 +63,11 @@ class Three(Contestant):
         colors, triangles = view.linear_bytes(shape.colors), shape.triangles.astype(np.uint16)
         return [self.store(array) for array in (*shape[:2], colors, triangles)]
 
+    def store_moves(self):
+        return self.world.moves is not None and [self.store(move) for move in self.world.moves]
+
     def measure(self, index):
-        request = json.dumps([index, self.world.view(index), view.hud_lines(index)])
+        request = json.dumps([index, self.world.view(index), view.hud_lines(index), self.changes])
         return self.page.evaluate(f"bench.measure(...{request})")
 
     def picture(self):
@@ -83,6 +87,7 @@ class Natural(Three):
         objects = np.column_stack([world.shape_of, world.positions, yaws, scales])
         return {
             "style": "natural",
+            "moves": self.store_moves(),
             "shapes": [self.store_shape(shape) for shape in world.shapes],
             "objects": self.store(objects.astype(np.float32)),
         }
@@ -98,6 +103,7 @@ class Expert(Three):
             tiles, shapes = merged_tiles(self.world, self.store_shape)
             return {**described, "shapes": shapes, "bounds": tiles.bounds.tolist()}
         crowd = Crowd(self.world)
+        described["moves"] = self.store_moves()
         described |= {"shapes": [self.store_shape(crowd.shape)], "capacity": crowd.capacity}
         if crowd.is_turned:
             described["bounds"] = crowd.tiles.bounds.tolist()

@@ -45,6 +45,28 @@ def mapper_of(shape):
     return mapper
 
 
+def glyph_mapper(source, centers, is_turned):
+    """Instances of `source` at `centers`, which if turned have the arrays "angles" and "scale"."""
+    mapper = core.vtkGlyph3DMapper()
+    mapper.SetSourceData(source)
+    mapper.SetInputData(centers)
+    mapper.ScalarVisibilityOff()
+    mapper.SetScaling(is_turned)
+    mapper.SetOrient(is_turned)
+    mapper.SetScaleModeToScaleByMagnitude()
+    mapper.SetScaleArray("scale")
+    mapper.SetOrientationModeToRotation()
+    mapper.SetOrientationArray("angles")
+    return mapper
+
+
+def add_arrays(data, **arrays):
+    for name, columns in arrays.items():
+        array = numpy_to_vtk(columns, deep=True)
+        array.SetName(name)
+        data.GetPointData().AddArray(array)
+
+
 class Vtk(Contestant):
     def __init__(self, world, size):
         self.world, self.size = world, size
@@ -78,6 +100,13 @@ class Vtk(Contestant):
         actor.ForceOpaqueOn()
         self.scene.AddActor(actor)
         return actor
+
+    def painted(self, color):
+        """The common surface, in a linear colour."""
+        surface = core.vtkProperty()
+        surface.DeepCopy(self.surface)
+        surface.SetColor(color)
+        return surface
 
     def add_hud(self):
         text = core.vtkTextActor()
@@ -151,20 +180,8 @@ class Expert(Vtk):
                 shape._replace(triangles=shape.triangles[(face_colors == color).all(1)])
             )
             part.GetPointData().SetScalars(None)
-            mapper = core.vtkGlyph3DMapper()
-            mapper.SetSourceData(part)
-            mapper.SetInputData(self.centers)
-            mapper.ScalarVisibilityOff()
-            mapper.SetScaling(self.crowd.is_turned)
-            mapper.SetOrient(self.crowd.is_turned)
-            mapper.SetScaleModeToScaleByMagnitude()
-            mapper.SetScaleArray("scale")
-            mapper.SetOrientationModeToRotation()
-            mapper.SetOrientationArray("angles")
-            surface = core.vtkProperty()
-            surface.DeepCopy(self.surface)
-            surface.SetColor(color / 255)
-            self.add(mapper).SetProperty(surface)
+            mapper = glyph_mapper(part, self.centers, self.crowd.is_turned)
+            self.add(mapper).SetProperty(self.painted(color / 255))
 
     def update(self, index):
         if not self.world.is_crowd:
@@ -176,7 +193,4 @@ class Expert(Vtk):
         records = self.crowd.at(index, self.size)
         self.centers.SetPoints(points(records[:, :3]))
         if self.crowd.is_turned:
-            for name, columns in (("angles", records[:, 3:6]), ("scale", records[:, 6])):
-                array = numpy_to_vtk(columns, deep=True)
-                array.SetName(name)
-                self.centers.GetPointData().AddArray(array)
+            add_arrays(self.centers, angles=records[:, 3:6], scale=records[:, 6])

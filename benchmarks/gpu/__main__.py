@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks import sensors
-from benchmarks.gpu import correctness, machine, speed
+from benchmarks.gpu import commands, correctness, machine, speed
 from benchmarks.gpu.isolation import Sandbox, StepFailed
 from benchmarks.gpu.section import Run, Section
 from benchmarks.scenes.view import parse_size
@@ -23,6 +23,8 @@ SECTIONS = {
     "catalogue": correctness.report,
     "speed": speed.report,
     "capacity": speed.capacity,
+    "views": commands.views,
+    "clouds": commands.clouds,
     "sensors": lambda run: Section(run.sandbox.call(sensors.table, seconds=300)),
 }
 

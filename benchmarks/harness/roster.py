@@ -58,12 +58,12 @@ ROSTER = [
     ),
     Entry("stillmesh-webgl", "with_stillmesh_webgl:WebGl", "ours", usually_isolated=False),
     Entry("opengl", "opengl:HandWritten", "reference"),
-    *both_ways("raylib", needs_display=True, scenes=FIELDS),
-    *both_ways("panda3d", scenes=FIELDS),
-    *both_ways("three", scenes=FIELDS),
-    *both_ways("vtk", scenes=FIELDS),
+    *both_ways("raylib", needs_display=True),
+    *both_ways("panda3d"),
+    *both_ways("three"),
+    *both_ways("vtk", scenes=(*FIELDS, "sandbox")),
     # wgpu finds no usable device under GALLIUM_NOOP.
-    *both_ways("pygfx", scenes=FIELDS, survives_noop=False),
+    *both_ways("pygfx", scenes=(*FIELDS, "sandbox"), survives_noop=False),
 ]
 
 

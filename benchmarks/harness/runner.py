@@ -10,6 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
 
@@ -118,6 +119,9 @@ class Worker:
         """The median of the rounds' medians, so that each round weighs the same."""
         return median(median(map(value, samples)) for samples in self.rounds)
 
+    def in_units(self, key):
+        return self.typical(lambda sample: sample[key] / sample["unit_ms"])
+
     def stop(self):
         if not self.process.stdout.closed:
             with self.process, suppress(ProcessLookupError):
@@ -150,16 +154,18 @@ def virtual_display():
 
 def own_cost(worker, twin):
     """CPU cost with rasterisation taken out, from each way of measuring that applies."""
-    costs = {}
+    ways = {}
     if twin is not None and twin.is_in:
-        costs["noop_ms"] = twin.typical(lambda sample: sample["ms"])
+        ways["noop_ms"] = twin, "ms"
     elif twin is not None:
         return {"own_detail": twin.facts["detail"]}
     if "python_ms" in worker.rounds[0][0]:
-        costs["python_ms"] = worker.typical(lambda sample: sample["python_ms"])
+        ways["python_ms"] = worker, "python_ms"
     if not worker.entry.survives_noop:
-        costs["main_thread_ms"] = worker.typical(lambda sample: sample["thread_ms"])
-    return {**costs, "own_ms": max(costs.values())}
+        ways["main_thread_ms"] = worker, "thread_ms"
+    costs = {way: who.typical(itemgetter(key)) for way, (who, key) in ways.items()}
+    units = [who.in_units(key) for who, key in ways.values()]
+    return {**costs, "own_ms": max(costs.values()), "own_units": max(units)}
 
 
 def summarise(worker):

@@ -15,6 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks import contestants
+from benchmarks.harness.unit import unit_ms
 
 MOST_FRAMES_A_ROUND = 30
 
@@ -63,7 +64,8 @@ def play_round(contestant, first, seconds, picture):
             np.save(picture, contestant.picture())
         if time.perf_counter() > end:
             break
-    return samples
+    unit = {"unit_ms": unit_ms()}  # after the frames, so that it cools no cache of theirs
+    return [sample | unit for sample in samples]
 
 
 def main(source, scene, world_path, width, height):

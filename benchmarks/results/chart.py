@@ -21,7 +21,7 @@ OURS, THEIRS = "#e4572e", "#8fa3b5"
 
 def draw_bars(axes, figures, labels, key):
     values = [figures.get(name, {}).get(key) for name in labels]
-    colors = [OURS if name == "stillmesh" else THEIRS for name in labels]
+    colors = [OURS if name.startswith("stillmesh") else THEIRS for name in labels]
     bars = axes.barh(list(labels.values()), [value or 0 for value in values], color=colors)
     texts = [
         number(value) if value else figures.get(name, {}).get("status", "ok").replace("ok", "")
@@ -40,9 +40,10 @@ def save(results, stem):
     scenes = [scene for scene in FRAME_OVER_BEST_EXPERT if scene in results["scenes"]]
     if not scenes:
         return
-    figure = Figure(figsize=(max(7, 1 + 2 * len(scenes)), 5), layout="constrained")
+    figure = Figure(figsize=(max(7, 1.5 + 1.4 * len(scenes)), 5.5), layout="constrained")
     for strip, (key, kind, title) in zip(figure.subfigures(2), ROWS, strict=True):
-        labels = {"stillmesh": "stillmesh"} | ({"opengl": "OpenGL"} if kind == "expert" else {})
+        labels = {"stillmesh": "stillmesh", "stillmesh-gpu": "stillmesh, GPU plan"}
+        labels |= {"opengl": "OpenGL"} if kind == "expert" else {}
         labels |= {f"{peer}-{kind}": label for peer, label in PEERS.items()}
         strip.suptitle(title, x=0.01, ha="left", fontweight="bold", fontsize=11)
         panels = strip.subplots(1, len(scenes), sharey=True, squeeze=False)[0]

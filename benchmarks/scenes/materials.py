@@ -74,6 +74,7 @@ class Palette:
     def add(self, family, colors, layers, random):
         numbers = len(self.materials) + random.permutation(len(layers))
         self.families[family] = cycle(numbers.tolist())
+        colors = np.rint(colors * 255) / 255  # as a colour picker gives them
         self.materials += map(Material, map(tuple, colors.tolist()), layers)
 
     def deal(self, family):

@@ -140,5 +140,5 @@ def sandbox(count=5_000):
     ground = shapes.facets(shapes.ring(2**0.5 * (reach + 2), 0, 4)[None], (120, 135, 115))
     view = partial(orbit, radius=0.7 * reach, height=0.3 * reach)
     return Sandbox(
-        count, meshes, ground, random.uniform(0.3, 1, (MATERIALS, 3)), starts, hops, view
+        count, meshes, ground, random.integers(76, 256, (MATERIALS, 3)) / 255, starts, hops, view
     )

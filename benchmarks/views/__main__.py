@@ -86,7 +86,7 @@ def measure_file(path, side, count, rounds):
         print(f"| {side}x{side} | {path.name}, {name} | {rate:,.0f} | | | {note} |", flush=True)
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(prog="python -m benchmarks.views", description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=CONTESTANTS, default=list(CONTESTANTS))
@@ -94,7 +94,7 @@ def main():
     add("--views", type=int, default=256)
     add("--rounds", type=int, default=7, help="turns for each contestant")
     add("--robot", type=Path, help="a URDF or MJCF file to measure as well")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     os.environ["MUJOCO_GL"] = "egl"
     print("| Size | Contestant | Views a second | Of the tiles | Picture | Notes |")
     print("|---|---|---:|---:|---|---|")

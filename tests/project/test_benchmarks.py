@@ -159,8 +159,18 @@ def test_a_target_is_set_by_the_fastest_peer_with_the_right_picture():
         "absent": {"status": "not installed"},
     }
     (target,) = targets.evaluate({"scenes": {"city": city}})
-    assert target == ("city: frame, stillmesh / fast", 0.3, 0.2, "x")
+    assert target == ("city: frame, stillmesh / fast", 0.3, 0.12, "x")
     assert not target.is_met
+
+
+def test_the_gpu_plan_and_the_wide_forest_have_targets_of_their_own():
+    forest = {
+        "stillmesh-gpu": {"frame_ms": 40, "own_units": 3},
+        "stillmesh-10x": {"setup_s": 8, "memory_bytes": 2e9},
+        "opengl": {"frame_ms": 80},
+    }
+    found = [target[1:3] for target in targets.evaluate({"scenes": {"forest": forest}})]
+    assert found == [(0.5, 1), (3, 2), (8, 10), (2, 1.5)]
 
 
 def test_a_run_writes_figures_tables_and_pictures(tmp_path):
@@ -170,6 +180,7 @@ def test_a_run_writes_figures_tables_and_pictures(tmp_path):
     ours = json.loads((tmp_path / "results.json").read_text())["scenes"]["small"]["stillmesh"]
     assert len(ours["round_ms"]) == 2
     assert ours["own_ms"] == max(ours["noop_ms"], ours["python_ms"])
+    assert ours["own_units"] > 0
     assert "same as opengl" in (tmp_path / "results.md").read_text()
     assert is_same(ours["picture"])
     assert (tmp_path / "pictures/small.stillmesh.png").exists()

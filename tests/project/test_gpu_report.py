@@ -14,7 +14,7 @@ from PIL import Image
 from xvfb import without_display
 
 from benchmarks import scenes
-from benchmarks.gpu import ROOT, correctness, reference, speed
+from benchmarks.gpu import ROOT, commands, correctness, reference, speed
 from benchmarks.gpu.isolation import Sandbox, StepFailed
 from benchmarks.gpu.section import Run
 
@@ -83,6 +83,13 @@ def test_a_scene_is_timed_three_ways_after_one_that_fails(run, monkeypatch):
     assert [line.split(",")[0] for line in section.failures] == ["unknown"] * 3
     assert list(section.figures["small"]) == ["opengl", "gpu", "software"]
     assert all(figures["frames"] >= 3 for figures in section.figures["small"].values())
+
+
+def test_benchmarks_with_a_command_of_their_own_are_sections(run):
+    views = commands.views(run, "--only", "batch", "--views=2", "--sides=64", "--rounds=1")
+    assert views.text.count("| same |") == 2 and not views.failures
+    with pytest.raises(StepFailed, match="crashed with status 2"):
+        commands.clouds(run, "--scenes=unknown")
 
 
 def test_with_no_driver_the_report_says_how_to_get_one(tmp_path):

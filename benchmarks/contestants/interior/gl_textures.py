@@ -6,6 +6,8 @@ from OpenGL import GL
 
 from benchmarks.contestants.interior.merging import SHADOW_SIDE, texture_layers
 
+LAYERS_UNIT, SHADOWS_UNIT = 14, 15  # beyond those that raylib binds
+
 
 @contextmanager
 def new_texture(kind, unit):
@@ -15,9 +17,9 @@ def new_texture(kind, unit):
     GL.glActiveTexture(GL.GL_TEXTURE0)
 
 
-def bind_layers(world, unit):
+def bind_layers(world):
     layers, kind = texture_layers(world), GL.GL_TEXTURE_2D_ARRAY
-    with new_texture(kind, unit):
+    with new_texture(kind, LAYERS_UNIT):
         size, layout = layers.shape[2::-1], (GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
         GL.glTexImage3D(kind, 0, GL.GL_SRGB8_ALPHA8, *size, 0, *layout, layers)
         GL.glTexParameteri(kind, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_LINEAR)
@@ -25,10 +27,10 @@ def bind_layers(world, unit):
 
 
 @contextmanager
-def bind_shadow_map(unit):
+def bind_shadow_map():
     """What is drawn inside the block casts its shadow in the map."""
     kind, size = GL.GL_TEXTURE_2D, (SHADOW_SIDE, SHADOW_SIDE)
-    with new_texture(kind, unit) as texture:
+    with new_texture(kind, SHADOWS_UNIT) as texture:
         layout = GL.GL_DEPTH_COMPONENT, GL.GL_UNSIGNED_SHORT
         GL.glTexImage2D(kind, 0, GL.GL_DEPTH_COMPONENT16, *size, 0, *layout, None)
         for name, value in (

@@ -11,7 +11,8 @@ def vertex(sun_matrix, names=INPUTS):
     """The source without its version line. `names` are the engine's own for its inputs."""
     position, normal, uv, color, matrix = names
     return f"""
-in vec3 {position}; in vec3 {normal}; in vec2 {uv}; in vec4 {color};
+layout(location = 0) in vec3 {position};
+in vec3 {normal}; in vec2 {uv}; in vec4 {color};
 uniform mat4 {matrix};
 out vec4 shade; out vec3 texel; out vec3 shadow;
 void main() {{
@@ -36,3 +37,13 @@ void main() {{
 }}
 """
 DEPTH_ONLY = "void main() {}"
+
+
+def casting(names=INPUTS):
+    """The vertex shader of the shadow map."""
+    position, *_, matrix = names
+    return f"""
+layout(location = 0) in vec3 {position};
+uniform mat4 {matrix};
+void main() {{ gl_Position = {matrix} * vec4({position}, 1.0); }}
+"""

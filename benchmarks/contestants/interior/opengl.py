@@ -3,16 +3,14 @@
 from OpenGL import GL
 
 from benchmarks.contestants.interior import glsl
-from benchmarks.contestants.interior.gl_textures import bind_layers, bind_shadow_map
+from benchmarks.contestants.interior.gl_textures import (
+    LAYERS_UNIT,
+    SHADOWS_UNIT,
+    bind_layers,
+    bind_shadow_map,
+)
 from benchmarks.contestants.interior.merging import merged_rooms, sun_matrix
 from benchmarks.contestants.opengl import Canvas, link, upload
-
-LAYERS_UNIT, SHADOWS_UNIT = 1, 2
-CASTING = """
-layout(location = {}) in vec3 position;
-uniform mat4 mvp;
-void main() {{ gl_Position = mvp * vec4(position, 1.0); }}
-"""
 
 
 class HandWritten(Canvas):
@@ -21,10 +19,9 @@ class HandWritten(Canvas):
         light = sun_matrix(world)
         program = link(glsl.vertex(light), glsl.FRAGMENT)
         self.tiles, self.batches = merged_rooms(world, lambda merged: upload(program, *merged))
-        bind_layers(world, LAYERS_UNIT)
-        with bind_shadow_map(SHADOWS_UNIT):
-            location = GL.glGetAttribLocation(program, "position")
-            GL.glUseProgram(casting := link(CASTING.format(location), glsl.DEPTH_ONLY))
+        bind_layers(world)
+        with bind_shadow_map():
+            GL.glUseProgram(casting := link(glsl.casting(), glsl.DEPTH_ONLY))
             GL.glUniformMatrix4fv(GL.glGetUniformLocation(casting, "mvp"), 1, True, light)
             self.draw_tiles(range(len(self.batches) - 1))
         self.use(program)

@@ -1,7 +1,7 @@
 // The three.js contestant. contestants/with_three.py writes scene.json and arrays.bin.
 import * as THREE from "/build/three.module.js";
 
-function geometryOf(arrays, Kind = THREE.BufferGeometry) {
+export function geometryOf(arrays, Kind = THREE.BufferGeometry) {
   const [positions, normals, colors, triangles] = arrays;
   return new Kind()
     .setAttribute("position", new THREE.BufferAttribute(positions, 3))
@@ -10,13 +10,18 @@ function geometryOf(arrays, Kind = THREE.BufferGeometry) {
     .setIndex(new THREE.BufferAttribute(triangles, 1));
 }
 
-// Each style fills the scene and returns what to do before each frame.
-
-function natural(scene, camera, data) {
+export function addLights(scene, data) {
   const [direction, intensity, ambient] = data.light;
   const sun = new THREE.DirectionalLight("white", Math.PI * intensity);
   sun.position.fromArray(direction).negate();
   scene.add(sun, new THREE.AmbientLight("white", Math.PI * ambient));
+  return sun;
+}
+
+// Each style fills the scene and returns what to do before each frame.
+
+function natural(scene, camera, data) {
+  addLights(scene, data);
   const material = new THREE.MeshLambertMaterial({ vertexColors: true });
   const geometries = data.shapes.map((shape) => geometryOf(shape));
   const rows = data.objects;
@@ -35,16 +40,20 @@ function natural(scene, camera, data) {
   };
 }
 
-/** What the expert styles share: their shader, and the tiles in view from near to far. */
-function expert(scene, camera, data) {
-  const matrix = new THREE.Matrix4();
-  const [vertexShader, fragmentShader] = data.shader.map((s) => `precision highp float;${s}`);
-  const material = new THREE.RawShaderMaterial({
+export function rawMaterial(sources, matrix) {
+  const [vertexShader, fragmentShader] = sources.map((s) => `precision highp float;${s}`);
+  return new THREE.RawShaderMaterial({
     glslVersion: THREE.GLSL3,
     uniforms: { mvp: { value: matrix } },
     vertexShader,
     fragmentShader,
   });
+}
+
+/** What the expert styles share: their shader, and the tiles in view from near to far. */
+export function tuned(scene, camera, data) {
+  const matrix = new THREE.Matrix4();
+  const material = rawMaterial(data.shader, matrix);
   const tiles = (data.bounds ?? []).map((corners, index) => {
     const box = new THREE.Box3(...corners.map((corner) => new THREE.Vector3(...corner)));
     return { index, box, center: box.getCenter(new THREE.Vector3()), distance: 0 };
@@ -52,6 +61,9 @@ function expert(scene, camera, data) {
   const frustum = new THREE.Frustum();
   scene.matrixWorldAutoUpdate = false;
   return {
+    material,
+    matrix,
+    frustum,
     add(geometry) {
       const mesh = new THREE.Mesh(geometry, material);
       mesh.frustumCulled = false;
@@ -70,8 +82,11 @@ function expert(scene, camera, data) {
 }
 
 function merged(scene, camera, data) {
-  const { add, look } = expert(scene, camera, data);
-  const meshes = data.shapes.map((shape) => add(geometryOf(shape)));
+  const { add, look } = tuned(scene, camera, data);
+  return showTiles(data.shapes.map((shape) => add(geometryOf(shape))), look);
+}
+
+export function showTiles(meshes, look) {
   return () => {
     for (const mesh of meshes) mesh.visible = false;
     look().forEach((tile, renderOrder) => Object.assign(meshes[tile], { visible: true, renderOrder }));
@@ -80,7 +95,7 @@ function merged(scene, camera, data) {
 }
 
 function instanced(scene, camera, data) {
-  const { add, look } = expert(scene, camera, data);
+  const { add, look } = tuned(scene, camera, data);
   const geometry = geometryOf(data.shapes[0], THREE.InstancedBufferGeometry);
   const names = data.records ? ["offset", "turn"] : ["offset"];
   const stride = 3 * names.length;
@@ -140,15 +155,16 @@ export async function start() {
   document.body.append(renderer.domElement);
   const scene = new THREE.Scene();
   const camera = new THREE.PerspectiveCamera(data.fov, width / height);
-  const styles = { natural, merged, moved: instanced, turned: instanced };
-  const update = styles[data.style](scene, camera, data);
+  const plain = { natural, merged, moved: instanced, turned: instanced };
+  const styles = data.module ? await import(data.module) : plain;
+  const update = styles[data.style](scene, camera, data, renderer);
   const drawHud = data.hud && hud(renderer, data.size, data.hud);
   const gl = renderer.getContext();
   const pixels = new Uint8Array(4 * width * height);
   return {
     driver: gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL),
     picture: () => pixels.toBase64(),
-    async measure(index, [eye, target, near, far], lines) {
+    async measure(index, [eye, target, near, far], lines, changes) {
       // Let the browser finish presenting the frame before.
       await new Promise(requestAnimationFrame);
       await new Promise(requestAnimationFrame);
@@ -157,7 +173,7 @@ export async function start() {
       camera.lookAt(...target);
       camera.updateProjectionMatrix();
       camera.updateMatrixWorld();
-      let uploaded = update(data.moves && data.moves[index % data.moves.length]);
+      let uploaded = update(changes ?? (data.moves && data.moves[index % data.moves.length]));
       renderer.info.reset();
       renderer.clear();
       renderer.render(scene, camera);
