@@ -9,7 +9,7 @@ from pictures import BLUE, GREEN, RED, assert_same, at, flat_frame, quad, render
 import stillmesh as sm
 from stillmesh.planning.encoding.script import Script
 from stillmesh.planning.lights.light_grid import LightGrid
-from stillmesh.world.scene.hierarchy import SceneIndex
+from stillmesh.world.scene.index import SceneIndex
 
 ABOVE = sm.Camera((0, 9, 9), (0, 0, 0))
 SUN = sm.Lighting(sun=sm.Sun((-1, -2, -0.5), shadows=True), quality="low")

@@ -186,3 +186,20 @@ def test_large_32_bit_integers_stay_exact():
 def test_a_wrong_flag_or_list_is_named_where_it_is_given(make, words):
     with pytest.raises(TypeError, match=re.escape(words)):
         make()
+
+
+def test_meshes_from_one_template_share_equal_arrays_until_one_is_edited():
+    ball = sm.Mesh.sphere(segments=8)
+    first, second = (
+        sm.Mesh(ball.positions * size, ball.indices.tolist(), normals=ball.normals.copy())
+        for size in (1, 2)
+    )
+    assert np.shares_memory(first.indices, second.indices)
+    assert np.shares_memory(first.normals, second.normals)
+    with first.edit() as data:
+        data.normals[0], data.indices[0] = 1, 0
+    assert np.array_equal(second.normals, ball.normals)
+    assert np.array_equal(second.indices, ball.indices)
+    for positions, indices in ((3, ball.indices), (None, ball.indices.astype(np.int64) + 2**32)):
+        with pytest.raises(ValueError, match="vertices"):
+            sm.Mesh(ball.positions[:positions], indices)

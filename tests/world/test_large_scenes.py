@@ -9,7 +9,7 @@ import pytest
 from pictures import assert_drawn, assert_same, quad, rocks
 
 import stillmesh as sm
-from stillmesh.world.scene import hierarchy, store
+from stillmesh.world.scene import index, store
 
 SUN = sm.Lighting(sun=sm.Sun((-1, -2, -0.5), shadows=True), quality="low")
 NEAR = sm.Camera((0, 20, 1), (0, 0, 0), far=40)
@@ -126,9 +126,9 @@ class Twins:
             columns = self.values(random.choice([3, 45, 203, 700]))
             self.entries.append([scene.add_many(what, **columns) for scene in self.scenes])
             return
-        handles = self.entries[index := random.integers(len(self.entries))]
+        handles = self.entries[number := random.integers(len(self.entries))]
         if action == 2:
-            for handle in self.entries.pop(index):
+            for handle in self.entries.pop(number):
                 handle.remove()
         elif action == 3:
             for handle in handles:
@@ -155,7 +155,7 @@ class Twins:
 
 @pytest.mark.parametrize("seed", range(2))
 def test_blocks_draw_what_records_do_after_any_changes(screen, monkeypatch, seed):
-    monkeypatch.setattr(hierarchy, "_SPARE_BOXES", -4000)  # so that boxes are forgotten too
+    monkeypatch.setattr(index, "_SPARE_BOXES", -4000)  # so that boxes are forgotten too
     monkeypatch.setattr(store, "has_room", lambda *_: True)
     twins, history = Twins(seed, monkeypatch), []
     for step in range(16):

@@ -91,7 +91,7 @@ def morton_codes(points: Array) -> Array:
     return codes
 
 
-def spatial_ranks(points: Array) -> Array:
+def spatial_argsort(points: Array) -> Array:
     """The indices of (3, N) points, in an order that keeps neighbours together.
 
     One far outlier makes the cells of `morton_codes` huge, so crowded cells are sorted again.
@@ -108,5 +108,5 @@ def spatial_ranks(points: Array) -> Array:
         crowded = keys[_CROWDED_CELL:][keys[_CROWDED_CELL:] == keys[:-_CROWDED_CELL]]
         for cell in distinct(crowded).tolist():
             members = order[slice(*np.searchsorted(keys, [cell, cell + 1]))]
-            members[:] = members[spatial_ranks(points.take(members, axis=1))]
+            members[:] = members[spatial_argsort(points.take(members, axis=1))]
     return order

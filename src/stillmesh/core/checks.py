@@ -10,7 +10,7 @@ import numpy as np
 from stillmesh.core.arrays import Array, Vector
 
 KEEP: Any = ...  # the default of an argument that leaves things as they are, where None would not
-_PLAIN_NUMBERS = {float, int}
+PLAIN_NUMBERS = {float, int}
 
 
 def as_numbers(value: Any, name: str) -> Array:
@@ -35,7 +35,7 @@ def require_finite(array: Array, name: str) -> None:
 
 
 def as_tuple(value: Any, name: str, length: int) -> tuple[float, ...]:
-    is_plain = type(value) is tuple and {*map(type, value)} <= _PLAIN_NUMBERS
+    is_plain = type(value) is tuple and {*map(type, value)} <= PLAIN_NUMBERS
     if is_plain and len(value) == length and math.isfinite(sum(value)):
         return tuple(map(float, value))  # spared NumPy, which is several times slower
     array = as_numbers(value, name)

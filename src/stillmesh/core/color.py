@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stillmesh.core.arrays import Array
+from stillmesh.core.checks import PLAIN_NUMBERS
 from stillmesh.core.color_names import COLOR_NAMES
 
 ColorLike: TypeAlias = str | ArrayLike
 Rgba: TypeAlias = tuple[float, float, float, float]
 
 WHITE_TINT = 0xFFFFFFFF
-_PLAIN_NUMBERS = {float, int}
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 
 
@@ -25,7 +25,7 @@ def parse_color(color: Any, name: str = "color") -> Rgba:
         return _parse_text(color, name)
     if type(color) is tuple and 3 <= len(color) <= 4:  # spared NumPy, which is ten times slower
         red, green, blue, alpha = color if len(color) == 4 else (*color, 1.0)
-        plain = {type(red), type(green), type(blue), type(alpha)} <= _PLAIN_NUMBERS
+        plain = {type(red), type(green), type(blue), type(alpha)} <= PLAIN_NUMBERS
         if plain and 0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1 and 0 <= alpha <= 1:
             return float(red), float(green), float(blue), float(alpha)
     values = check_colors(color, name)
@@ -162,15 +162,15 @@ def to_srgb(linear: ArrayLike) -> Array:
     return np.where(values <= 0.0031308, values * 12.92, curve)
 
 
+def linear_rgba(color: Any) -> Rgba:
+    """A colour from `parse_color`, in linear light. Its field may be typed as any colour."""
+    return _linear_rgba(color)
+
+
 @lru_cache(maxsize=256)
 def _linear_rgba(color: Rgba) -> Rgba:
     red, green, blue = to_linear(color[:3]).tolist()
     return red, green, blue, color[3]
-
-
-def linear_rgba(color: Any) -> Rgba:
-    """A colour from `parse_color`, in linear light."""
-    return _linear_rgba(color)
 
 
 def multiply_tints(first: Array, second: Array) -> Array:

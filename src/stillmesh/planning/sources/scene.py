@@ -7,7 +7,7 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.planning.sources.source import Source
 from stillmesh.world.instances.rows import Rows
-from stillmesh.world.scene.hierarchy import SceneIndex
+from stillmesh.world.scene.index import SceneIndex
 from stillmesh.world.scene.snapshot import SceneSnapshot
 
 

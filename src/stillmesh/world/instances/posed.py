@@ -38,7 +38,7 @@ class LazyItems(Sequence[Item]):
     def __getitem__(self, index: slice) -> Sequence[Item]: ...
     def __getitem__(self, index: int | slice) -> Item | Sequence[Item]:
         numbers = range(len(self))[index]
-        return self._make(numbers) if isinstance(numbers, int) else _Stretch(self, numbers)
+        return self._make(numbers) if isinstance(numbers, int) else _ItemRange(self, numbers)
 
     def _make(self, index: int) -> Item:
         raise NotImplementedError
@@ -47,7 +47,7 @@ class LazyItems(Sequence[Item]):
         return list, (list(self),)
 
 
-class _Stretch(LazyItems):
+class _ItemRange(LazyItems):
     """Some consecutive items of another list."""
 
     def __init__(self, whole: LazyItems, numbers: range) -> None:
@@ -73,7 +73,7 @@ class PosedItems(LazyItems):
         return len(self._items) * self._poses
 
     def of_pose(self, number: int) -> Sequence[Item]:
-        return _Stretch(self, range(number * len(self._items), (number + 1) * len(self._items)))
+        return _ItemRange(self, range(number * len(self._items), (number + 1) * len(self._items)))
 
     def _make(self, index: int) -> Item:
         pose, number = divmod(index, len(self._items))
@@ -134,6 +134,6 @@ class JoinedItems(LazyItems):
 
 def posed_origin(items: Sequence[Item]) -> tuple[PosedItems, int] | None:
     """If these are the items of one pose among many: those of all, and where these start."""
-    if type(items) is _Stretch and isinstance(items.whole, PosedItems):
+    if type(items) is _ItemRange and isinstance(items.whole, PosedItems):
         return items.whole, items.numbers.start
     return None

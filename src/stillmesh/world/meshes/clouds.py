@@ -12,10 +12,10 @@ from stillmesh.world.meshes.geometry import (
     Geometry,
     box_of,
     extras_of,
-    finite_rows,
     origin_of,
     revised,
 )
+from stillmesh.world.meshes.vertex_checks import finite_rows
 
 _MOST_LOOSENING = 2.0  # how much chunks may grow, as points move, before they are made again
 

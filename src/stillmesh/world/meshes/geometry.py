@@ -1,8 +1,4 @@
-"""Immutable vertex data, checked once.
-
-Extremes are found with `argmin` and `argmax`, which on a small mesh take a third of the time of
-`min` and `max`. They too stop at a NaN.
-"""
+"""Immutable vertex data, checked once."""
 
 import math
 from dataclasses import dataclass
@@ -11,16 +7,19 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stillmesh.core.arrays import Array, Vector, read_only, read_only_copy
-from stillmesh.core.checks import as_numbers, require_finite
-from stillmesh.core.color import check_colors
+from stillmesh.core.arrays import Array, Vector
 from stillmesh.core.tracking import Lease, new_id
+from stillmesh.world.meshes.vertex_checks import (
+    check_attribute,
+    check_indices,
+    check_positions,
+    check_vertex_colors,
+)
 
 if TYPE_CHECKING:
     from stillmesh.algorithms.chunking import Chunks
 Topology = Literal["triangles", "lines", "points"]
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -97,14 +96,14 @@ class Geometry:
         uvs: ArrayLike | None = None,
         _extras: Extras = NO_EXTRAS,
     ) -> None:
-        points, box = _check_positions(positions, _extras.is_sensed)
+        points, box = check_positions(positions, _extras.is_sensed)
         count = len(points)
         self._fill(
             points,
-            _check_indices(indices, count, _CORNERS[_extras.topology]),
-            _check_attribute(normals, "normals", count, 3),
-            _check_vertex_colors(colors, count),
-            _check_attribute(uvs, "uvs", count, 2),
+            check_indices(indices, count, _CORNERS[_extras.topology]),
+            check_attribute(normals, "normals", count, 3),
+            check_vertex_colors(colors, count),
+            check_attribute(uvs, "uvs", count, 2),
             _extras,
             box,
         )
@@ -183,19 +182,19 @@ def revised(old: Geometry, extras: Extras | None = None, **arrays: Any) -> Geome
     positions, indices, normals, colors, uvs = arrays_of(old)
     extras, box = extras or old._extras, old._box
     if "positions" in arrays:
-        positions, box = _check_positions(arrays["positions"], extras.is_sensed)
+        positions, box = check_positions(arrays["positions"], extras.is_sensed)
     count = len(positions)
     if count != len(old.positions):
         kept = {"indices": indices, "normals": normals, "colors": colors, "uvs": uvs}
         arrays = kept | arrays
     if "indices" in arrays:
-        indices = _check_indices(arrays["indices"], count, _CORNERS[extras.topology])
+        indices = check_indices(arrays["indices"], count, _CORNERS[extras.topology])
     if "normals" in arrays:
-        normals = _check_attribute(arrays["normals"], "normals", count, 3)
+        normals = check_attribute(arrays["normals"], "normals", count, 3)
     if "colors" in arrays:
-        colors = _check_vertex_colors(arrays["colors"], count)
+        colors = check_vertex_colors(arrays["colors"], count)
     if "uvs" in arrays:
-        uvs = _check_attribute(arrays["uvs"], "uvs", count, 2)
+        uvs = check_attribute(arrays["uvs"], "uvs", count, 2)
     new = Geometry.__new__(Geometry)
     new._fill(
         positions,
@@ -225,109 +224,6 @@ def lease_of(geometry: Geometry) -> Lease:
 def end_lease(geometry: Geometry) -> None:
     """Let every screen free its copy of the geometry."""
     object.__setattr__(geometry, "_lease", Lease())
-
-
-def finite_rows(positions: Array) -> Array | None:
-    """A mask of the finite ones among (N, 3) positions, or None if all are."""
-    if np.isfinite(positions.min(initial=0)) and np.isfinite(positions.max(initial=0)):
-        return None
-    x, y, z = np.isfinite(positions).T
-    mask: Array = x & y & z
-    return mask
-
-
-def _check_positions(positions: ArrayLike, may_have_gaps: bool) -> tuple[Array, tuple[float, ...]]:
-    given = as_numbers(positions, "positions")
-    if given.size == 0:
-        return read_only(np.empty((0, 3), np.float32)), (0.0,) * 6
-    if given.ndim != 2 or given.shape[1] != 3:
-        raise ValueError(
-            f"positions has shape {given.shape}, expected (V, 3). "
-            "For flat or nested coordinates, pass np.reshape(positions, (-1, 3))."
-        )
-    narrow = given.itemsize <= (4 if given.dtype.kind == "f" else 2)
-    points = read_only_copy(given, np.float32 if narrow else np.float64)
-    box = _box_around(points)
-    if may_have_gaps and not all(map(math.isfinite, box)):
-        finite = points[finite_rows(points)]
-        box = _box_around(finite) if len(finite) else (0.0,) * 6
-    if not sum(map(abs, box)) < _LARGEST:
-        if not may_have_gaps:
-            require_finite(points, "positions")
-        raise ValueError(f"positions reach {max(map(abs, box)):g}, past float32. Scale them down.")
-    return points, box
-
-
-def _box_around(points: Array) -> tuple[float, ...]:
-    if len(points) >= 4096:  # NumPy reduces long rows far faster than rows of three
-        whole = len(points) // 256 * 256
-        wide = points[:whole].reshape(-1, 3 * 256)
-        extremes = np.concatenate([wide.min(axis=0), wide.max(axis=0), points[whole:].ravel()])
-        points = extremes.reshape(-1, 3)
-    columns = points.T.copy()
-    left, bottom, back = columns.argmin(1).tolist()
-    right, top, front = columns.argmax(1).tolist()
-    at = columns.item
-    return at(0, left), at(1, bottom), at(2, back), at(0, right), at(1, top), at(2, front)
-
-
-def _check_indices(indices: ArrayLike | None, vertex_count: int, corners: int) -> Array:
-    if indices is None:
-        if vertex_count % corners:
-            raise ValueError(
-                f"positions has {vertex_count} rows, which is no multiple of {corners}. "
-                f"Pass indices, or give {corners} vertices for each primitive."
-            )
-        return read_only(np.arange(vertex_count, dtype=np.uint32).reshape(-1, corners))
-    given = as_numbers(indices, "indices")
-    if given.size == 0:
-        return read_only(np.empty((0, corners), np.uint32))
-    if given.dtype.kind not in "iu":
-        raise TypeError(
-            f"indices has dtype {given.dtype}, expected integers. "
-            "If they are whole numbers, convert with .astype(int)."
-        )
-    if given.shape[1:] != (corners,) and (given.ndim != 1 or given.size % corners):
-        raise ValueError(
-            f"indices has shape {given.shape}, expected (T, {corners}) or a flat multiple of "
-            f"{corners}. Split quads and polygons into triangles first."
-        )
-    signed = given.dtype.kind == "i"
-    if given.item(given.argmax()) >= vertex_count or (signed and given.item(given.argmin()) < 0):
-        where = np.argwhere((given < 0) | (given >= vertex_count))[0].tolist()
-        raise ValueError(
-            f"indices{where} is {given[tuple(where)]}, but the mesh has {vertex_count} vertices. "
-            f"Use 0 to {vertex_count - 1}; subtract 1 if your source counts from 1."
-        )
-    return read_only_copy(given.reshape(-1, corners), np.uint32)
-
-
-def _check_attribute(values: ArrayLike | None, name: str, count: int, width: int) -> Array | None:
-    if values is None:
-        return None
-    given = as_numbers(values, name)
-    if given.shape != (count, width) and (count or given.size):
-        raise ValueError(
-            f"{name} has shape {given.shape}, expected ({count}, {width}). "
-            "Give one row for each position, or None."
-        )
-    copy = read_only_copy(given if count else given.reshape(0, width), np.float32)
-    require_finite(copy, name)
-    return copy
-
-
-def _check_vertex_colors(colors: ArrayLike | None, count: int) -> Array | None:
-    if colors is None:
-        return None
-    checked = check_colors(colors, "colors")
-    if checked.ndim == 1:
-        return np.ndarray((count, len(checked)), checked.dtype, checked.tobytes() * count)
-    if checked.shape[:-1] != (count,):
-        raise ValueError(
-            f"colors has shape {checked.shape}, expected ({count}, 3) or ({count}, 4). "
-            "Give one row for each position, a single colour, or None."
-        )
-    return read_only_copy(checked, checked.dtype)
 
 
 def _nearby_origin(box: tuple[float, ...]) -> Vector:

@@ -5,21 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from stillmesh.core.arrays import Array, distinct
+from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_numbers
 from stillmesh.core.color import check_colors, is_uint16
+from stillmesh.world.meshes.edits import note_edits
 from stillmesh.world.meshes.geometry import (
-    Edit,
     Geometry,
-    arrays_of,
-    edits_of,
     extras_of,
-    origin_of,
     revised,
-    set_edits,
 )
-
-_MOST_ANCESTORS = 8
 
 
 @dataclass
@@ -36,7 +30,7 @@ class MeshData:
         """Copy an array at its first use, so that those which an edit leaves alone cost nothing."""
         own = vars(self)
         if name not in _NAMES:
-            raise AttributeError(f"MeshData has no {name!r}. It has: {', '.join(_NAMES)}.")
+            raise _no_such(name)
         array = getattr(own["_geometry"], name)
         if array is not None:
             array = array.copy().view(_WritableColors if name == "colors" else np.ndarray)
@@ -45,11 +39,15 @@ class MeshData:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in _NAMES:
-            raise AttributeError(f"MeshData has no {name!r}. It has: {', '.join(_NAMES)}.")
+            raise _no_such(name)
         vars(self)[name] = value
 
 
 _NAMES = tuple(field.name for field in fields(MeshData))
+
+
+def _no_such(name: str) -> AttributeError:
+    return AttributeError(f"MeshData has no {name!r}. It has: {', '.join(_NAMES)}.")
 
 
 class _WritableColors(np.ndarray[Any, Any]):
@@ -92,11 +90,6 @@ def changes_of(data: MeshData) -> tuple[Geometry, dict[str, Any]]:
     return own["_geometry"], {name: own[name] for name in _NAMES if name in own}
 
 
-def note_edits(old: Geometry, new: Geometry) -> None:
-    """Let screens that hold `old` make `new` out of it."""
-    set_edits(new, _edits(old, new))
-
-
 def edited(data: MeshData) -> Geometry:
     """What the geometry behind `data` has become."""
     own, (old, arrays) = vars(data), changes_of(data)
@@ -116,43 +109,3 @@ def edited(data: MeshData) -> Geometry:
     new = own["_geometry"] = revised(old, extras, **arrays)
     note_edits(old, new)
     return new
-
-
-def _edits(old: Geometry, new: Geometry) -> tuple[Edit, ...]:
-    """How `new` differs from `old` and its ancestors, as far back as most of it is the same."""
-    differing = []
-    for before, after in zip(arrays_of(old), arrays_of(new), strict=True):
-        if before is after:
-            differing.append(np.zeros(0, np.intp))
-        elif (
-            before is None
-            or after is None
-            or (before.shape, before.dtype) != (after.shape, after.dtype)
-            or np.count_nonzero(differs := _differing(before, after, old))
-            > max(before.size // 4, 64)
-        ):
-            return ()
-        else:
-            differing.append(distinct(np.flatnonzero(differs) // before.shape[1]))
-    if origin_of(old) != origin_of(new):
-        return ()
-    positions, triangles, normals, colors, uvs = differing
-    vertices = distinct(np.concatenate([positions, normals, colors, uvs]))
-    edits = [Edit(old.id, vertices, triangles, bool(len(normals) or len(colors)))]
-    for older in edits_of(old)[: _MOST_ANCESTORS - 1]:
-        if len(older.vertices) + len(vertices) > len(new.positions) // 2:
-            break
-        both = (
-            distinct(np.concatenate(pair)) for pair in zip(older[1:3], edits[0][1:3], strict=True)
-        )
-        edits.append(
-            Edit(older.ancestor, next(both), next(both), older.shading or edits[0].shading)
-        )
-    return tuple(edits)
-
-
-def _differing(before: Array, after: Array, old: Geometry) -> Array:
-    differs: Array = before != after
-    if extras_of(old).left_out:  # a gap that stays one is no change, though NaN equals nothing
-        differs &= (before == before) | (after == after)
-    return differs

@@ -16,9 +16,11 @@ from stillmesh.world.instances.facts import WIDEST_STROKE
 from stillmesh.world.instances.part import Part
 from stillmesh.world.materials.material import DEFAULT_MATERIAL, Material
 from stillmesh.world.meshes.clouds import central_origin, is_near_origin, revised_cloud, with_chunks
-from stillmesh.world.meshes.geometry import Extras, Geometry, extras_of, finite_rows, revised
+from stillmesh.world.meshes.edits import note_edits
+from stillmesh.world.meshes.geometry import Extras, Geometry, extras_of, revised
 from stillmesh.world.meshes.mesh import Mesh, mesh_from, replace_geometry
-from stillmesh.world.meshes.mesh_data import MeshData, changes_of, note_edits, writable
+from stillmesh.world.meshes.mesh_data import MeshData, changes_of, writable
+from stillmesh.world.meshes.vertex_checks import finite_rows
 
 _SEE_THROUGH = Material(blend="alpha")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.core.boxes import spatial_ranks
+from stillmesh.core.boxes import spatial_argsort
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.scene.placement_table import PlacementTable
 from stillmesh.world.scene.row_block import RowBlock
@@ -46,16 +46,16 @@ class BlockedTable:
         return 4 * self._left > self._count
 
     def fill(
-        self, table: PlacementTable, items: list[int], layout: Rows | None, first_order: int
+        self, table: PlacementTable, items: tuple[int, ...], layout: Rows | None, first_order: int
     ) -> Array:
         """Store the table anew. Returns its bad instances, which the caller must write."""
         self.clear()
         placements, good = table.freeze(), table.good(None)
         positions, bad = placements.take("positions", None), np.flatnonzero(~good)
         if not len(bad):
-            instances = spatial_ranks(positions)
+            instances = spatial_argsort(positions)
         elif len(instances := np.flatnonzero(good)):
-            instances = instances[spatial_ranks(positions.take(instances, axis=1))]
+            instances = instances[spatial_argsort(positions.take(instances, axis=1))]
         sample = table.sample(_SAMPLED_ROWS)
         self.box = np.stack([sample.min(axis=1), sample.max(axis=1)])[..., None]
         self._instances, self._offsets = np.concatenate([instances, bad], dtype=np.int32), None
@@ -70,9 +70,9 @@ class BlockedTable:
             self._store.add_block(block)
         return bad
 
-    def few_changes(self, table: PlacementTable, items: list[int]) -> Array | None:
+    def few_changes(self, table: PlacementTable, items: tuple[int, ...]) -> Array | None:
         """The instances that may differ from what is stored; None if `fill` would be cheaper."""
-        if [block.item for block in self._blocks] != items:
+        if tuple(block.item for block in self._blocks) != items:
             return None
         changed = table.freeze().differs_from(self._blocks[0].placements) | self._has_left
         return np.flatnonzero(changed) if 2 * np.count_nonzero(changed) < self._count else None

@@ -19,7 +19,7 @@ _IMMUTABLE = {int, float, str, type(None)}
 _NO_SCENE = Ledger()
 
 
-class _Placed:
+class _BaseHandle:
     """What both kinds of handle can do."""
 
     __slots__ = ("_entry", "_ledger")
@@ -51,7 +51,7 @@ class _Placed:
         return self._entry
 
 
-class Handle(_Placed):
+class Handle(_BaseHandle):
     """One object in a scene, from `Scene.add`."""
 
     __slots__ = ()
@@ -129,7 +129,7 @@ def private_copy(value: Any) -> Any:
         return value
 
 
-class ManyHandle(_Placed):
+class ManyHandle(_BaseHandle):
     """Many instances in a scene, from `Scene.add_many`. `len()` says how many."""
 
     __slots__ = ("_count",)

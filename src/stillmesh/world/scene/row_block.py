@@ -1,10 +1,11 @@
 """Many rows of a scene that are read straight from the arrays of their `add_many`."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, run_starts
 from stillmesh.world.instances.rows import Rows, compose
 from stillmesh.world.scene.placement_table import Placements
 
@@ -43,3 +44,36 @@ class RowBlock:
     def orders(self, slots: Array) -> Array:
         instances = self.instances.take(slots - self.first_slot).astype(np.int64)
         return self.first_order + instances * self.order_step
+
+
+class RowBlocks:
+    """A scene's blocks at one moment, found by slot."""
+
+    def __init__(self, blocks: Iterable[RowBlock]) -> None:
+        self.all = sorted(blocks, key=lambda block: block.first_slot)
+        # A slot lies within a block if an odd number of these are at or below it.
+        self._ends = np.array([(b.first_slot, b.slots.stop) for b in self.all], np.intp).ravel()
+
+    def missing_from(self, other: "RowBlocks") -> list[RowBlock]:
+        if other is self:
+            return []
+        others = set(other.all)
+        return [block for block in self.all if block not in others]
+
+    def holding(self, slots: Array) -> Iterator[tuple[RowBlock, Array]]:
+        """Each block that has any of the slots, and the indices of those."""
+        spans = np.searchsorted(self._ends, slots, side="right")
+        order = np.argsort(spans, kind="stable")
+        starts = run_starts(spans := spans[order])
+        for span, which in zip(spans[starts].tolist(), np.split(order, starts[1:]), strict=False):
+            if span % 2:
+                yield self.all[span // 2], which
+
+    def holding_all(self, slots: Array) -> RowBlock | None:
+        if not len(slots):
+            return None
+        low, high = np.searchsorted(self._ends, (slots.min(), slots.max()), side="right").tolist()
+        return self.all[low // 2] if low == high and low % 2 else None
+
+
+NO_BLOCKS = RowBlocks(())

@@ -8,6 +8,11 @@ GROUP_BITS = 3
 _GROUP = 1 << GROUP_BITS
 
 
+def empty_boxes(count: int) -> Array:
+    """(6, count) boxes that add nothing to a union."""
+    return grown_boxes(np.zeros((6, 0)), count)
+
+
 def grown_boxes(boxes: Array, size: int) -> Array:
     """(6, size) boxes, the new ones empty."""
     larger = grown(boxes, size, np.inf)

@@ -9,10 +9,9 @@ from stillmesh.world.instances.item_pages import FrozenItems, ItemPages
 from stillmesh.world.instances.part import Item
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.scene.row_block import RowBlock
-from stillmesh.world.scene.row_log import (
+from stillmesh.world.scene.row_log import FrozenRows, RowLog
+from stillmesh.world.scene.row_records import (
     REJECTED,
-    FrozenRows,
-    RowLog,
     empty_records,
     from_records,
     to_records,

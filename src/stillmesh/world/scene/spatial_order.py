@@ -11,8 +11,8 @@ there were no blocks, and each section of ranks is given a section of places tha
 import numpy as np
 
 from stillmesh.core.arrays import Array, first_run, grown, ranges, run_starts
-from stillmesh.core.boxes import spatial_ranks
-from stillmesh.world.scene.row_log import NOWHERE
+from stillmesh.core.boxes import spatial_argsort
+from stillmesh.world.scene.row_records import NOWHERE
 
 _PAGE = 512
 _SECTION = 4096  # the places under one node at the top of a hierarchy
@@ -104,7 +104,7 @@ class SpatialOrder:
         return ranks
 
     def _sort(self, slots: Array, centers: Array, items: Array, start: int) -> None:
-        order = spatial_ranks(centers)
+        order = spatial_argsort(centers)
         groups = np.where(np.bincount(items)[items] >= _OWN_PAGES_FROM, -1 - items, 0)[order]
         if groups.min() != groups.max():
             by_group = np.argsort(groups, kind="stable")

@@ -7,35 +7,15 @@ from typing import Any
 import numpy as np
 
 from stillmesh.core.arrays import Array, distinct, ranges
-from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.row_recorder import positions_of, unpack_placements
 from stillmesh.world.instances.rows import Rows, expand
-from stillmesh.world.instances.snapshots import Drawable, Group, freeze, resolve
-from stillmesh.world.materials.material import Material
 from stillmesh.world.scene.blocked_table import BLOCKED_FROM, BlockedTable, has_room
 from stillmesh.world.scene.entries import Entry
-from stillmesh.world.scene.row_log import EMPTY, REJECTED
+from stillmesh.world.scene.kinds import Kind, Kinds
+from stillmesh.world.scene.row_records import EMPTY, REJECTED
 from stillmesh.world.scene.row_store import RowStore
 
 SHOWN = 0
-# A model is stored whole, as one row, if it has more parts than the first number; or more than the
-# second, in an entry that would multiply out to more than the third.
-_MOST_PARTS, _FEW_PARTS, _MOST_ROWS = 256, 16, 1 << 20
-
-
-class Kind:
-    """One drawable with one material override, shared by every entry that places it."""
-
-    __slots__ = ("entries", "items", "layout", "material", "size", "what", "whole")
-
-    def __init__(self, what: Drawable, material: Material | None, whole: bool) -> None:
-        self.what = what
-        self.material = material
-        self.whole = whole  # whether a model is one nested item
-        self.items: list[int] = []  # where its parts are among the scene's items
-        self.layout: Rows | None = None  # the parts' own placements, for a model
-        self.size = 1  # rows for each instance
-        self.entries = 0
 
 
 class SceneStore:
@@ -43,11 +23,9 @@ class SceneStore:
 
     def __init__(self) -> None:
         self.rows = RowStore()
-        self._kinds: dict[Any, dict[tuple[Material | None, bool], Kind]] = {}
-        self._with_shaders: set[Kind] = set()  # kinds whose material override can change
+        self._kinds = Kinds(self.rows)
         self._blocked: list[Entry] = []  # those that have blocks, or had
         self._next_order = 0
-        self._has_models = False
 
     def update(
         self,
@@ -57,12 +35,7 @@ class SceneStore:
         follow: Callable[[object], None],
     ) -> None:
         """Store the changed entries, and the items of `stale` drawables and materials."""
-        kinds = [kind for what in stale for kind in self._kinds.get(what, {}).values()]
-        if self._with_shaders and any(isinstance(source, Material) for source in stale):
-            kinds += [kind for kind in self._with_shaders if kind.material in stale]
-        frozen = resolve([freeze(kind.what, kind.material) for kind in kinds])
-        for kind, snapshot in zip(kinds, frozen, strict=True):
-            self._write_items(kind, snapshot)
+        self._kinds.refresh(stale)
         if moved:
             self._move([entry for entry in moved if entry not in dirty] if dirty else moved, dirty)
         singles: list[Entry] = []
@@ -74,7 +47,8 @@ class SceneStore:
                 removed += [entry] * (kind is not None)
                 continue
             if kind is None or kind.material is not entry.material:
-                pieces = pieces if self._assign_kind(entry, follow) else None
+                self._assign_kind(entry, follow)
+                pieces = pieces if entry.kind is kind else None
             if entry.table is None:
                 singles.append(entry)
             elif pieces is None:
@@ -95,7 +69,7 @@ class SceneStore:
         slots = np.fromiter([entry.slot for entry in entries], np.intp, len(entries))
         positions = positions_of(b"".join([entry.row for entry in entries]))
         lone = slots >= 0
-        if self._has_models:
+        if self._kinds.has_models:
             lone &= np.array([entry.kind.layout is None for entry in entries], bool)
         if not lone.all():
             dirty.update(dict.fromkeys(compress(entries, (~lone).tobytes())))
@@ -103,61 +77,14 @@ class SceneStore:
         if len(slots):
             self.rows.move(slots, positions)
 
-    def _assign_kind(self, entry: Entry, follow: Callable[[object], None]) -> bool:
-        """Give an entry the kind for its material. True if its rows can stay as they are."""
-        what, material, old = entry.what, entry.material, entry.kind
-        assert what is not None
-        count = 1 if entry.table is None else len(entry.table)
-        styles = self._kinds.setdefault(what, {})
-        if not styles:
-            follow(what)
-        whole = old.whole if old else _is_kept_whole(what, count)
-        kind = styles.get((material, whole))
-        if kind is None:
-            if old and old.entries == 1 and count > 1:  # so that no row need change
-                kind = styles.pop((old.material, whole))
-                kind.material = material
-                self._with_shaders.discard(kind)
-            else:
-                kind = Kind(what, material, whole)
-            styles[material, whole] = kind
-            if material is not None and material.shader:
-                follow(material)
-                self._with_shaders.add(kind)
-            self._write_items(kind, freeze(what, material))
+    def _assign_kind(self, entry: Entry, follow: Callable[[object], None]) -> None:
+        """Give an entry the kind for its material, and a new entry its place in the order."""
+        assert entry.what is not None
+        old, count = entry.kind, 1 if entry.table is None else len(entry.table)
+        kind = entry.kind = self._kinds.acquire(entry.what, entry.material, count, old, follow)
         entry.material = kind.material  # an equal one, so that identity tells of the next change
-        if kind is old:
-            return True
-        entry.kind = kind
-        kind.entries += 1
-        if old:
-            self._release(old)
-        else:
+        if old is None:
             entry.order, self._next_order = self._next_order, self._next_order + count * kind.size
-        return False
-
-    def _write_items(self, kind: Kind, snapshot: Any) -> None:
-        frozen = snapshot if type(snapshot) is Part else resolve([snapshot])[0]
-        items = [frozen]
-        if isinstance(frozen, Group) and not kind.whole:
-            items, kind.layout, kind.size = list(frozen.items), frozen.rows, len(frozen.rows)
-            self._has_models = True
-        if kind.items:
-            for index, item in zip(kind.items, items, strict=True):
-                self.rows.replace_item(index, item)
-        else:
-            kind.items = [self.rows.add_item(item) for item in items]
-
-    def _release(self, kind: Kind) -> None:
-        kind.entries -= 1
-        if kind.entries == 0:
-            for index in kind.items:
-                self.rows.items.release(index)
-            self._with_shaders.discard(kind)
-            styles = self._kinds[kind.what]
-            del styles[kind.material, kind.whole]
-            if not styles:
-                del self._kinds[kind.what]
 
     def _remove(self, entries: list[Entry]) -> None:
         lone = np.array([entry.slot for entry in entries if entry.slot >= 0], np.intp)
@@ -166,7 +93,7 @@ class SceneStore:
         for entry in entries:
             if entry.blocks:
                 entry.blocks.release()
-            self._release(entry.kind)
+            self._kinds.release(entry.kind)
             # Otherwise a forgotten handle would keep the mesh alive.
             entry.kind = entry.slots = entry.blocks = None
 
@@ -261,14 +188,6 @@ class SceneStore:
         if states.any():
             placed.item = np.where(states == SHOWN, placed.item, states)
         self.rows.write(slots, placed, orders)
-
-
-def _is_kept_whole(what: Drawable, count: int) -> bool:
-    frozen = freeze(what)
-    if type(frozen) is Part or not isinstance(group := resolve([frozen])[0], Group):
-        return False
-    parts = len(group.rows)
-    return parts > _MOST_PARTS or (parts > _FEW_PARTS and parts * count > _MOST_ROWS)
 
 
 def _numbered(kinds: list[Kind]) -> tuple[list[Kind], Array]:
