@@ -6,7 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from pictures import assert_drawn, assert_same, quad, rocks
+from pictures import assert_alike, assert_drawn, assert_same, quad, rocks
 
 import stillmesh as sm
 from stillmesh.world.scene import index, store
@@ -70,6 +70,25 @@ def test_only_the_rows_that_differ_are_sent_after_a_whole_update(screen):
     assert_same(screen.render(old), first)
     handle.update(places)
     assert_same(screen.render(showing(scene)), first)
+
+
+def test_a_frame_that_was_pickled_with_a_handle_keeps_what_it_saw(screen):
+    scene, places = sm.Scene(), land(33_000, np.random.default_rng(0))
+    handle = scene.add_many(sm.Mesh.box(), places)
+    handle, frame = pickle.loads(pickle.dumps((handle, showing(scene)), protocol=4))
+    handle.update(np.array([[0.0, 10, 0]]), rows=[5])
+    assert_same(screen.render(frame), screen.render(showing(scene)))
+
+
+def test_a_large_table_far_from_zero_is_as_exact_as_one_near_it(screen):
+    random, far, images = np.random.default_rng(0), np.array([1e7, 0, -1e7]), []
+    places, turns = land(33_000, random), random.normal(size=(33_000, 4)).astype("f4")
+    for shift in (0 * far, far):
+        scene = sm.Scene()
+        scene.add_many(sm.Mesh.box(), places + shift, rotations=turns)
+        camera = sm.Camera(shift + (0, 20, 1), shift, far=40)
+        images.append(screen.render(showing(scene, camera)))
+    assert_alike(*images)
 
 
 def test_a_large_table_takes_the_slots_of_one_that_was_removed(screen):

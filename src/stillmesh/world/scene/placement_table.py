@@ -164,6 +164,10 @@ class PlacementTable:
             values.flags.writeable = False
         return Placements(len(self), self._now.columns.copy())
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.freeze()  # a frame in the same pickle may share columns, which arrive unlocked
+
     def _assign_matrices(self, matrices: Array, picked: Array | None) -> None:
         columns = self._now.columns
         if picked is not None and "linear" not in columns:
