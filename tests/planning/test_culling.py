@@ -1,12 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from pictures import BLACK, WHITE, assert_same, at, flat_frame, quad, rocks
 
 import stillmesh as sm
-from stillmesh.planning import profile
-from stillmesh.planning.culling import occlusion
+from stillmesh.planning.occlusion.depths import farthest_by_tile
 
 OFF = sm.Culling(frustum=False, occlusion=False)
 
@@ -46,9 +43,7 @@ def assert_same_but_for_ties(a, b):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_culling_changes_no_pixel(seed, driver_profile, monkeypatch):
-    if driver_profile == "gpu":  # which would try occlusion only in far heavier scenes
-        monkeypatch.setattr(profile, "GPU", replace(profile.GPU, occlusion_per_read=1000))
+def test_culling_changes_no_pixel(seed, driver_profile):
     random = np.random.default_rng(seed)
     shift = np.array([1000.0 * (seed % 2), 0, 0])
     scene, occluded = random_town(random, shift), 0
@@ -81,7 +76,7 @@ def test_a_tile_keeps_its_farthest_depth_even_if_the_picture_ends_within_it(size
         [depths[y : y + tile, x : x + tile].max() / 2**32 for x in range(0, size[1], tile)]
         for y in range(0, size[0], tile)
     ]
-    np.testing.assert_allclose(occlusion.farthest_by_tile(depths, tile), wanted, rtol=1e-7)
+    np.testing.assert_allclose(farthest_by_tile(depths, tile), wanted, rtol=1e-7)
 
 
 def test_occlusion_is_exact_in_the_very_frame_a_wall_moves(screen):

@@ -20,11 +20,16 @@ def test_the_catalogue_is_the_same_under_both_profiles(name, monkeypatch):
     assert (abs(images[0] - images[1]).max(axis=2) > 1).mean() < 0.001
 
 
-def test_only_the_software_profile_stores_shared_corners(driver_profile):
+@pytest.mark.parametrize(
+    ("driver", "index_runs"), [("llvmpipe", 2), ("GeForce", 2), ("Apple M2", 1)]
+)
+def test_shared_corners_are_stored_where_the_driver_reads_them_for_free(
+    driver, index_runs, driver_profile, monkeypatch
+):
+    monkeypatch.setattr("stillmesh.hosts.gl.host.renderer_name", lambda: driver)
     frame = sm.Frame()
     frame.draw(sm.Mesh.box())
     with sm.Offscreen(8, 8) as screen:
-        index_runs = {"software": 2, "gpu": 1}[driver_profile]
         assert screen.render(frame).stats.geometry_bytes == 24 * 44 + 36 * 4 * index_runs
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import stillmesh as sm
 from stillmesh.cli.console import USER_ERRORS, explain, print_line
 from stillmesh.errors import import_extra
-from stillmesh.planning.profile import profile_for
+from stillmesh.planning.profile import profile_name
 
 _EXTRAS = {
     "video": ("av", "Recording MP4 and WebM"),
@@ -87,7 +87,7 @@ def _pictures() -> str:
 
 
 def _profile() -> str:
-    name = profile_for(sm.devices()[0].software).name
+    name = profile_name(sm.devices()[0].software)
     reason = "set by" if os.environ.get("STILLMESH_PROFILE") else "for device 0. To change it, set"
     return f"Frames are planned with the {name} profile, {reason} STILLMESH_PROFILE."
 

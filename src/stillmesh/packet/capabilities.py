@@ -9,6 +9,9 @@ class Capabilities(NamedTuple):
     max_size: int  # of a texture or a target, in pixels along a side
     max_samples: int
     software: bool = False  # whether the driver draws on the CPU
+    subpixel_bits: int = 4  # of the grid that it moves corners to; OpenGL promises this many
+    # Whether a GPU takes flat values from a triangle's last corner at no cost, as software does.
+    last_corner_is_free: bool = False
     shifts_points: bool = False  # by an eighth of a pixel to the right and down, as softpipe does
 
 

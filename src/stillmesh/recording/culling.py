@@ -11,7 +11,7 @@ class Culling:
 
     Attributes:
         frustum: Skip what is outside the view.
-        occlusion: Skip what is hidden behind other things, on a native screen, where that pays.
+        occlusion: Skip what is hidden behind other things, where that pays.
         max_distance: Skip objects whose bounds are all farther than this from the camera.
     """
 

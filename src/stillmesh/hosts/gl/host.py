@@ -17,6 +17,7 @@ from stillmesh.packet.capabilities import Capabilities, ShaderReport
 from stillmesh.packet.reader import read_packet
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "noop")
+_FIRST_CORNER_APIS = ("apple", "metal", "d3d", "angle")  # which OpenGL may be translated to
 _CONTEXT_LOST = 0x507
 _MOST_ERRORS = 16  # a lost context may report errors without end
 
@@ -69,7 +70,8 @@ class Host:
         self._gone = False
         with _driver_errors:
             _take_errors()  # which an earlier host on this context may have left
-            self.software = is_software(renderer_name())
+            renderer = renderer_name()
+            self.software = is_software(renderer)
             count = _limit("NUM_EXTENSIONS")
             extensions = {gl.glGetStringi(gl.GL_EXTENSIONS, number) for number in range(count)}
             self._reports_resets = b"GL_ARB_robustness" in extensions
@@ -78,6 +80,8 @@ class Host:
                 min(_limit("MAX_TEXTURE_SIZE"), _limit("MAX_RENDERBUFFER_SIZE")),
                 max(1, min(_limit("MAX_SAMPLES"), _limit("MAX_DEPTH_TEXTURE_SAMPLES"))),
                 self.software,
+                min(_limit("SUBPIXEL_BITS"), 8),
+                not any(word in renderer.lower() for word in _FIRST_CORNER_APIS),
                 shifts_points="softpipe" in renderer_name(),
             )
             self.resources = Resources(self.capabilities)

@@ -32,6 +32,7 @@ _TRIANGLES, _POINTS = TOPOLOGIES.index("TRIANGLES"), TOPOLOGIES.index("POINTS")
 _ROOT = BLOCK_BINDINGS.index("Root")
 _RECORDS, _LIST, _ORDER = UNIT_OF["records"], UNIT_OF["list"], UNIT_OF["order"]
 _ANY_NUMBER = 2**31 - 1
+_TUNED_TRIANGLES = 50_000  # from here a source also gets programs for just what its records hold
 _ROUND_ABOVE = 2.5  # pixels across; a smaller point is a square
 
 
@@ -221,13 +222,10 @@ class DrawList:
             source.part(leaf),
             batch.mode is DrawMode.PULLED,
         )
-        is_huge, tuned = (
-            source.size >= HUGE_FROM or features.tiles is not None,
-            self._channel.profile.tuned_triangles,
-        )
+        is_huge = source.size >= HUGE_FROM or features.tiles is not None
         traits = source.items.traits.item(leaf)
         size = len(part.geometry.indices) if traits & CLOUD else source.items.triangles.item(leaf)
-        is_heavy = bool(tuned and source.count * size >= tuned)
+        is_heavy = source.count * size >= _TUNED_TRIANGLES
         fixed = reads if is_huge or is_heavy else None
         faces = Faces.SMOOTH if is_pulled else gpu.storage.faces.item(leaf)
         one_color = batch.uniform and part.geometry.colors is None and not reads & Reads.TINT

@@ -1,10 +1,13 @@
 """The occluder pass.
 
 Reads: the selections that survive frustum culling.
-Writes: a depth image of the best occluders, which it reads back; and each selection's `hidden`.
+Writes: each selection's `hidden`. On a software driver at hand, it first draws a depth image of the
+best occluders and reads that back. No other host is ever waited for, or sent anything.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,25 +15,44 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.order import make_batches
-from stillmesh.planning.culling import occlusion
 from stillmesh.planning.culling.selection import Selection
+from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind
-from stillmesh.planning.output import Output
+from stillmesh.planning.occlusion.bounds import ScreenBounds, screen_bounds
+from stillmesh.planning.occlusion.choosing import OccluderPrices, OcclusionHistory, choose_occluders
+from stillmesh.planning.occlusion.depths import FarthestDepths, farthest_by_tile
+from stillmesh.planning.occlusion.faces import MOST_FACES, OccluderFaces
+from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.residency.channel import HostChannel
+from stillmesh.world.instances.facts import POSED
+from stillmesh.world.materials.snapshot import EDGED
 
 _LONGEST_PAUSE = 64
 _MUCH_WORSE = 1.25
 _TESTS_OF_A_STILL_VIEW = 2  # the second is guided by the first
+_DRAWN_TILES, _COMPUTED_TILES = 25_600, 6_400
+_COST_OF_A_PIXEL = 0.1  # that is drawn and read, in triangles drawn
+_OCCLUDER_SHARE = 0.12
+# What working depths out takes of the CPU: for a test, and for each triangle of an occluder.
+_TEST_MS, _FACE_MS = 2.0, 3e-4
+
+
+class _Method(NamedTuple):
+    """One way to find the occluders' depth."""
+
+    prices: OccluderPrices
+    tile: int  # pixels along a side
+    depths: Callable[[list[Selection]], Array]  # the farthest in each tile
 
 
 class _TestResult(NamedTuple):
     """What one test found."""
 
     hidden: list[Array]  # a mask for each selection
-    cost: int  # triangles drawn as occluders
-    history: occlusion.OcclusionHistory
+    cost: int  # of its occluders, in triangles drawn
+    history: OcclusionHistory
 
 
 class _OcclusionState:
@@ -38,8 +60,9 @@ class _OcclusionState:
 
     def __init__(self, channel: HostChannel) -> None:
         self.pause = self.wait = 0
-        self.history: occlusion.OcclusionHistory | None = None  # of the last time, if that paid
+        self.history: OcclusionHistory | None = None  # of the last time, if that paid
         self.unguided = 0  # frames for which to do without it
+        self.faces = OccluderFaces()
 
     def delete(self) -> None:
         pass
@@ -47,83 +70,100 @@ class _OcclusionState:
 
 def draw_occluders(encoder: Encoder, output: Output, context: PassContext) -> None:
     visibility, view = context.visibility, context.visibility.view
-    if not (context.viewpoint.culling.occlusion and output.read) or output.prepare:
+    if not (context.viewpoint.culling.occlusion and output.hides) or output.prepare:
         return
     if visibility.occlusion_tests >= _TESTS_OF_A_STILL_VIEW:
         return
     role = "occlusion", context.number, output.present or output.is_resizable or view.size
     state = encoder.transient.get(role, _OcclusionState)
     state.wait -= 1
-    if state.wait >= 0:
+    if state.wait >= 0 or not (method := _method(encoder, output, context, state)):
         return
     visibility.occlusion_tests += 1
-    overhead = occlusion.overhead(view, encoder.profile)
-    screen_bounds = occlusion.screen_bounds(visibility.seen.selections, view, 2 * overhead)
-    if not screen_bounds:
+    found = screen_bounds(visibility.seen.selections, view, 2 * method.prices.overhead)
+    if not found:
         return
-    for bounds in screen_bounds:
+    for bounds in found:
         bounds.selection.hidden = None
-    result = _best_result(encoder, output, context, state, screen_bounds)
+    result = _best_result(partial(_test, method, view, found, state.history is None), state)
     visibility.hidden, visibility.batches = 0, None
-    for bounds, hidden in zip(screen_bounds, result.hidden, strict=True):
+    for bounds, hidden in zip(found, result.hidden, strict=True):
         selection = bounds.selection
         selection.hidden = hidden
         counts = hidden if selection.counts is None else selection.counts[hidden]
         visibility.hidden += int(counts.sum())
-    saved = sum(int(bounds.triangles.sum()) for bounds in screen_bounds) - result.history.left
-    paid = saved > result.cost + overhead
+    saved = sum(int(bounds.triangles.sum()) for bounds in found) - result.history.left
+    paid = saved > result.cost + method.prices.overhead
     state.history = result.history if paid else None
     state.pause = state.wait = 0 if paid else min(2 * state.pause + 1, _LONGEST_PAUSE)
 
 
+def _method(
+    encoder: Encoder, output: Output, context: PassContext, state: _OcclusionState
+) -> _Method | None:
+    view = context.visibility.view
+    pixels = view.size[0] * view.size[1]
+    if output.read and encoder.profile.reads_occluders:
+        tile = max(2, math.ceil(math.sqrt(pixels / _DRAWN_TILES)))
+        prices = OccluderPrices(
+            pixels * _COST_OF_A_PIXEL, _OCCLUDER_SHARE, lambda bounds: bounds.triangles
+        )
+        return _Method(prices, tile, partial(_drawn_depths, encoder, output, context, tile))
+    # A player may draw at another size, and only shaders know what cuts and reach leave of a face.
+    if output.delivery is Delivery.REPLAY or context.viewpoint.cuts or view.reach:
+        return None
+    if not state.history and output.gpu_ms is not None and output.gpu_ms < 2 * _TEST_MS:
+        return None
+    tile = max(2, math.ceil(math.sqrt(pixels / _COMPUTED_TILES)))
+    snap = 0.5 ** (encoder.channel.capabilities.subpixel_bits + 1)
+    rate = encoder.profile.triangles_per_ms
+    costs = partial(_cost_of_faces, _FACE_MS * rate)
+    prices = OccluderPrices(_TEST_MS * rate, _OCCLUDER_SHARE, costs, POSED | EDGED)
+    return _Method(prices, tile, partial(state.faces.depths, view=view, tile=tile, snap=snap))
+
+
+def _cost_of_faces(cost_of_one: float, bounds: ScreenBounds) -> Array:
+    selection = bounds.selection
+    faces = np.minimum(selection.source.items.triangles[selection.leaf], MOST_FACES)
+    costs: Array = cost_of_one * faces * (1 if selection.counts is None else selection.counts)
+    return costs
+
+
 def _best_result(
-    encoder: Encoder,
-    output: Output,
-    context: PassContext,
-    state: _OcclusionState,
-    screen_bounds: list[occlusion.ScreenBounds],
+    test: Callable[[OcclusionHistory | None], _TestResult], state: _OcclusionState
 ) -> _TestResult:
     """Try the few occluders that the last test suggests. If they hide much less, try the rest."""
     last = state.history
     state.unguided -= 1
     if last is None or state.unguided >= 0:
-        return _test(encoder, output, context, state, screen_bounds, None)
-    guided = _test(encoder, output, context, state, screen_bounds, last)
+        return test(None)
+    guided = test(last)
     if guided.history.left <= _MUCH_WORSE * last.left:
         return guided
-    unguided = _test(encoder, output, context, state, screen_bounds, None)
+    unguided = test(None)
     if guided.history.left > _MUCH_WORSE * unguided.history.left:
         state.unguided = _LONGEST_PAUSE
     return unguided
 
 
 def _test(
-    encoder: Encoder,
-    output: Output,
-    context: PassContext,
-    state: _OcclusionState,
-    screen_bounds: list[occlusion.ScreenBounds],
-    last: occlusion.OcclusionHistory | None,
+    method: _Method,
+    view: View,
+    found: list[ScreenBounds],
+    rehearse: bool,
+    last: OcclusionHistory | None,
 ) -> _TestResult:
-    view, rehearse = context.visibility.view, state.history is None
-    occluders, cost = occlusion.choose_occluders(screen_bounds, view, last, rehearse=rehearse)
+    occluders, cost = choose_occluders(found, view, method.prices, last, rehearse=rehearse)
     if occluders:
-        tile = occlusion.tile_size(view)
-        depths = occlusion.FarthestDepths(
-            _farthest_by_tile(encoder, output, context, occluders, tile)
-        )
-        hidden = [depths.hides(bounds, tile) for bounds in screen_bounds]
+        depths = FarthestDepths(method.depths(occluders))
+        hidden = [depths.hides(bounds, method.tile) for bounds in found]
     else:
-        hidden = [np.zeros(len(bounds.depth), bool) for bounds in screen_bounds]
-    return _TestResult(hidden, cost, occlusion.OcclusionHistory(screen_bounds, hidden, view))
+        hidden = [np.zeros(len(bounds.depth), bool) for bounds in found]
+    return _TestResult(hidden, cost, OcclusionHistory(found, hidden, view))
 
 
-def _farthest_by_tile(
-    encoder: Encoder,
-    output: Output,
-    context: PassContext,
-    occluders: list[Selection],
-    tile: int,
+def _drawn_depths(
+    encoder: Encoder, output: Output, context: PassContext, tile: int, occluders: list[Selection]
 ) -> Array:
     view = context.visibility.view
     width, height = view.size
@@ -136,9 +176,9 @@ def _farthest_by_tile(
         batches, context.drawing(PassFeatures(PassKind.DEPTH)), ("occluders", context.number)
     )
     assert output.read
-    if encoder.profile.reduces_depth_in_numpy and output.samples == 1:
+    if output.samples == 1:
         encoder.flush(ends_frame=False)
-        return occlusion.farthest_by_tile(output.read(depth)[..., 0], tile)
+        return farthest_by_tile(output.read(depth)[..., 0], tile)
     size = math.ceil(width / tile), math.ceil(height / tile)
     tiles = encoder.targets.get(("tiles", role), TargetKind.FLOAT, size).id
     encoder.begin(tiles, (0, 0, *size), 0)

@@ -26,7 +26,7 @@ class HostChannel:
 
     def __init__(self, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
-        self.profile = profile_for(capabilities.software)
+        self.profile = profile_for(capabilities)
         self.frame = 0
         self.version = 0  # rises when commands that were written earlier may no longer be right
         # Data textures are this wide, or a single shorter row.

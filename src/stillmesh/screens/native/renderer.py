@@ -32,6 +32,7 @@ class Renderer:
         self._limits = limits
         self._lock = threading.RLock()
         self._epoch = 0
+        self._gpu_ms: float | None = None
         try:
             with context.current():
                 self._start()
@@ -90,7 +91,7 @@ class Renderer:
             self.host.delete()
             self._start()
         host = self.host
-        output = output._replace(read=host.read)
+        output = output._replace(read=host.read, gpu_ms=self._gpu_ms)
         try:
             planned = plan(self.planner)(output, host.execute)
         except BaseException:
@@ -99,5 +100,5 @@ class Renderer:
         if reports := host.take_reports():
             self.planner.take_reports(reports)
         result = finish(host, planned)
-        planned.stats.gpu_ms = host.gpu_milliseconds()
+        planned.stats.gpu_ms = self._gpu_ms = host.gpu_milliseconds()
         return result

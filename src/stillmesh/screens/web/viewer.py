@@ -160,6 +160,7 @@ class Viewer:
             samples=1 if unsmoothed else self._session.samples,
             present=True,
             delivery=Delivery.WIRE,
+            gpu_ms=context.gpu_ms,
         )
 
     def _has_room(self) -> bool:

@@ -2,8 +2,8 @@
 
 Such a mesh repeats each corner for every face that meets there. But a `flat` shader input comes
 from a triangle's last vertex alone, so the other two can be any vertices at the same place. A
-software driver then transforms about a third as many. On GPUs it is not done: Metal and Direct3D
-have to emulate that rule, which could cost more than it saves.
+driver then transforms about a third as many. It is not done where Metal or Direct3D may lie
+beneath: they have to emulate that rule, which could cost more than it saves.
 """
 
 import numpy as np
