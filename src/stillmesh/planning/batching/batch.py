@@ -10,7 +10,6 @@ import numpy as np
 
 from stillmesh.core.arrays import Array
 from stillmesh.planning.culling.selection import Selection
-from stillmesh.planning.culling.view import View
 from stillmesh.planning.profile import DriverProfile
 from stillmesh.planning.sources.source import Placement
 
@@ -105,12 +104,6 @@ def batches_of(
         )
         if count
     ]
-
-
-def depths_along(boxes: Array, view: View, weights: Array) -> Array:
-    """View depths of the point of each box that six weights pick."""
-    depths: Array = np.einsum("i,ij->j", weights, boxes) - view.forward @ view.eye
-    return depths
 
 
 def in_pieces(batches: list[Batch], profile: DriverProfile) -> list[Batch]:

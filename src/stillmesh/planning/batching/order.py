@@ -10,11 +10,10 @@ from stillmesh.core.arrays import Array, run_starts
 from stillmesh.planning.batching.batch import Batch, DrawMode, Storage, batches_of
 from stillmesh.planning.batching.queue import Queue, is_blended, is_streamed
 from stillmesh.planning.batching.regrouping import regroup
+from stillmesh.planning.culling.ordering import DepthOrder
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.sources.source import Source
-from stillmesh.world.instances.rows import FADED
-from stillmesh.world.materials.snapshot import BLENDED
 
 _MOST_TURNS = 16
 _AFTER_SURFACES = 1 << 17  # a place beyond any that `regroup` gives
@@ -25,17 +24,21 @@ def make_batches(
     storage_of: Callable[[Source], Storage],
     view: View | None,
     *,
-    near_first: bool = True,
+    depth_order: DepthOrder | None = None,
     keep_blended_order: bool = False,
     most_pulled_triangles: int = 0,
     merge: bool = True,
 ) -> list[Batch]:
-    """Calls in the order to make them. Without a view only depth is drawn, in any order."""
+    """Calls in the order to make them.
+
+    Without a view only depth is drawn, so nothing is blended. Without a `depth_order`, opaque
+    entries are not sorted.
+    """
     free, ordered = [], []
     for selection in filter(len, selections):
         source = selection.source
         fixed = None if source.immediate is None or source.strokes else is_streamed(selection)
-        if view and (source.items.any_traits & BLENDED or selection.flags.max() >= FADED):
+        if view and selection.may_be_blended:
             fixed = is_blended(selection) if fixed is None else fixed | is_blended(selection)
         if fixed is None or not fixed.any():
             free.append(selection)
@@ -51,7 +54,7 @@ def make_batches(
             batches += _solid_strokes(selection, segments)
         else:
             stored = storage_of(selection.source)
-            batches += regroup(selection, stored, view if near_first else None, segments, merge)
+            batches += regroup(selection, stored, depth_order, segments, merge)
     if queue:
         opaque_segments = sorted({batch.rank[0] for batch in batches})
         batches += queue.runs(storage_of, opaque_segments, most_pulled_triangles)

@@ -12,7 +12,6 @@ from stillmesh.planning.batching.batch import (
     DrawMode,
     Storage,
     batches_of,
-    depths_along,
     styles_of,
 )
 from stillmesh.planning.culling.selection import Selection
@@ -67,7 +66,7 @@ class Queue:
             if view and last.any():
                 weights = np.tile(view.forward, 2) / 2
                 boxes = (np.asarray(selection.boxes) for selection in selections)
-                depths = np.concatenate([depths_along(each, view, weights) for each in boxes])
+                depths = np.concatenate([np.einsum("i,ij->j", weights, each) for each in boxes])
             self._order = _far_to_near(np.where(last, -depths, -np.inf), (within, owners, calls))
 
     def segments_of(self, selection: Selection) -> Array | None:

@@ -11,18 +11,21 @@ from stillmesh.planning.batching.batch import (
     DrawMode,
     Storage,
     batches_of,
-    depths_along,
     styles_of,
 )
+from stillmesh.planning.culling.ordering import DepthOrder
 from stillmesh.planning.culling.selection import Selection
-from stillmesh.planning.culling.view import View
 from stillmesh.world.instances.facts import UNMERGEABLE
 
 
 def regroup(
-    selection: Selection, storage: Storage, view: View | None, segments: Array | None, merge: bool
+    selection: Selection,
+    storage: Storage,
+    depth_order: DepthOrder | None,
+    segments: Array | None,
+    merge: bool,
 ) -> list[Batch]:
-    """Entries of different `segments` never share a call. Without a view, rows keep their order."""
+    """Entries of different `segments` never share a call. Without an order, rows keep their own."""
     source = selection.source
     if selection.boxes is None:
         leaf, flags = int(selection.leaf[0]), int(selection.flags[0])
@@ -38,10 +41,8 @@ def regroup(
                 rank=rank,
             )
         ]
-    if view:
-        # By the far side, so that the ground and other backdrops come last and are mostly hidden.
-        farthest = np.abs(depths_along(selection.boxes, view, view.far_corner)).astype(np.float32)
-        depths = (farthest.view(np.uint32) >> 15).astype(np.uint16)
+    if depth_order:
+        depths = depth_order.keys(selection.boxes)
         order = depths.argsort(kind="stable")
     else:
         order, depths = np.arange(len(selection)), np.zeros(len(selection), np.uint16)

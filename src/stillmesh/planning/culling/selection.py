@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stillmesh.core.arrays import Array
+from stillmesh.core.arrays import Array, same_array
 from stillmesh.planning.sources.source import Placement, Source
+from stillmesh.world.instances.rows import FADED
+from stillmesh.world.materials.snapshot import BLENDED
 
 
 @dataclass(slots=True)
@@ -31,6 +33,24 @@ class Selection:
     @property
     def instances(self) -> int:
         return len(self) if self.counts is None else int(self.counts.sum())
+
+    @property
+    def may_be_blended(self) -> bool:
+        return bool(self.source.items.any_traits & BLENDED or self.flags.max() >= FADED)
+
+    def is_same(self, other: "Selection") -> bool:
+        """Whether another view chose the same entries, of sources that have not changed."""
+        own, its = self.placement, other.placement
+        if (own.source, own.name, own.draw, self.shift) != (
+            its.source,
+            its.name,
+            its.draw,
+            other.shift,
+        ):
+            return False
+        if self.rows is None or other.rows is None:
+            return self.rows is other.rows
+        return same_array(self.rows, other.rows) and same_array(self.leaf, other.leaf)
 
     def take(self, which: Array) -> "Selection":
         """Some entries, by index. Not for a crowd."""

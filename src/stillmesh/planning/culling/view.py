@@ -35,12 +35,10 @@ class View:
     block: bytes = b""  # its uniform block, once that is made
     is_far: bool = field(init=False)  # whether `origin` is other than zero
     forward: Array = field(init=False)
-    far_corner: Array = field(init=False)  # weights that give a box's greatest depth
 
     def __post_init__(self) -> None:
         forward = [-value for value in self.axes[2].tolist()]
         self.forward, self.is_far = np.array(forward), any(self.origin.tolist())
-        self.far_corner = np.array([min(f, 0) for f in forward] + [max(f, 0) for f in forward])
 
     @staticmethod
     def of(camera: Camera, size: tuple[int, int], scale: float) -> "View":
@@ -129,11 +127,11 @@ class View:
                 least, most = least + min(ends), most + max(ends)
             size = math.dist(box[:3], box[3:]) or abs(most) or 1.0
             if self.orthographic:
-                step = _power_below(max(size, 1e-5 * abs(most)) / 8)
+                step = power_below(max(size, 1e-5 * abs(most)) / 8)
                 fitted = max(0.0, (least // step - 1) * step), (most // step + 2) * step
             else:
                 closest = near or self._closest(least, size * REACH_SHARE, boxes_within)
-                fitted = _power_below(0.99 * closest), 2 * _power_below(1.01 * max(most, closest))
+                fitted = power_below(0.99 * closest), 2 * power_below(1.01 * max(most, closest))
             near, far = fitted[0] if near is None else near, fitted[1] if far is None else far
             if near >= far and camera.far is None:
                 far = near + max(abs(near), size)
@@ -156,12 +154,12 @@ class View:
 
 def origin_near(point: Array, detail: float) -> Array:
     """Zero while float32 is fine at `point` for things `detail` away, else a round place nearby."""
-    unit = _power_below(min(detail, 1.0))
+    unit = power_below(min(detail, 1.0))
     if max(map(abs, point.tolist())) <= EXACT_UNITS * unit:
         return np.zeros(3)
     rounded: Array = (np.round(point / (16 * unit)) * (16 * unit)).astype(np.float32)
     return rounded.astype(np.float64)
 
 
-def _power_below(value: float) -> float:
+def power_below(value: float) -> float:
     return math.ldexp(0.5, math.frexp(value)[1])

@@ -5,6 +5,7 @@ Each result is a function of the frame alone, so keeping it can never change a p
 
 import math
 from collections.abc import Hashable
+from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +17,7 @@ from stillmesh.core.tracking import new_id
 from stillmesh.planning.culling.frustum import Region, narrow, select
 from stillmesh.planning.culling.levels import LevelMemory, choose_levels
 from stillmesh.planning.culling.nesting import NestedSearch
+from stillmesh.planning.culling.ordering import DepthOrder
 from stillmesh.planning.culling.selection import Selection, with_traits
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.lights.cascades import Cascade, ShadowFit, fit_shadows
@@ -46,13 +48,14 @@ class Sunlight(NamedTuple):
 class Viewpoint(NamedTuple):
     """All that a `Visibility` depends on, besides what is drawn."""
 
-    camera: Camera
+    camera: Camera  # first, so that the rest can be compared without it
     size: tuple[int, int]
     scale: float
     culling: Culling
     steerable: bool
     longest_list: int
     sunlight: Sunlight | None
+    is_remote: bool  # whether lists are sent over a wire, or stored
     drawing: Hashable  # what else decides the batches
     cuts: Cuts = ()
     lamps: "Lamps | None" = None
@@ -122,6 +125,13 @@ class Visibility:
         self.subsets: dict[str, tuple[Any, list[Any]]] = {}  # of those, each with their list
         self.hidden = 0  # instances that occlusion has found unseen
         self.occlusion_tests = 0
+        # Remote viewers get a fixed order, as sorting again would send the lists again. They sort
+        # near to far only once the camera is inside the content.
+        distance = 0.0 if self.content is None else _distance(self.content, viewpoint.camera)
+        is_sorted = not (viewpoint.is_remote and distance)
+        self.depth_order = DepthOrder.of(view, distance) if is_sorted else None
+        if previous and self._draws_as(previous):
+            self.batches, self.seen.needs = previous.batches, copy(previous.seen.needs)
 
     def borrow_shadows(self, lender: "Visibility") -> None:
         self.shadows, self.casters, self.lighting = lender.shadows, lender.casters, None
@@ -132,6 +142,23 @@ class Visibility:
         sightings = self.seen, *self.casters.values(), *self.lamp_casters
         reached = [each.reached for each in sightings if each.reached]
         return all(map(sources.revisit, reached))
+
+    def _draws_as(self, other: "Visibility") -> bool:
+        """Whether the batches of another camera's view are those that this one would make."""
+        own, others = self.seen.selections, other.seen.selections
+        return (
+            not other.hidden
+            and self.depth_order == other.depth_order
+            and self._has_only_moved(other)
+            and self.seen.reached == other.seen.reached
+            and len(own) == len(others)
+            and all(map(Selection.is_same, own, others))
+            and not any(each.may_be_blended for each in own)
+        )
+
+    def _has_only_moved(self, previous: "Visibility") -> bool:
+        """Whether nothing but the camera has changed since an earlier visibility."""
+        return previous.contents == self.contents and previous.viewpoint[1:] == self.viewpoint[1:]
 
     def _search(
         self, sources: SourceCache, view: View, margin: float, memory: dict[Hashable, LevelMemory]
@@ -174,10 +201,7 @@ class Visibility:
             reach,
             is_all_around=sun.around is not None,
         )
-        kept: dict[Cascade, Sighting] = {}
-        if previous and previous.contents == self.contents:
-            only_moved = previous.viewpoint._replace(camera=viewpoint.camera) == viewpoint
-            kept = previous.casters if only_moved else {}
+        kept = previous.casters if previous and self._has_only_moved(previous) else {}
         for cascade in fit.cascades:
             casters = kept.get(cascade)
             if (
@@ -193,10 +217,7 @@ class Visibility:
     def _find_lamp_casters(
         self, sources: SourceCache, lamps: "Lamps", previous: "Visibility | None"
     ) -> None:
-        kept: list[Sighting] = []
-        if previous and previous.contents == self.contents:
-            only_moved = previous.viewpoint._replace(camera=self.viewpoint.camera) == self.viewpoint
-            kept = previous.lamp_casters if only_moved else []
+        kept = previous.lamp_casters if previous and self._has_only_moved(previous) else []
         for tile, light in enumerate(view for each in lamps.lamps for view in lamps.views(each)):
             casters = kept[tile] if kept else None
             if (
@@ -215,11 +236,9 @@ class Visibility:
 
     def _boxes_within(self, sources: SourceCache, reach: float) -> Array:
         eye, found, searched = self.view.eye, [_NO_BOXES], []
-        point = eye.tolist()
         for placement, box in zip(self.placements, self._boxes, strict=True):
-            ends, source = box.tolist(), placement.source
-            gaps = (max(ends[n] - point[n], point[n] - ends[n + 3], 0) for n in range(3))
-            if math.hypot(*gaps) > reach:
+            source = placement.source
+            if _distance(box, self.viewpoint.camera) > reach:
                 continue
             if isinstance(source, TableSource) and not source.items.any_traits & NESTED:
                 found.append(source.boxes_within(eye, reach))
@@ -232,3 +251,9 @@ class Visibility:
             )
             found += [s.boxes for s in search.find(searched) if s.boxes is not None]
         return np.concatenate(found, axis=1) if len(found) > 1 else _NO_BOXES
+
+
+def _distance(box: Array, camera: Camera) -> float:
+    """As `distances_to` gives it, but several times sooner for one box."""
+    ends, eye = box.tolist(), camera.position
+    return math.hypot(*(max(ends[n] - eye[n], eye[n] - ends[n + 3], 0) for n in range(3)))

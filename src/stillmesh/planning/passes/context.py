@@ -80,6 +80,7 @@ class PassContext:
             *(camera, self.area[2:], output.scale),
             _NO_CULLING if steerable else recording.culling,
             *(steerable, _LONGEST_LIST[output.delivery], sunlight),
+            output.delivery is not Delivery.DIRECT,
             (output.delivery, output.samples, recording.transparency),
             recording.cuts,
             lamps,

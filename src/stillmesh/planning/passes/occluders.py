@@ -15,6 +15,7 @@ import numpy as np
 from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.order import make_batches
+from stillmesh.planning.culling.ordering import DepthOrder
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding.encoder import Encoder
@@ -86,12 +87,14 @@ def draw_occluders(encoder: Encoder, output: Output, context: PassContext) -> No
     for bounds in found:
         bounds.selection.hidden = None
     result = _best_result(partial(_test, method, view, found, state.history is None), state)
-    visibility.hidden, visibility.batches = 0, None
+    was_hidden, visibility.hidden = visibility.hidden, 0
     for bounds, hidden in zip(found, result.hidden, strict=True):
         selection = bounds.selection
         selection.hidden = hidden
         counts = hidden if selection.counts is None else selection.counts[hidden]
         visibility.hidden += int(counts.sum())
+    if was_hidden or visibility.hidden:
+        visibility.batches = None
     saved = sum(int(bounds.triangles.sum()) for bounds in found) - result.history.left
     paid = saved > result.cost + method.prices.overhead
     state.history = result.history if paid else None
@@ -171,7 +174,9 @@ def _drawn_depths(
     depth = encoder.targets.get(("occluders", role), TargetKind.DEPTH, view.size, output.samples).id
     encoder.begin(depth, (0, 0, width, height), CLEAR_DEPTH)
     encoder.bind_camera(view, context.number)
-    batches = make_batches(occluders, encoder.residency.storage_of, view)
+    batches = make_batches(
+        occluders, encoder.residency.storage_of, None, depth_order=DepthOrder.of(view)
+    )
     encoder.draw(
         batches, context.drawing(PassFeatures(PassKind.DEPTH)), ("occluders", context.number)
     )

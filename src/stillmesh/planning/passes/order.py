@@ -1,10 +1,9 @@
 """A frame's render passes, in the order that they run."""
 
-from stillmesh.core.boxes import distances_to
 from stillmesh.planning.batching.batch import Batch, in_pieces
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.encoding.encoder import Encoder
-from stillmesh.planning.output import Delivery, Output, Targets
+from stillmesh.planning.output import Output, Targets
 from stillmesh.planning.passes.color import begin_color, clear_picture
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.passes.occluders import draw_occluders
@@ -57,24 +56,17 @@ def find_batches(
         if context.role == context.number:
             draw_occluders(encoder, output, context)
         if visibility.batches is None:
-            visibility.batches = _batch(encoder, output, context, recording)
+            visibility.batches = _batch(encoder, context, recording)
         encoder.stats.culled += visibility.culled + visibility.hidden
 
 
-def _batch(
-    encoder: Encoder, output: Output, context: PassContext, recording: Recording
-) -> list[Batch]:
-    # Remote viewers get a fixed order, as re-sorting would resend the lists. They sort near to far
-    # only once the camera is inside the content.
-    view, content = context.visibility.view, context.visibility.content
-    near_first = output.delivery is Delivery.DIRECT or (
-        content is not None and not distances_to(content[:, None], view.eye)[0]
-    )
+def _batch(encoder: Encoder, context: PassContext, recording: Recording) -> list[Batch]:
+    visibility = context.visibility
     batches = make_batches(
-        context.visibility.seen.selections,
+        visibility.seen.selections,
         encoder.residency.storage_of,
-        view,
-        near_first=near_first,
+        visibility.view,
+        depth_order=visibility.depth_order,
         keep_blended_order=recording.transparency == "recorded",
         most_pulled_triangles=encoder.profile.most_pulled_triangles,
     )

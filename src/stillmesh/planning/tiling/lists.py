@@ -8,6 +8,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import TextureFormat
 from stillmesh.planning.batching.batch import Batch, DrawMode
 from stillmesh.planning.batching.order import make_batches
+from stillmesh.planning.culling.ordering import DepthOrder
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding.encoder import Encoder
@@ -33,6 +34,7 @@ def tile_batches(
         selections,
         encoder.residency.storage_of,
         view,
+        depth_order=DepthOrder.of(view) if view else None,
         keep_blended_order=keep_order,
         most_pulled_triangles=encoder.profile.most_pulled_triangles,
         merge=int(np.count_nonzero(source.items.instances)) >= _FEWEST_TO_MERGE,
