@@ -1,6 +1,7 @@
 """Fitting the sun's shadow maps to a view and its content. Pure.
 
-Sizes are rounded and centres snapped to texels, so shadow edges hold still as the camera moves.
+Sizes are rounded and centres snapped to many texels at a time. So shadow edges hold still as the
+camera moves, and a map lasts for many frames.
 """
 
 import math
@@ -15,6 +16,8 @@ from stillmesh.world.camera import Camera, Lens, axes_of
 
 _CASCADES, _RATIO = 4, 4
 _RIM = 1.12  # room for the filter, and for the fade at the edge of the last cascade
+# Steps across its width by which a cascade moves. Shadows end with the last, so its steps are fine.
+_INNER_STEPS, _OUTER_STEPS = 16, 64
 _LONGEST_REACH = 512  # towards the sun, in widths; more would cost depth precision
 
 
@@ -60,22 +63,23 @@ def fit_shadows(
     low, high = seen.min(axis=0), seen.max(axis=0)
     least = 1e-9 * float(np.abs(seen).max()) + 1e-20  # content may be a single point
     whole = _round_up(_RIM * max((high - low)[:2].max(), 1e-3 * (high[2] - low[2]), least))
+    spheres = [] if reach is None else _view_spheres(camera, view, content, reach, is_all_around)
 
     def cascade(center: Array | None, width: float, number: int, pixels: int) -> Cascade:
+        is_inner = center is not None and number < len(spheres) - 1
+        stride = width / (_INNER_STEPS if is_inner else _OUTER_STEPS)
         start, end = low[2], high[2]
         if center is None:
-            # Coarsely placed, so that one thing moving at the rim does not shift the whole map.
-            center = np.rint((low + high) / 2 / (width / 64)) * (width / 64)
+            center = (low + high) / 2
         else:
             end = min(end, center[2] + width)
             start = min(max(start, center[2] - _LONGEST_REACH * width), end)
-        texel, step = width / pixels, width / 4
+        step = width / 4
         start, end = (start // step - 1) * step, (end // step + 2) * step
-        x, y = (round(value / texel) * texel for value in center[:2].tolist())
+        x, y = (round(value / stride) * stride for value in center[:2].tolist())
         corner = number % 2 * pixels, number // 2 * pixels
         return Cascade((x, y, float(start + end) / 2), width, float(end - start), corner, pixels)
 
-    spheres = [] if reach is None else _view_spheres(camera, view, content, reach, is_all_around)
     if not spheres or whole <= 2 * spheres[0][1]:
         return ShadowFit(axes, atlas, [cascade(None, whole, 0, atlas)], holds_all=True)
     cascades = []
