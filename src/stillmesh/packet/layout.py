@@ -60,6 +60,8 @@ COMMANDS: dict[str, str] = {
     "draw_points": "arena:u instances:u ranges:b",
     # Pushes triangles back by as much as their depth changes over so many pixels.
     "depth_bias": "pixels:u",
+    # Whether colour is written. It must be on again before the next `begin`.
+    "color_writes": "on:u",
 }
 
 CLEAR_COLOR, CLEAR_DEPTH = 1, 2

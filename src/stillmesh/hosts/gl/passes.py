@@ -41,6 +41,7 @@ class Passes:
         gl.glDisable(gl.GL_DITHER)
         self.clip_distances(0)
         self.depth_bias(0)
+        self.color_writes(1)
         gl.glDepthFunc(gl.GL_LEQUAL)
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
 
@@ -158,6 +159,9 @@ class Passes:
     def depth_bias(self, pixels: int) -> None:
         (unchecked.glEnable if pixels else unchecked.glDisable)(gl.GL_POLYGON_OFFSET_FILL)
         unchecked.glPolygonOffset(c_float(pixels), c_float(2 * pixels))
+
+    def color_writes(self, on: int) -> None:
+        unchecked.glColorMask(*(bool(on),) * 4)
 
     def fill(self) -> None:
         self._ready()

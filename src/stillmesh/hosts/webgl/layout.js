@@ -146,4 +146,5 @@ export const COMMANDS = [
   {"name": "clip_distances", "kinds": "u"},
   {"name": "draw_points", "kinds": "uub"},
   {"name": "depth_bias", "kinds": "u"},
+  {"name": "color_writes", "kinds": "u"},
 ];

@@ -43,6 +43,7 @@ export class Passes {
     gl.enable(gl.SCISSOR_TEST);
     gl.disable(gl.DITHER);
     gl.disable(gl.POLYGON_OFFSET_FILL);
+    this.color_writes(1);
     gl.depthFunc(gl.LEQUAL);
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
   }
@@ -201,6 +202,12 @@ export class Passes {
   depth_bias(pixels) {
     this.#turn(this.#gl.POLYGON_OFFSET_FILL, pixels);
     this.#gl.polygonOffset(pixels, 2 * pixels);
+  }
+
+  /** @param {number} on */
+  color_writes(on) {
+    const writes = Boolean(on);
+    this.#gl.colorMask(writes, writes, writes, writes);
   }
 
   fill() {

@@ -12,7 +12,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.profile import DriverProfile
 from stillmesh.planning.sources.source import Placement
-from stillmesh.world.materials.snapshot import OCCLUDES
+from stillmesh.world.materials.snapshot import OCCLUDES, TWO_SIDED
 
 # A merged call draws each geometry once, so one that is drawn more often takes several rounds.
 MOST_ROUNDS = 16
@@ -35,17 +35,18 @@ class Storage(NamedTuple):
     faces: Array
 
 
-def styles_of(selection: Selection, storage: Storage, casting: bool = False) -> Array:
+def styles_of(selection: Selection, storage: Storage, depth_only: bool = False) -> Array:
     """For each entry, a number that is equal for those which one call can draw.
 
-    For `casting` shadows, all solid materials are alike.
+    Where only depth is drawn, solid materials differ in nothing but the sides that they show.
     """
     items, leaf = selection.source.items, selection.leaf
     # Worked out for each leaf or for each entry, whichever are fewer.
     own: Any = leaf if len(leaf) < len(items.state) else slice(None)
     states = items.state[own]
-    if casting:
-        states = states * (items.traits[own] & OCCLUDES == 0)
+    if depth_only:
+        traits = items.traits[own]
+        states = np.where(traits & OCCLUDES, traits & TWO_SIDED > 0, states + 2)
     styles = (states * len(items.layouts) + items.layout[own]) * 16 + storage.faces[own] * 4
     result: Array = (styles if own is leaf else styles[leaf]) + selection.flags
     return result

@@ -28,12 +28,11 @@ def make_batches(
     keep_blended_order: bool = False,
     most_pulled_triangles: int = 0,
     merge: bool = True,
-    casting: bool = False,
 ) -> list[Batch]:
     """Calls in the order to make them.
 
     Without a view only depth is drawn, so nothing is blended. Without a `depth_order`, opaque
-    entries are not sorted. `casting` says that they are drawn into a shadow map, from both sides.
+    entries are not sorted.
     """
     free, ordered = [], []
     for selection in filter(len, selections):
@@ -55,7 +54,7 @@ def make_batches(
             batches += _solid_strokes(selection, segments)
         else:
             stored = storage_of(selection.source)
-            batches += regroup(selection, stored, depth_order, segments, merge, casting)
+            batches += regroup(selection, stored, depth_order, segments, merge, view is None)
     if queue:
         opaque_segments = sorted({batch.rank[0] for batch in batches})
         batches += queue.runs(storage_of, opaque_segments, most_pulled_triangles)

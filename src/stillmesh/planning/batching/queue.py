@@ -95,6 +95,9 @@ class Queue:
             # Additive neighbours regroup, but pass nothing else.
             stretch = np.cumsum(~additive | ~np.roll(additive, 1)) + gaps[order] * len(order)
             kinds = (styles * (mode.max() + 4) + mode)[order] * len(columns) + owner[order]
+            if kinds.min() < kinds.max():  # by first use, as styles are numbered by chance
+                _, firsts, kinds = np.unique(kinds, return_index=True, return_inverse=True)
+                kinds = firsts[kinds]
             if (np.diff(kinds) * (np.diff(stretch) == 0) < 0).any():
                 order = order[np.lexsort((kinds, stretch))]
         owner, entry, styles, mode, gaps = (c[order] for c in (owner, entry, styles, mode, gaps))

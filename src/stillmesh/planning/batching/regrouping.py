@@ -24,7 +24,7 @@ def regroup(
     depth_order: DepthOrder | None,
     segments: Array | None,
     merge: bool,
-    casting: bool,
+    depth_only: bool,
 ) -> list[Batch]:
     """Entries of different `segments` never share a call. Without an order, rows keep their own."""
     source = selection.source
@@ -48,7 +48,7 @@ def regroup(
     else:
         order, depths = np.arange(len(selection)), np.zeros(len(selection), np.uint16)
     leaves = selection.leaf[order]
-    styles, slots = styles_of(selection, storage, casting)[order], storage.slots[leaves]
+    styles, slots = styles_of(selection, storage, depth_only)[order], storage.slots[leaves]
     if segments is not None:
         styles += segments[order] * (styles.max() + 1)
     may_merge = None

@@ -125,6 +125,8 @@ class Visibility:
         self.subsets: dict[str, tuple[Any, list[Any]]] = {}  # of those, each with their list
         self.hidden = 0  # instances that occlusion has found unseen
         self.occlusion_tests = 0
+        self.occluders: list[Selection] = []  # of the last test
+        self.occluder_batches: Any = None
         # Remote viewers get a fixed order, as sorting again would send the lists again. They sort
         # near to far only once the camera is inside the content.
         distance = 0.0 if self.content is None else _distance(self.content, viewpoint.camera)

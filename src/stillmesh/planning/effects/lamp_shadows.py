@@ -36,7 +36,7 @@ def draw_lamp_shadows(encoder: Encoder, output: Output, context: PassContext, la
         encoder.begin(atlas.id, (column * pixels, row * pixels, pixels, pixels), CLEAR_DEPTH)
         role = "lamp", tile, context.number
         encoder.upload_block("Camera", role, blocks.camera_block(casters.view))
-        batches = make_batches(casters.selections, encoder.residency.storage_of, None, casting=True)
+        batches = make_batches(casters.selections, encoder.residency.storage_of, None)
         encoder.draw(batches, context.drawing(_CASTING, casters), role)
     encoder.bind_texture(UNIT_OF["lamp_shadows"], atlas.id)
     encoder.upload_block("Lamps", context.number, _block(lamps))

@@ -51,6 +51,7 @@ class _Method(NamedTuple):
 class _TestResult(NamedTuple):
     """What one test found."""
 
+    occluders: list[Selection]
     hidden: list[Array]  # a mask for each selection
     cost: int  # of its occluders, in triangles drawn
     history: OcclusionHistory
@@ -98,6 +99,7 @@ def draw_occluders(encoder: Encoder, output: Output, context: PassContext) -> No
     saved = sum(int(bounds.triangles.sum()) for bounds in found) - result.history.left
     paid = saved > result.cost + method.prices.overhead
     state.history = result.history if paid else None
+    visibility.occluders, visibility.occluder_batches = result.occluders, None
     state.pause = state.wait = 0 if paid else min(2 * state.pause + 1, _LONGEST_PAUSE)
 
 
@@ -162,7 +164,7 @@ def _test(
         hidden = [depths.hides(bounds, method.tile) for bounds in found]
     else:
         hidden = [np.zeros(len(bounds.depth), bool) for bounds in found]
-    return _TestResult(hidden, cost, OcclusionHistory(found, hidden, view))
+    return _TestResult(occluders, hidden, cost, OcclusionHistory(found, hidden, view))
 
 
 def _drawn_depths(
@@ -177,9 +179,8 @@ def _drawn_depths(
     batches = make_batches(
         occluders, encoder.residency.storage_of, None, depth_order=DepthOrder.of(view)
     )
-    encoder.draw(
-        batches, context.drawing(PassFeatures(PassKind.DEPTH)), ("occluders", context.number)
-    )
+    features = PassFeatures(PassKind.DEPTH, reach=view.reach is not None)
+    encoder.draw(batches, context.drawing(features), ("occluders", context.number))
     assert output.read
     if output.samples == 1:
         encoder.flush(ends_frame=False)

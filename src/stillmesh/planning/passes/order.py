@@ -8,6 +8,7 @@ from stillmesh.planning.passes.color import begin_color, clear_picture
 from stillmesh.planning.passes.context import PassContext
 from stillmesh.planning.passes.occluders import draw_occluders
 from stillmesh.planning.passes.overlay import draw_overlay
+from stillmesh.planning.passes.prepass import draw_prepass
 from stillmesh.planning.passes.present import present
 from stillmesh.planning.passes.sensors import draw_sensors, sensors_with_color
 from stillmesh.planning.passes.shadows import draw_shadows
@@ -36,6 +37,8 @@ def draw_passes(
             effect_pass = EffectPass(encoder, output, context, picture)
             draw_with_effects(effect_pass, features, recording, contexts[:turn])
         else:
+            if visibility.occluders:
+                draw_prepass(encoder, context, features)
             encoder.draw(visibility.batches, context.drawing(features), ("color", context.role))
         if context.annotations:
             from stillmesh.planning.passes.annotations import draw_annotations

@@ -91,5 +91,5 @@ def _draw_areas(
         encoder.viewport((left, bottom, *light.size))
         role = "shadow", number, context.number
         encoder.upload_block("Camera", role, blocks.camera_block(light))
-        batches = make_batches(selections, encoder.residency.storage_of, None, casting=True)
+        batches = make_batches(selections, encoder.residency.storage_of, None)
         encoder.draw(batches, context.drawing(_CASTING, casters), (role, turn))

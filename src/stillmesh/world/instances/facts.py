@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stillmesh.core.arrays import Array
-from stillmesh.world.materials.snapshot import CASTS, EDGED, OCCLUDES
+from stillmesh.world.materials.snapshot import CASTS, EDGED, OCCLUDES, TWO_SIDED
 
 # Traits, beyond those of `materials/snapshot.py`. LARGE and LOOSE are of nested things that have a
 # hierarchy, and whose box has room to spare. FLAT meshes have no normals.
@@ -20,7 +20,7 @@ STROKE, UNMERGEABLE, POSED, CHAIN, NESTED, LARGE, LOOSE, FLAT = (1 << bit for bi
 SENSED, WIDE, CLOUD = (1 << bit for bit in range(25, 28))
 NARROW_STROKE, WIDEST_STROKE = 2.0, 255.0
 INHERITED = LOOSE | SENSED | WIDE
-MATERIAL_TRAITS = STROKE - 1 | EDGED
+MATERIAL_TRAITS = STROKE - 1 | TWO_SIDED | EDGED
 NOT_FOR_STROKES = CASTS | OCCLUDES | EDGED
 
 FACTS = np.dtype(

@@ -20,7 +20,7 @@ MAPS = (
 # Traits: what culling and ordering need to know of a material, as bits.
 BLENDED, ADDITIVE, CASTS, SHADOW_ONLY, OCCLUDES, TEXTURED, HOOKED = (1 << bit for bit in range(7))
 TRANSMITS, CATCHES = 1 << 7, 1 << 8
-EDGED = 1 << 24
+TWO_SIDED, EDGED = 1 << 23, 1 << 24
 # Colour; emissive colour and alpha cut-off; metallic, roughness, and the strengths of normals and
 # occlusion; sheen and emissive strength. Colours are sRGB.
 NUMBERS = struct.Struct("16d")
@@ -109,6 +109,7 @@ class MaterialSnapshot:
             | OCCLUDES * (own.blend == "opaque" and not revision)
             | TEXTURED * bool(maps or samplers)
             | HOOKED * bool(revision)
+            | TWO_SIDED * own.double_sided
             | EDGED * bool(own.edges)
         )
         if layers:
