@@ -12,7 +12,7 @@ from pictures import assert_light, assert_same, at, quad
 import stillmesh as sm
 from stillmesh.cli.main import main
 from stillmesh.core.color import to_linear, to_srgb
-from stillmesh.planning.effects import order
+from stillmesh.planning.effects import glass
 
 FURNACE = sm.Lighting(sun=None, environment=white(), tone_mapping="none")
 DARK = sm.Lighting(sun=None, ambient=0, tone_mapping="none")
@@ -124,10 +124,10 @@ def test_drawing_only_what_lies_behind_glass_changes_nothing(screen, monkeypatch
         quad(size=9, lit=False, texture=np.random.default_rng(0).random((8, 8, 3))), (0, 0, -2)
     )
     frame.draw(scene, (0.5, -0.3, 0), scale=3)
-    find = order.area_behind_glass
-    monkeypatch.setattr(order, "area_behind_glass", lambda *a: areas.append(find(*a)) or areas[-1])
+    find = glass.area_behind_glass
+    monkeypatch.setattr(glass, "area_behind_glass", lambda *a: areas.append(find(*a)) or areas[-1])
     cropped = screen.render(frame)
-    monkeypatch.setattr(order, "area_behind_glass", lambda *_: (0, 0, 64, 64))
+    monkeypatch.setattr(glass, "area_behind_glass", lambda *_: (0, 0, 64, 64))
     assert_same(cropped, screen.render(frame))
     assert max(areas[0][2:]) < 56
 

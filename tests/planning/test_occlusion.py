@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from pictures import assert_same, flat_frame, quad
+from pictures import assert_same, flat_frame, quad, render_fresh
 from screens.web.stand_in import HELLO, StandIn, open_socket
 
 import stillmesh as sm
 from stillmesh.hosts.gl.host import Host
+from stillmesh.hosts.gl.passes import Passes
 
 AHEAD = sm.Camera((0.3, 0.2, 10), (0, 0, 0))
 
@@ -107,3 +108,36 @@ def test_a_viewer_is_not_asked_to_draw_what_is_hidden(software, count, monkeypat
         web.show(frame)
         viewer.next_frame()
         assert (web.stats.instances, web.stats.culled) == (1, count)
+
+
+def test_casters_in_the_shadow_of_a_roof_are_left_out_of_the_map(driver_profile, monkeypatch):
+    drawn, draw = [], Passes.draw
+    monkeypatch.setattr(Passes, "draw", lambda *a: drawn.append(a[4] * a[5]) or draw(*a))
+    sun, scene = sm.Sun((0.1, -1, 0.05), shadows=True), crowd()
+    scene.add(sm.Mesh.box((13, 0.2, 13)), (0, 5, -10))
+    scene.add(sm.Mesh.box((14, 0.2, 14)), (0, -5, -10))
+    images, corners = [], []
+    for occlusion in (True, False):
+        lighting, culling = sm.Lighting(sun=sun, quality="low"), sm.Culling(occlusion=occlusion)
+        frame = sm.Frame(AHEAD, lighting=lighting, culling=culling)
+        frame.draw(scene)
+        images.append(render_fresh(frame))
+        corners.append(sum(drawn) - sum(corners))
+    assert_same(*images)
+    assert corners[0] < 0.55 * corners[1]  # the picture has them all, and the map would too
+
+
+def test_a_prepass_changes_no_pixel_of_a_textured_room(driver_profile, monkeypatch):
+    writes, switch = [], Passes.color_writes
+    monkeypatch.setattr(Passes, "color_writes", lambda *a: writes.append(a[1]) or switch(*a))
+    texture = np.random.default_rng(0).random((8, 8, 3))
+    wall, poster = (quad(size=size, texture=texture) for size in (12, 2))
+
+    def draw(frame):
+        frame.draw(wall)
+        frame.draw(poster)  # at the very depth of the wall
+        frame.draw(quad((1, 0, 0, 0.5), 3), (1, 1, 1))
+
+    with sm.Offscreen(160, 120) as screen:
+        assert hidden_behind(screen, draw) == 500
+    assert writes.count(0) == 1

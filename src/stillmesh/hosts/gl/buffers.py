@@ -41,9 +41,8 @@ class Arena:
         require(
             offset + len(data) <= choose(self.sizes, is_index, "buffer"), "a write past a buffer"
         )
-        unchecked.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.buffers[is_index])
-        span = ctypes.c_ssize_t(offset), ctypes.c_ssize_t(len(data))
-        unchecked.glBufferSubData(gl.GL_COPY_WRITE_BUFFER, *span, address(data))
+        gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.buffers[is_index])
+        gl.glBufferSubData(gl.GL_COPY_WRITE_BUFFER, offset, len(data), address(data))
 
     def delete(self) -> None:
         gl.glDeleteVertexArrays(1, [self.array])

@@ -17,7 +17,7 @@ from stillmesh.world.camera import Camera, Lens, axes_of
 _CASCADES, _RATIO = 4, 4
 _RIM = 1.12  # room for the filter, and for the fade at the edge of the last cascade
 # Steps across its width by which a cascade moves. Shadows end with the last, so its steps are fine.
-_INNER_STEPS, _OUTER_STEPS = 16, 64
+_INNER_STEPS, _OUTER_STEPS = 8, 64
 _LONGEST_REACH = 512  # towards the sun, in widths; more would cost depth precision
 
 
@@ -72,6 +72,8 @@ def fit_shadows(
         if center is None:
             center = (low + high) / 2
         else:
+            if not view.orthographic:  # the eye may be at its very edge, and must not be cut off
+                center = center + np.clip(axes @ view.eye - center, -stride / 2, stride / 2)
             end = min(end, center[2] + width)
             start = min(max(start, center[2] - _LONGEST_REACH * width), end)
         step = width / 4

@@ -13,13 +13,13 @@ from stillmesh.world.instances.rows import FADED
 from stillmesh.world.materials.snapshot import OCCLUDES
 
 _MOST_OCCLUDERS = 384
+_OCCLUDER_SHARE = 0.12  # of the triangles in view, which may be spent on occluders
 
 
 class OccluderPrices(NamedTuple):
     """What one way of finding the occluders' depth costs, in triangles drawn."""
 
     overhead: float  # of a test, besides its occluders
-    share: float  # of the triangles in view, which may be spent on occluders
     of: Callable[[ScreenBounds], Array]  # each entry as an occluder
     unfit: int = 0  # traits that it cannot work with
 
@@ -49,7 +49,7 @@ def choose_occluders(
     With `rehearse`, none are chosen unless a quick test on boxes says that they would hide much.
     """
     triangles = _joined([bounds.triangles for bounds in found])
-    budget, own_costs = prices.share * triangles.sum(), list(map(prices.of, found))
+    budget, own_costs = _OCCLUDER_SHARE * triangles.sum(), list(map(prices.of, found))
     area = _joined(
         [_worth(*each, prices.unfit, history) for each in zip(found, own_costs, strict=True)]
     )
@@ -69,6 +69,7 @@ def choose_occluders(
         end = start + len(bounds.depth)
         if len(own := np.flatnonzero(chosen[start:end])):
             occluders.append(bounds.selection.take(own))
+            occluders[-1].hidden = None  # which an earlier test may have set
         start = end
     return occluders, int(costs[best].sum())
 

@@ -21,7 +21,9 @@ class OccluderFaces:
     def __init__(self) -> None:
         self._corners: dict[int, Array] = {}  # (3 corners, 3 axes, T), by the geometry's id
 
-    def depths(self, occluders: list[Selection], view: View, tile: int, snap: float) -> Array:
+    def depths(
+        self, occluders: list[Selection], view: View, tile: int, snap: float, two_sided: bool
+    ) -> Array:
         """What `covered_depths` gives for the occluders. A GPU moves corners by `snap` pixels."""
         if len(self._corners) > _MOST_KEPT:
             self._corners.clear()
@@ -31,7 +33,7 @@ class OccluderFaces:
             assert selection.rows is not None and selection.boxes is not None
             parts = list(map(source.part, selection.leaf.tolist()))
             pieces += [self._largest(part.geometry) for part in parts]
-            one_sided = [not part.material.params.double_sided for part in parts]
+            one_sided = [not (two_sided or part.material.params.double_sided) for part in parts]
             facing.append(np.where(selection.flags & MIRRORED, -1, 1) * one_sided)
             rows = source.read(selection.rows)
             if root is not None:

@@ -16,8 +16,10 @@ from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind
 from stillmesh.planning.lights.cascades import Cascade
 from stillmesh.planning.lights.footprints import Footprints
+from stillmesh.planning.occlusion.tester import OcclusionTester
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.passes.context import PassContext
+from stillmesh.planning.passes.occluder_depth import drawing_method
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.world.materials.texture import Sampling
 
@@ -68,12 +70,30 @@ def draw_shadows(encoder: Encoder, output: Output, context: PassContext) -> None
         if stays and old.footprints and drawn.footprints:
             areas = drawn.footprints.changed_areas(old.footprints, casters.selections)
         if areas is None:
-            areas = [((0, 0, cascade.pixels, cascade.pixels), casters.selections)]
+            whole = 0, 0, cascade.pixels, cascade.pixels
+            areas = [(whole, _unhidden(encoder, output, context, casters, number))]
         _draw_areas(encoder, context, atlas.id, cascade, casters, number, areas)
     sun, sampler = context.lighting.sun, 0
     if sun and sun.angular_diameter:  # soft shadows read depths, and not comparisons
         sampler = encoder.residency.textures.sampler(_NEAREST)
     encoder.bind_texture(UNIT_OF["shadow_map"], atlas.id, sampler)
+
+
+def _unhidden(
+    encoder: Encoder, output: Output, context: PassContext, casters: Sighting, number: int
+) -> list[Selection]:
+    """The casters of a cascade, less any that lie wholly in the shadow of others."""
+    light, selections = casters.view, casters.selections
+    if not context.viewpoint.culling.occlusion or context.viewpoint.cuts:
+        return selections
+    role = "casters", context.number, number
+    tester = encoder.transient.get(role, OcclusionTester)
+    if not tester.takes_turn():
+        return selections
+    method = drawing_method(encoder, output, context.drawing(_CASTING, casters), 1, role)
+    findings = tester.test(method or tester.computing(light, two_sided=True), light, selections)
+    masks = {id(selection): mask for selection, mask in findings.hidden} if findings else {}
+    return [each.where(~masks[id(each)]) if id(each) in masks else each for each in selections]
 
 
 def _draw_areas(
