@@ -114,17 +114,17 @@ def test_casters_in_the_shadow_of_a_roof_are_left_out_of_the_map(driver_profile,
     drawn, draw = [], Passes.draw
     monkeypatch.setattr(Passes, "draw", lambda *a: drawn.append(a[4] * a[5]) or draw(*a))
     sun, scene = sm.Sun((0.1, -1, 0.05), shadows=True), crowd()
-    scene.add(sm.Mesh.box((13, 0.2, 13)), (0, 5, -10))
+    scene.add(sm.Mesh.box((10, 0.2, 10)), (0, 5, -10))
     scene.add(sm.Mesh.box((14, 0.2, 14)), (0, -5, -10))
-    images, corners = [], []
+    images, corners, beneath = [], [], sm.Camera((0, -4, 2), (0, -9, -10), fov=30)
     for occlusion in (True, False):
         lighting, culling = sm.Lighting(sun=sun, quality="low"), sm.Culling(occlusion=occlusion)
-        frame = sm.Frame(AHEAD, lighting=lighting, culling=culling)
+        frame = sm.Frame(beneath, lighting=lighting, culling=culling)
         frame.draw(scene)
         images.append(render_fresh(frame))
         corners.append(sum(drawn) - sum(corners))
     assert_same(*images)
-    assert corners[0] < 0.55 * corners[1]  # the picture has them all, and the map would too
+    assert corners[0] < 0.15 * corners[1]  # a software driver draws up to 12% as occluders
 
 
 def test_a_prepass_changes_no_pixel_of_a_textured_room(driver_profile, monkeypatch):
