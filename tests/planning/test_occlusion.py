@@ -124,7 +124,7 @@ def test_casters_in_the_shadow_of_a_roof_are_left_out_of_the_map(driver_profile,
         images.append(render_fresh(frame))
         corners.append(sum(drawn) - sum(corners))
     assert_same(*images)
-    assert corners[0] < 0.15 * corners[1]  # a software driver draws up to 12% as occluders
+    assert 4 * corners[0] < corners[1]  # the occluders are drawn, twice by a software driver
 
 
 def test_a_prepass_changes_no_pixel_of_a_textured_room(driver_profile, monkeypatch):
