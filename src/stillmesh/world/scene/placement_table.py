@@ -21,6 +21,7 @@ from stillmesh.core.transforms import (
 from stillmesh.world.instances.placements import Columns
 from stillmesh.world.instances.rows import IDENTITY, Rows
 
+_SPARSE_FROM = 1 << 15  # instances
 _DEFAULTS = {
     "positions": read_only(np.zeros((3, 1), np.float32)),
     "rotations": read_only(NO_TURN.astype(np.float32)),
@@ -85,6 +86,8 @@ class PlacementTable:
         self._is_all_good = False  # False also while that is not known
         self._was_read_whole = False
         self.assign(columns, None)
+        if len(self) >= _SPARSE_FROM:
+            self._now.columns = {k: _without_zeros(v) for k, v in self._now.columns.items()}
 
     def __len__(self) -> int:
         return self._now.count
@@ -199,3 +202,17 @@ class PlacementTable:
             column[..., picked] = values
             values = column
         self._now.columns[name] = values
+
+
+def _without_zeros(column: Array) -> Array:
+    """An equal array in which components that are zero throughout take no memory.
+
+    Upright things have two of those in their quaternions, and four in their matrices.
+    """
+    components = column.reshape(-1, column.shape[-1])
+    if (used := components.any(axis=1)).all():
+        return column
+    sparse = np.zeros(components.shape, column.dtype)  # takes no memory until written
+    for number in np.flatnonzero(used).tolist():
+        sparse[number] = components[number]
+    return sparse.reshape(column.shape)
