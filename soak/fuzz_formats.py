@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import io
 import random
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -35,6 +36,9 @@ import panoramas
 from formats import samples
 from formats.robots import test_collada, test_mjcf
 
+# atheris 3.0 keeps every array that a comparison gives, which would fill the 2 GiB in minutes.
+# So a run is several turns, each in a new process.
+TURN_SECONDS = 120
 TARGETS = {
     "gltf": "model.glb",
     "hdr": "sky.hdr",
@@ -84,30 +88,41 @@ def sound_files(name):
     return [panoramas.hdr_bytes(light, encoded=encoded) for encoded in (True, False)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("target", choices=TARGETS)
-    parser.add_argument("--seconds", type=int, default=600)
-    options = parser.parse_args()
-    name = TARGETS[options.target]
-    with tempfile.TemporaryDirectory(prefix="stillmesh-fuzz-") as temporary:
-        folder, seeds = Path(temporary, "model"), Path(temporary, "seeds")
+def fuzz(name, workspace, seconds):
+    """One turn, which goes on from the inputs that earlier turns have left. It never returns."""
+    folder, seeds = workspace / "model", workspace / "seeds"
+    if not folder.exists():
         folder.mkdir()
         seeds.mkdir()
         samples.write_companions(folder)
         for number, data in enumerate(sound_files(name)):
             (seeds / str(number)).write_bytes(data)
 
-        def run_one(data):
-            if name != "sky.hdr":
-                return samples.load_and_use(folder, name, data)
-            with contextlib.suppress(stillmesh.LoadError):
-                assert 0 <= decode_radiance(name, data).max() < float("inf")
+    def run_one(data):
+        if name != "sky.hdr":
+            return samples.load_and_use(folder, name, data)
+        with contextlib.suppress(stillmesh.LoadError):
+            assert 0 <= decode_radiance(name, data).max() < float("inf")
 
-        flags = [f"-max_total_time={options.seconds}", "-timeout=10", "-rss_limit_mb=2048"]
-        flags += ["-max_len=16384", "-verbosity=0", "-print_final_stats=1"]
-        atheris.Setup([sys.argv[0], str(seeds), *flags], run_one, custom_mutator=mutate)
-        atheris.Fuzz()
+    flags = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048"]
+    flags += ["-max_len=16384", "-verbosity=0", "-print_final_stats=1"]
+    atheris.Setup([sys.argv[0], str(seeds), *flags], run_one, custom_mutator=mutate)
+    atheris.Fuzz()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=int, default=600)
+    parser.add_argument("--turn-in", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.turn_in:
+        fuzz(TARGETS[options.target], options.turn_in, options.seconds)
+    with tempfile.TemporaryDirectory(prefix="stillmesh-fuzz-") as workspace:
+        for left in range(options.seconds, 0, -TURN_SECONDS):
+            turn = f"--seconds={min(left, TURN_SECONDS)}", f"--turn-in={workspace}"
+            if status := subprocess.call([sys.executable, __file__, options.target, *turn]):
+                sys.exit(status)
 
 
 if __name__ == "__main__":
