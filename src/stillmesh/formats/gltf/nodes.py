@@ -8,7 +8,7 @@ from stillmesh.formats import limits
 from stillmesh.formats.gltf.document import Entry
 from stillmesh.formats.vertices import require_finite
 from stillmesh.world.models.clips import TRS_WIDTH
-from stillmesh.world.models.rig import matrices_from, to_world, trs_from
+from stillmesh.world.models.rig import matrices_from, to_world, trs_from, unique_names
 
 _IDENTITY = np.eye(4).ravel().tolist()
 
@@ -49,13 +49,7 @@ class Nodes:
     def names(self) -> dict[str, int]:
         """A name for each node. One that lacks its own, or repeats one, gets '#' and its number."""
         given = [node.text("name", "") for node in self.entries]
-        first = {name: index for index, name in reversed(list(enumerate(given))) if name}
-        names = {}
-        for index, name in enumerate(given):
-            while not name or first.get(name, index) != index or name in names:
-                name += f"#{index}"
-            names[name] = index
-        return names
+        return {name: index for index, name in enumerate(unique_names(given))}
 
     def _find_parents(self) -> list[int]:
         parents = [-1] * len(self.entries)

@@ -7,7 +7,8 @@ import math
 from collections.abc import Hashable
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,12 +21,11 @@ from stillmesh.planning.culling.nesting import NestedSearch
 from stillmesh.planning.culling.ordering import DepthOrder
 from stillmesh.planning.culling.selection import Selection, with_traits
 from stillmesh.planning.culling.view import View
+from stillmesh.planning.culling.viewpoint import Sunlight, Viewpoint
 from stillmesh.planning.lights.cascades import Cascade, ShadowFit, fit_shadows
 from stillmesh.planning.sources.cache import SourceCache
 from stillmesh.planning.sources.source import Placement, Source
 from stillmesh.planning.sources.table import TableSource
-from stillmesh.recording.culling import Culling
-from stillmesh.recording.cuts import Cuts
 from stillmesh.world.camera import Camera
 from stillmesh.world.instances.facts import NARROW_STROKE, NESTED, WIDE, WIDEST_STROKE
 from stillmesh.world.materials.snapshot import CASTS, SHADOW_ONLY, TRANSMITS
@@ -34,36 +34,6 @@ if TYPE_CHECKING:
     from stillmesh.planning.lights.lamps import Lamps
 
 _NO_MEMORY, _NO_BOXES = LevelMemory(), np.zeros((6, 0))
-
-
-class Sunlight(NamedTuple):
-    """What the fit of shadows takes from a pass's lighting."""
-
-    direction: Any
-    atlas: int
-    fog_end: float | None
-    around: Camera | None = None  # one that sees in many directions, of which the view is a face
-
-
-class Viewpoint(NamedTuple):
-    """All that a `Visibility` depends on, besides what is drawn."""
-
-    camera: Camera  # first, so that the rest can be compared without it
-    size: tuple[int, int]
-    scale: float
-    culling: Culling
-    steerable: bool
-    longest_list: int
-    sunlight: Sunlight | None
-    is_remote: bool  # whether lists are sent over a wire, or stored
-    drawing: Hashable  # what else decides the batches
-    cuts: Cuts = ()
-    lamps: "Lamps | None" = None
-    reach: tuple[float, float] | None = None  # the distances from the eye between which it draws
-    borrows_shadows: bool = False
-
-    def with_borrowed_shadows(self) -> "Viewpoint":
-        return self._replace(sunlight=None, lamps=None, borrows_shadows=True)
 
 
 class Sighting:
@@ -205,31 +175,25 @@ class Visibility:
         )
         kept = previous.casters if previous and self._has_only_moved(previous) else {}
         for cascade in fit.cascades:
-            casters = kept.get(cascade)
-            if (
-                not casters
-                or self._depends_on_camera(casters)
-                or not sources.revisit(casters.reached)
-            ):
-                light = fit.view(cascade)
-                found, reached = self._search(sources, light, 0.0, self._levels)
-                casters = Sighting(light, with_traits(found, CASTS), reached)
-            self.casters[cascade] = casters
+            old = kept.get(cascade)
+            light = old.view if old else fit.view(cascade)
+            self.casters[cascade] = self._casters(sources, light, old)
 
     def _find_lamp_casters(
         self, sources: SourceCache, lamps: "Lamps", previous: "Visibility | None"
     ) -> None:
         kept = previous.lamp_casters if previous and self._has_only_moved(previous) else []
-        for tile, light in enumerate(view for each in lamps.lamps for view in lamps.views(each)):
-            casters = kept[tile] if kept else None
-            if (
-                not casters
-                or self._depends_on_camera(casters)
-                or not sources.revisit(casters.reached)
-            ):
-                found, reached = self._search(sources, light, 0.0, self._levels)
-                casters = Sighting(light, with_traits(found, CASTS), reached)
-            self.lamp_casters.append(casters)
+        views = [view for each in lamps.lamps for view in lamps.views(each)]
+        self.lamp_casters = [
+            self._casters(sources, light, old) for light, old in zip_longest(views, kept)
+        ]
+
+    def _casters(self, sources: SourceCache, light: View, kept: Sighting | None) -> Sighting:
+        """What casts shadows into a light's view. `kept` is the last frame's, if that may serve."""
+        if kept and not self._depends_on_camera(kept) and sources.revisit(kept.reached):
+            return kept
+        found, reached = self._search(sources, light, 0.0, self._levels)
+        return Sighting(light, with_traits(found, CASTS), reached)
 
     def _depends_on_camera(self, casters: Sighting) -> bool:
         sources = [*(each.source for each in self.placements), *casters.reached]

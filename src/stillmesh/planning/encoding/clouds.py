@@ -7,7 +7,7 @@ from stillmesh.core.boxes import inside_planes, place_boxes
 from stillmesh.planning.batching.batch import Batch
 from stillmesh.planning.culling.thinning import covered_areas, share_out
 from stillmesh.planning.culling.view import View
-from stillmesh.planning.culling.visibility import Viewpoint
+from stillmesh.planning.culling.viewpoint import Viewpoint
 from stillmesh.planning.encoding.script import MOST_INDICES, Script
 from stillmesh.planning.residency.store import Residency
 from stillmesh.world.instances.facts import CLOUD

@@ -14,7 +14,8 @@ from stillmesh.packet.layout import (
 from stillmesh.planning.batching.batch import Batch
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.draw_list import Drawing, DrawList
+from stillmesh.planning.encoding.draw_list import DrawList
+from stillmesh.planning.encoding.setups import Drawing
 from stillmesh.planning.encoding.variants import PassKind
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.residency.channel import Block, HostChannel

@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from stillmesh.planning.culling.visibility import Sighting, Sunlight, Viewpoint, Visibility
-from stillmesh.planning.encoding.draw_list import Drawing
+from stillmesh.planning.culling.viewpoint import Sunlight, Viewpoint
+from stillmesh.planning.culling.visibility import Sighting, Visibility
+from stillmesh.planning.encoding.setups import Drawing
 from stillmesh.planning.encoding.variants import PassFeatures
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.residency.needs import Needs

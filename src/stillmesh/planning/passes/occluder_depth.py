@@ -9,8 +9,8 @@ from stillmesh.packet.layout import CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.culling.selection import Selection
 from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.draw_list import Drawing
 from stillmesh.planning.encoding.encoder import Encoder
+from stillmesh.planning.encoding.setups import Drawing
 from stillmesh.planning.occlusion.choosing import OccluderPrices
 from stillmesh.planning.occlusion.depths import farthest_by_tile
 from stillmesh.planning.occlusion.tester import DepthMethod, tile_size

@@ -9,9 +9,9 @@ from stillmesh.packet.layout import CLEAR_COLOR, CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.batch import Batch
 from stillmesh.planning.culling.view import View
 from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.draw_list import Drawing
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.prelighting import MatteLight, matte_light
+from stillmesh.planning.encoding.setups import Drawing
 from stillmesh.planning.encoding.variants import Effects, PassFeatures, PassKind, Sensors, Tiles
 from stillmesh.planning.lights.local_lights import bind_local_lights
 from stillmesh.planning.output import Output

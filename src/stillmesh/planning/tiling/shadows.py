@@ -10,8 +10,8 @@ import numpy as np
 
 from stillmesh.packet.layout import CLEAR_DEPTH, WINDOWS_BLOCK, TargetKind
 from stillmesh.planning.encoding import blocks
-from stillmesh.planning.encoding.draw_list import Drawing
 from stillmesh.planning.encoding.encoder import Encoder
+from stillmesh.planning.encoding.setups import Drawing
 from stillmesh.planning.encoding.variants import PassFeatures, PassKind, Tiles
 from stillmesh.planning.residency.needs import Needs, PixelsOf
 from stillmesh.planning.residency.textures import UNIT_OF

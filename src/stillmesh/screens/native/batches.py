@@ -12,7 +12,7 @@ from stillmesh.core.arrays import Array
 from stillmesh.errors import LimitError
 from stillmesh.planning.limits import Limits, require_within
 from stillmesh.planning.output import Output
-from stillmesh.planning.planner import Planned
+from stillmesh.planning.planned import Planned
 from stillmesh.planning.stats import Stats
 from stillmesh.planning.tiling.layout import TooManyTiles
 from stillmesh.planning.tiling.splitting import TileGroup, split

@@ -11,7 +11,8 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.checks import as_count, as_size, require_type
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
-from stillmesh.planning.planner import Planned, check_size
+from stillmesh.planning.planned import Planned
+from stillmesh.planning.planner import check_size
 from stillmesh.recording.frame import Frame
 from stillmesh.recording.framing import earlier_camera
 from stillmesh.recording.sealed import Recording

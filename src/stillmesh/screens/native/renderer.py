@@ -11,7 +11,8 @@ from stillmesh.hosts.gl.host import ContextReset, Host
 from stillmesh.packet.writer import Sink
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
-from stillmesh.planning.planner import Planned, Planner
+from stillmesh.planning.planned import Planned
+from stillmesh.planning.planner import Planner
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.native.context import Context, ContextLost, is_forked
 from stillmesh.world.camera import Camera

@@ -6,7 +6,8 @@ from typing import Any, Self
 from stillmesh.core.checks import as_count, as_size
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Output
-from stillmesh.planning.planner import Planned, check_size
+from stillmesh.planning.planned import Planned
+from stillmesh.planning.planner import check_size
 from stillmesh.planning.stats import Stats
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.native.context import require_own_driver

@@ -10,7 +10,8 @@ from stillmesh.errors import LimitError
 from stillmesh.packet.capabilities import Capabilities
 from stillmesh.planning.limits import Limits
 from stillmesh.planning.output import Delivery, Output
-from stillmesh.planning.planner import Planned, Planner
+from stillmesh.planning.planned import Planned
+from stillmesh.planning.planner import Planner
 from stillmesh.recording.sealed import Recording
 from stillmesh.screens.orbit import FittedStart, Orbit
 from stillmesh.screens.recorders.recorder import Recorder
