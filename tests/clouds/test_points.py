@@ -181,3 +181,7 @@ def test_bad_arguments_are_named(make, message):
 
 def test_they_show_themselves_in_notebooks():
     assert sm.Points._ipython_display_ is sm.Lines._ipython_display_ is sm.Mesh._ipython_display_
+
+
+def test_joined_meshes_are_a_mesh_whichever_class_joins_them():
+    assert type(sm.Points.join([sm.Mesh.box()])) is sm.Mesh

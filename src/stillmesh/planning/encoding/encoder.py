@@ -126,6 +126,12 @@ class Encoder:
     def resolve(self, target: int) -> None:
         self._write("resolve", target)
 
+    def start_driver(self) -> None:
+        """Let a software driver at hand fill the pixels so far, while planning goes on."""
+        if self._is_at_hand and self.profile.flush_triangles:
+            self._write("flush")
+            self.flush(ends_frame=False)
+
     def flush(self, *, ends_frame: bool) -> None:
         if ends_frame:
             self.targets.sweep()

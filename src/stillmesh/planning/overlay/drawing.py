@@ -43,7 +43,7 @@ class _Quads(Arena):
         self.firsts: list[int] = []  # the quad of each box
 
 
-def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output) -> None:
+def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output, picture: int) -> None:
     residency = encoder.residency
     atlas, arena = (
         residency.transient.get("glyphs", GlyphAtlas),
@@ -59,9 +59,11 @@ def draw_quads(encoder: Encoder, overlays: Sequence[Overlay], output: Output) ->
     ]
     if (source, output.scale, atlas.id) != arena.source:
         arena.source = None
+        encoder.start_driver()
         _lay_out(encoder.channel, arena, atlas, overlays, output.scale)
         arena.source = source, output.scale, atlas.id
     runs, quads = _share_units(boxes, arena.firsts)[1], arena.held
+    encoder.begin(picture, (0, 0, *output.size), 0)
     encoder.command("state", Blend.OVER, False, False, False, False)
     encoder.bind_texture(UNIT_OF["glyphs"], atlas.id)
     pool, ends = residency.textures, [*(first for first, _ in runs[1:]), len(quads)]

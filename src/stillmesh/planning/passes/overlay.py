@@ -16,5 +16,4 @@ def draw_overlay(
     encoder: Encoder, output: Output, overlays: Sequence[Overlay], picture: int
 ) -> None:
     if overlays and output.overlays:
-        encoder.begin(picture, (0, 0, *output.size), 0)
-        draw_quads(encoder, overlays, output)
+        draw_quads(encoder, overlays, output, picture)

@@ -67,9 +67,19 @@ class _Strokes(Mesh):
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (type(self), self._geometry, self._material, self._pixels, self._budget)
 
+    # What these three make is triangles, whichever class is asked for it.
+
+    @classmethod
+    def join(cls, parts: Any) -> Mesh:
+        return Mesh.join(parts)
+
+    @classmethod
+    def from_trimesh(cls, mesh: Any) -> Mesh:
+        return Mesh.from_trimesh(mesh)
+
     @classmethod
     def _shape(cls, *arguments: Any) -> Mesh:
-        return Mesh._shape(*arguments)  # a box is triangles, whichever class is asked for it
+        return Mesh._shape(*arguments)
 
 
 class Points(_Strokes):
