@@ -1,6 +1,7 @@
 """Turning batches into commands. If nothing has changed, the last frame's are used again."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,17 @@ _LIST, _ORDER = UNIT_OF["list"], UNIT_OF["order"]
 _ANY_NUMBER = 2**31 - 1
 
 
+@dataclass(slots=True)
+class _Encoded:
+    """A script, and what it was made for besides its batches."""
+
+    script: Script
+    key: Any
+    view: View
+    roots: dict[Placement, tuple[int, int]]  # as `_prepare` gives them
+    has_clouds: bool
+
+
 class DrawList:
     """The lists and tables that one role's batches are drawn through, and their commands."""
 
@@ -37,7 +49,7 @@ class DrawList:
         self._swept = channel.frame
         self._batches: list[Batch] | None = None
         self._versions = (-1, -1)
-        self._scripts: dict[PassKind, tuple[Any, Script]] = {}
+        self._scripts: dict[PassKind, _Encoded] = {}
         self._setups: dict[tuple[PassFeatures, float], dict[Hashable, Setup]] = {}
         self._starts: list[int] = []  # in the lists, of each batch and of what follows the last
         self._slot_tables: dict[tuple[Placement, int], SlotTable] = {}
@@ -55,16 +67,30 @@ class DrawList:
             self._upload_lists(residency, batches)
         if self._versions[0] != channel.version:
             self._setups = {}
-        key, script = self._scripts.get(features.kind, (None, None))
-        if script is None or script.is_partial or key != (features, drawing.texture_keys):
-            script = self._encode(residency, batches, drawing)
-            self._scripts[features.kind] = (features, drawing.texture_keys), script
+        kept = self._scripts.get(features.kind)
+        if (
+            kept is None
+            or kept.script.is_partial
+            or kept.key != (features, drawing.texture_keys)
+            or not self._follow(residency, kept, drawing.view)
+        ):
+            kept = self._scripts[features.kind] = self._encode(residency, batches, drawing)
         self._versions = channel.version, residency.geometry.version
-        return script
+        return kept.script
 
     def delete(self) -> None:
         self._lists.delete()
         self._tables.delete()
+
+    def _follow(self, residency: Residency, kept: _Encoded, view: View) -> bool:
+        """Bring root blocks up to a moved camera, and say whether the commands serve it too."""
+        if view is kept.view:
+            return True
+        kept.view = view
+        return not kept.has_clouds and all(
+            self._prepare(residency.instances[placement.source], placement, view, number) == old
+            for number, (placement, old) in enumerate(kept.roots.items())
+        )
 
     def _upload_lists(self, residency: Residency, batches: list[Batch]) -> None:
         merged: dict[tuple[Placement, int], list[Any]] = {}
@@ -94,7 +120,7 @@ class DrawList:
             table.point(gpu, gpu.storage.slots[np.concatenate(leaves)], np.concatenate(rows))
             self._slot_tables[placement, number] = table
 
-    def _encode(self, residency: Residency, batches: list[Batch], drawing: Drawing) -> Script:
+    def _encode(self, residency: Residency, batches: list[Batch], drawing: Drawing) -> _Encoded:
         script, pool, most = Script(), residency.geometry, self._channel.profile.flush_triangles
         roots: dict[Placement, tuple[int, int]] = {}
         images, pixels_of, queued = residency.textures.held, drawing.pixels_of, 0
@@ -158,7 +184,8 @@ class DrawList:
             if batch.flush or (most and queued >= most):
                 queued = 0
                 script.commands.append(("flush", ()))
-        return script
+        made_for = drawing.features, drawing.texture_keys
+        return _Encoded(script, made_for, drawing.view, roots, clouds is not None)
 
     def _prepare(
         self, gpu: GpuInstances, placement: Placement, view: View, number: int
