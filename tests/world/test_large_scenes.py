@@ -91,6 +91,13 @@ def test_a_large_table_far_from_zero_is_as_exact_as_one_near_it(screen):
     assert_alike(*images)
 
 
+@pytest.mark.parametrize("count", [600, 33_000])
+def test_positions_may_decay_to_almost_zero(count):
+    scene = sm.Scene()
+    scene.add_many(sm.Mesh.box(), land(count, np.random.default_rng(0)) * 1e-310)
+    np.testing.assert_array_equal(scene.bounds, [[-0.5] * 3, [0.5] * 3])
+
+
 def test_a_large_table_takes_the_slots_of_one_that_was_removed(screen):
     random, scene, box = np.random.default_rng(0), sm.Scene(), sm.Mesh.box()
     handles = [scene.add_many(box, land(33_000, random)) for _ in range(2)]
