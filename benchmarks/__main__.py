@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import scenes
 from benchmarks.harness import roster
-from benchmarks.harness.runner import Settings, run_scene
+from benchmarks.harness.runner import SECONDS_A_TURN, Settings, run_scene
 from benchmarks.results import report
 from benchmarks.scenes import view
 
@@ -30,6 +30,7 @@ def parse():
     add("--only", help=f"some of {names}; or a peer (raylib); or ours, expert or natural")
     add("--size", type=view.parse_size, default=view.SIZE, help="WIDTHxHEIGHT (default 640x360)")
     add("--rounds", type=int, default=5, help="turns for each contestant (default 5)")
+    add("--turn", type=float, default=SECONDS_A_TURN, help="seconds in each (default %(default)s)")
     add("--limit", type=float, default=15, help="seconds for a natural variant's first frame")
     add("--model", type=Path, help="a skinned glTF model, without which foxes is left out")
     add("--own-cost", choices=("none", "usual", "all"), default="usual", help="whose to measure")
@@ -84,7 +85,12 @@ def hopeless(scene, result, limit):
 
 def measure_scenes(options, results):
     settings = Settings(
-        options.size, options.rounds, options.limit, options.own_cost, options.out.resolve()
+        options.size,
+        options.rounds,
+        options.limit,
+        options.own_cost,
+        options.out.resolve(),
+        options.turn,
     )
     out_of_the_race = {}
     for scene in options.scenes:

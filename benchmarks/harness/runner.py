@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 from PIL import Image
@@ -40,6 +40,7 @@ class Settings:
     limit: float
     own_cost: str  # "none", "usual" or "all"
     out: Path
+    turn: float = SECONDS_A_TURN
 
     def isolates(self, entry):
         return self.own_cost == "all" or (self.own_cost == "usual" and entry.usually_isolated)
@@ -51,7 +52,7 @@ class Dropped(Exception):
 
 class Worker:
     def __init__(self, entry, scene, world_path, settings, log, environment):
-        self.entry, self.log = entry, log
+        self.entry, self.log, self.turn = entry, log, settings.turn
         self.limit = settings.limit if entry.kind == "natural" else PATIENCE
         self.rounds, self.pictures, self.facts = [], [], {}
         arguments = [entry.source, scene, world_path, *map(str, settings.size)]
@@ -111,7 +112,7 @@ class Worker:
             return
         with self.dropping_out():
             first = 1 + number * FRAMES_BETWEEN_ROUNDS
-            turn = {"first": first, "seconds": SECONDS_A_TURN, "picture": picture}
+            turn = {"first": first, "seconds": self.turn, "picture": picture}
             self.rounds.append(self.ask(self.limit / 5, **turn))
             self.pictures.append(picture)
 
@@ -175,6 +176,7 @@ def summarise(worker):
         "kind": worker.entry.kind,
         "frame_ms": worker.typical(lambda sample: sample["ms"]),
         "round_ms": [median(sample["ms"] for sample in samples) for samples in worker.rounds],
+        "mean_ms": mean(sample["ms"] for samples in worker.rounds for sample in samples),
         "frames": sum(map(len, worker.rounds)),
         **{key: worker.typical(lambda sample, key=key: sample[key]) for key in sorted(counters)},
     }

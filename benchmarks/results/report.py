@@ -5,6 +5,7 @@ from benchmarks.results.targets import evaluate
 
 COLUMNS = {
     "Frame, ms": ("frame_ms", 1),
+    "Mean, ms": ("mean_ms", 1),
     "Own cost, ms": ("own_ms", 1),
     "In units": ("own_units", 1),
     "Set-up, s": ("setup_s", 1),
