@@ -18,8 +18,8 @@ from stillmesh.world.instances.part import Deformation, LodChain, Part
 from stillmesh.world.instances.rows import Rows, compose, expand
 from stillmesh.world.instances.snapshots import Assembly, require_drawable_count, resolve
 from stillmesh.world.meshes.geometry import origin_of
-from stillmesh.world.scene.row_records import from_records
 from stillmesh.world.scene.snapshot import SceneSnapshot
+from stillmesh.world.scene.storage.row_records import from_records
 
 
 class Motion(NamedTuple):
