@@ -8,7 +8,7 @@ import numpy as np
 
 import stillmesh as sm
 from stillmesh.cli.console import printable
-from stillmesh.cli.studio import Studio
+from stillmesh.cli.staging.studio import Studio
 
 
 class _Clip(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 
 import stillmesh as sm
-from stillmesh.cli.framing import SIDES
+from stillmesh.cli.staging.framing import SIDES
 
 Vector = tuple[float, float, float]
 MODEL_HELP = "a .glb, .gltf, .obj, .stl, .ply, .las, .laz, .dae, .urdf or MJCF .xml file"

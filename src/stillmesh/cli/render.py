@@ -18,7 +18,7 @@ import stillmesh as sm
 from stillmesh.cli import options
 from stillmesh.cli.console import USER_ERRORS, explain, print_error, print_line, progress
 from stillmesh.cli.outputs import PAGE, PICTURES, SAMPLES, VIDEOS, kind_of, record
-from stillmesh.cli.studio import Studio
+from stillmesh.cli.staging.studio import Studio
 
 _NAME = "{name}"
 _TURN_SECONDS = 4.0

@@ -17,7 +17,7 @@ from pathlib import Path
 from stillmesh.cli import options
 from stillmesh.cli.inspector import Inspector
 from stillmesh.cli.live import show_live
-from stillmesh.cli.studio import Studio
+from stillmesh.cli.staging.studio import Studio
 
 _MOST_SHADOWED_TRIANGLES = 300_000
 

@@ -27,9 +27,9 @@ from stillmesh.world.models.deforming import DeformBounds, deformed_positions
 from stillmesh.world.models.overrides import check_matrix, check_overrides, listing
 from stillmesh.world.models.pose import Pose, RestPose
 from stillmesh.world.models.rig import Deformer, Rig, to_world
-from stillmesh.world.scene.row_log import FrozenRows
-from stillmesh.world.scene.row_store import fixed_rows, fixed_scene
 from stillmesh.world.scene.snapshot import SceneIdentity
+from stillmesh.world.scene.storage.row_log import FrozenRows
+from stillmesh.world.scene.storage.row_store import fixed_rows, fixed_scene
 
 Light: TypeAlias = Sun | PointLight | SpotLight
 _Part: TypeAlias = "Mesh | Geometry | Lod | Model"

@@ -8,8 +8,8 @@ from stillmesh.core.arrays import Array
 from stillmesh.core.boxes import spatial_argsort
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.scene.placement_table import PlacementTable
-from stillmesh.world.scene.row_block import RowBlock
-from stillmesh.world.scene.row_store import RowStore
+from stillmesh.world.scene.storage.row_block import RowBlock
+from stillmesh.world.scene.storage.row_store import RowStore
 
 BLOCKED_FROM = 1 << 15  # instances; fewer are sorted in with the scene's other rows
 # Blocks are never merged, and each one more on the same ground widens the clusters of all.

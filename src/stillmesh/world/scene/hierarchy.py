@@ -10,7 +10,7 @@ from stillmesh.core.arrays import Array, distinct, grown, run_starts, slices, wi
 from stillmesh.core.boxes import union
 from stillmesh.core.tracking import new_id
 from stillmesh.world.scene.row_boxes import GROUP_BITS, RowBoxes, empty_boxes, grown_boxes
-from stillmesh.world.scene.row_records import EMPTY, NOWHERE
+from stillmesh.world.scene.storage.row_records import EMPTY, NOWHERE
 
 FAN_BITS = GROUP_BITS
 LEVELS = 5

@@ -12,10 +12,10 @@ from stillmesh.world.instances.item_table import ItemChanges, ItemTable
 from stillmesh.world.instances.rows import FADED, Rows
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 from stillmesh.world.scene.hierarchy import FAN_BITS, MIXED, PAGE_LEVEL, Hierarchy
-from stillmesh.world.scene.row_block import RowBlock
 from stillmesh.world.scene.row_boxes import empty_boxes
-from stillmesh.world.scene.row_log import NO_ROWS, FrozenRows
-from stillmesh.world.scene.row_records import (
+from stillmesh.world.scene.storage.row_block import RowBlock
+from stillmesh.world.scene.storage.row_log import NO_ROWS, FrozenRows
+from stillmesh.world.scene.storage.row_records import (
     DRAWN_WORDS,
     EMPTY,
     NOWHERE,

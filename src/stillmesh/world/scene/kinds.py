@@ -7,7 +7,7 @@ from stillmesh.world.instances.part import Part
 from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import Drawable, Group, freeze, resolve
 from stillmesh.world.materials.material import Material
-from stillmesh.world.scene.row_store import RowStore
+from stillmesh.world.scene.storage.row_store import RowStore
 
 # A model is stored whole, as one row, if it has more parts than the first number; or more than the
 # second, in an entry that would multiply out to more than the third.
@@ -118,7 +118,7 @@ class Kinds:
 
 
 def _is_kept_whole(what: Drawable, count: int) -> bool:
-    frozen = what._frozen if type(what._frozen) is Part else freeze(what)
+    frozen = freeze(what)
     if type(frozen) is Part or not isinstance(group := resolve([frozen])[0], Group):
         return False
     parts = len(group.rows)

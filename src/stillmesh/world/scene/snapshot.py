@@ -16,8 +16,8 @@ from stillmesh.world.instances.rows import Rows
 from stillmesh.world.instances.snapshots import LARGE_ABOVE, Assembly, Group, nested_key
 from stillmesh.world.materials.snapshot import MaterialSnapshot
 from stillmesh.world.scene.index import SceneIndex
-from stillmesh.world.scene.row_log import FrozenRows
-from stillmesh.world.scene.row_records import from_records, take_records
+from stillmesh.world.scene.storage.row_log import FrozenRows
+from stillmesh.world.scene.storage.row_records import from_records, take_records
 
 
 class SceneIdentity:

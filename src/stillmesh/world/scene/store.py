@@ -12,8 +12,8 @@ from stillmesh.world.instances.rows import Rows, expand
 from stillmesh.world.scene.blocked_table import BLOCKED_FROM, BlockedTable, has_room
 from stillmesh.world.scene.entries import Entry
 from stillmesh.world.scene.kinds import Kind, Kinds
-from stillmesh.world.scene.row_records import EMPTY, REJECTED
-from stillmesh.world.scene.row_store import RowStore
+from stillmesh.world.scene.storage.row_records import EMPTY, REJECTED
+from stillmesh.world.scene.storage.row_store import RowStore
 
 SHOWN = 0
 

@@ -8,16 +8,16 @@ from stillmesh.world.instances.facts import NESTED, SENSED, facts_of, unpack_fac
 from stillmesh.world.instances.item_pages import FrozenItems, ItemPages
 from stillmesh.world.instances.part import Item
 from stillmesh.world.instances.rows import Rows
-from stillmesh.world.scene.row_block import RowBlock
-from stillmesh.world.scene.row_log import FrozenRows, RowLog
-from stillmesh.world.scene.row_records import (
+from stillmesh.world.scene.snapshot import SceneIdentity, SceneSnapshot
+from stillmesh.world.scene.storage.row_block import RowBlock
+from stillmesh.world.scene.storage.row_log import FrozenRows, RowLog
+from stillmesh.world.scene.storage.row_records import (
     REJECTED,
     empty_records,
     from_records,
     to_records,
 )
-from stillmesh.world.scene.snapshot import SceneIdentity, SceneSnapshot
-from stillmesh.world.scene.spatial_order import SpatialOrder
+from stillmesh.world.scene.storage.spatial_order import SpatialOrder
 
 # An edited item with more rows than this gets a hull, so that the next edits leave its rows alone.
 _HULL_ABOVE = 1024

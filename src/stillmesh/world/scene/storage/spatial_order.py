@@ -12,7 +12,7 @@ import numpy as np
 
 from stillmesh.core.arrays import Array, first_run, grown, ranges, run_starts
 from stillmesh.core.boxes import spatial_argsort
-from stillmesh.world.scene.row_records import NOWHERE
+from stillmesh.world.scene.storage.row_records import NOWHERE
 
 _PAGE = 512
 _SECTION = 4096  # the places under one node at the top of a hierarchy

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 import stillmesh as sm
-from stillmesh.cli.clouds import prepare_clouds
 from stillmesh.cli.console import printable
-from stillmesh.cli.framing import fit_to_bounds, fit_to_outline
-from stillmesh.cli.softboxes import needs_reflections, softboxes
+from stillmesh.cli.staging.clouds import prepare_clouds
+from stillmesh.cli.staging.framing import fit_to_bounds, fit_to_outline
+from stillmesh.cli.staging.softboxes import needs_reflections, softboxes
 
 # Right, up and front, as rows.
 _AXES = {

@@ -14,8 +14,8 @@ import numpy as np
 from stillmesh.core.arrays import Array, grown, slices
 from stillmesh.core.tracking import new_id
 from stillmesh.world.instances.rows import Rows
-from stillmesh.world.scene.row_block import NO_BLOCKS, RowBlock, RowBlocks
-from stillmesh.world.scene.row_records import (
+from stillmesh.world.scene.storage.row_block import NO_BLOCKS, RowBlock, RowBlocks
+from stillmesh.world.scene.storage.row_records import (
     RECORD,
     RECORD_BYTES,
     empty_records,
