@@ -152,10 +152,10 @@ def test_a_click_names_the_part_a_drag_is_none_and_the_camera_survives_a_reload(
     program.open(page)
     drag(page, (100, 400), (160, 380))
     until(page, lambda: camera() != FRONT and "mouse_left" not in program.ticks[-1].keys)
-    turned = camera()
     # The page learns where its camera is with the next frame.
     remembered = "() => JSON.parse(sessionStorage.getItem(sessionStorage.key(0)))?.[0] ?? [0, 0, 0]"
     until(page, lambda: np.allclose(page.evaluate(remembered), camera().position))
+    turned = camera()
     page.reload()
     wait_for_frame(page)
     assert np.allclose(camera().position, turned.position)
