@@ -11,7 +11,8 @@ from stillmesh.world.instances.rows import MIRRORED, compose
 from stillmesh.world.meshes.geometry import Geometry
 
 MOST_FACES = 512  # of one occluder: its largest triangles
-_MOST_KEPT = 4096  # geometries
+_MOST_SEARCHED = 16_384  # triangles of one mesh, which may be edited in every frame
+_MOST_KEPT = 1024  # geometries
 _FLOAT32_ERROR = 2.0**-23  # of a placed vertex, as a share of the numbers that it is summed from
 
 
@@ -61,7 +62,8 @@ class OccluderFaces:
     def _largest(self, geometry: Geometry) -> Array:
         corners = self._corners.get(geometry.id)
         if corners is None:
-            points = geometry.positions[geometry.indices]
+            step = len(geometry.indices) // (_MOST_SEARCHED + 1) + 1
+            points = geometry.positions[geometry.indices[::step]]
             if len(points) > MOST_FACES:
                 normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
                 sizes = np.square(normals, dtype=np.float64).sum(axis=1)
