@@ -39,10 +39,8 @@ class Footprints:
         changed = changed[:, (changed[2:] > changed[:2]).all(axis=0)]
         x, y = (changed[:2] + changed[2:]) * _CELLS // (2 * self._size + 1)
         cells, areas, drawn = x * _CELLS + y, [], 0
-        if (
-            len(cells)
-            and np.ptp(changed.reshape(2, 2, -1), axis=(0, 2)).max() * _CELLS <= self._size
-        ):
+        span = np.ptp(changed.reshape(2, 2, -1), axis=(0, 2)).max() if len(cells) else 0
+        if span * _CELLS <= self._size:
             cells[:] = 0  # they are no more than a cell apart, though a border may run between them
         ends = np.cumsum([len(selection.leaf) for selection in selections])
         for cell in sorted(set(cells.tolist())):
