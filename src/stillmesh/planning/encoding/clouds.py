@@ -16,7 +16,7 @@ from stillmesh.world.meshes.geometry import extras_of
 
 # With more instances of a cloud in view than this, they are thinned alike and drawn together.
 _MOST_THINNED_APART = 64
-_POINTS_PER_FLUSH = 1 << 14  # on a software driver, which fills those while it transforms more
+_POINTS_PER_FLUSH = 1 << 18  # on a software driver, which fills those while it transforms more
 
 
 class CloudDraws:
