@@ -21,9 +21,8 @@ import stillmesh.planning.planner  # left uninstrumented, as it would slow every
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["stillmesh.screens"]):
-    import stillmesh.screens.web.viewed_screen  # noqa: F401
-    from stillmesh.screens.web.admission import Admission
-
+    import stillmesh.screens.web.web_screen  # noqa: F401
+    from stillmesh.screens.web.access import AccessPolicy
     from stillmesh.screens.web.viewer_messages import BadMessage, read_message
 
 from screens.web.rubbish import SOUND, Listener, rubbish
@@ -51,14 +50,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=int, default=600)
     options = parser.parse_args()
-    listener, admission, tried = Listener(), Admission("127.0.0.1", None), set()
+    listener, access, tried = Listener(), AccessPolicy("127.0.0.1", None), set()
 
     def run_one(data):
         lines = data.decode("utf-8", "replace").split("\n")
         if (meaning := meaning_of(lines)) not in tried:  # planning takes nearly all the time
             tried.add(meaning)
             listener.converse(lines)
-        assert admission.refusal("/?token=" + lines[0], lines[1:2] or ["localhost"], lines[2:3])
+        assert access.refusal("/?token=" + lines[0], lines[1:2] or ["localhost"], lines[2:3])
 
     with tempfile.TemporaryDirectory(prefix="stillmesh-fuzz-") as seeds:
         for number, fields in enumerate(SOUND):

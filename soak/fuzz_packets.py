@@ -8,6 +8,7 @@ commands, and the checksum is then mended. The result must run or be refused wit
 
 import argparse
 import contextlib
+import os
 import struct
 import sys
 
@@ -28,6 +29,7 @@ from stillmesh.packet.reader import read_packet
 COSTLY = {"arena": (2, 3), "texture": (2, 3), "target": (2, 3), "draw": (4,)}
 AFFORDABLE = 1 << 18
 
+os.environ["STILLMESH_PROFILE"] = "gpu"  # which sends a frame with text as one packet
 screen, sent = sm.Offscreen(16, 16), []
 renderer = screen._renderer
 execute = renderer.host.execute
