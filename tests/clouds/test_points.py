@@ -185,3 +185,7 @@ def test_they_show_themselves_in_notebooks():
 
 def test_joined_meshes_are_a_mesh_whichever_class_joins_them():
     assert type(sm.Points.join([sm.Mesh.box()])) is sm.Mesh
+
+
+def test_a_point_may_lie_the_least_possible_distance_from_zero():
+    assert np.allclose(sm.Points(np.array([[5e-324, 0, 0]])).bounds, 0)

@@ -172,3 +172,10 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch, tag, extra):
     monkeypatch.setitem(sys.modules, extra, None)
     with pytest.raises(sm.Error, match=rf"pip install .*\[{extra}\]"):
         sm.load(write(tmp_path, {"r.xml": f"<{tag}/>"}))
+
+
+def test_a_camera_without_a_focal_length_is_named(tmp_path):
+    text = """<mujoco><worldbody><geom size="1"/>
+    <camera name="wrist" sensorsize="1 1" resolution="8 8" focal="0 0"/></worldbody></mujoco>"""
+    with pytest.raises(sm.LoadError, match=r"r.xml: the camera 'wrist' .* fx and fy above 0"):
+        sm.load(write(tmp_path, {"r.xml": text}))

@@ -31,7 +31,10 @@ def read(data: bytes, source: Source) -> Model:
         compiled = mujoco.MjModel.from_xml_string(text, bundle.files)
     except (ValueError, mujoco.FatalError) as error:
         raise LoadError(f"MuJoCo cannot compile it: {bundle.explain(str(error))}") from None
-    return Model.from_mujoco(compiled)
+    try:
+        return Model.from_mujoco(compiled)
+    except ValueError as error:  # MuJoCo accepts some numbers that cannot be drawn
+        raise LoadError(str(error)) from error
 
 
 class _Bundle:

@@ -232,7 +232,8 @@ def _nearby_origin(box: tuple[float, ...]) -> Vector:
     away = max(-left, -bottom, -back, right, top, front)
     if away <= 16 * size or away <= min(4096 * size, 1024):
         return 0.0, 0.0, 0.0
-    step = 2.0 ** math.ceil(math.log2(max(size, away * 1e-15)))  # so subtracting rounds nothing
+    least = max(size, away * 1e-15, 1e-300)  # the second underflows to 0 for the tiniest numbers
+    step = 2.0 ** math.ceil(math.log2(least))  # so subtracting rounds nothing
     x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))
     return x, y, z
 

@@ -65,10 +65,14 @@ def _cameras(mujoco: Any, model: Any) -> list[Camera]:
     data = mujoco.MjData(model)
     for step in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
         step(model, data)
-    return [
-        _camera(model, index, data.cam_xpos[index], data.cam_xmat[index].reshape(3, 3))
-        for index in range(model.ncam)
-    ]
+    cameras = []
+    for index, (position, axes) in enumerate(zip(data.cam_xpos, data.cam_xmat, strict=True)):
+        try:
+            cameras.append(_camera(model, index, position, axes.reshape(3, 3)))
+        except ValueError as error:
+            name = model.camera(index).name or f"#{index}"
+            raise ValueError(f"the camera {name!r} cannot be used: {error}") from None
+    return cameras
 
 
 def _camera(model: Any, index: int, position: Array, axes: Array) -> Camera:
