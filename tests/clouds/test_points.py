@@ -187,5 +187,9 @@ def test_joined_meshes_are_a_mesh_whichever_class_joins_them():
     assert type(sm.Points.join([sm.Mesh.box()])) is sm.Mesh
 
 
-def test_a_point_may_lie_the_least_possible_distance_from_zero():
-    assert np.allclose(sm.Points(np.array([[5e-324, 0, 0]])).bounds, 0)
+def test_a_point_may_lie_the_least_possible_distance_from_zero(screen, camera):
+    point = np.array([[5e-324, 0, 0]])
+    retained, streamed = (sm.Frame(camera, background="black") for _ in range(2))
+    retained.draw(sm.Points(point, size=4))
+    streamed.points(point)
+    assert all(screen.render(each).color[32, 32].min() == 255 for each in (retained, streamed))

@@ -242,5 +242,5 @@ def nearby_origins(boxes: Array) -> Array:
     """The (3, N) origins that geometries with these (6, N) boxes would get."""
     size, away = (boxes[3:] - boxes[:3]).max(axis=0), np.abs(boxes).max(axis=0)
     near = (away <= 16 * size) | (away <= np.minimum(4096 * size, 1024))
-    step = 2.0 ** np.ceil(np.log2(np.where(near, 1, np.maximum(size, away * 1e-15))))
+    step = 2.0 ** np.ceil(np.log2(np.where(near, 1, np.maximum(size, away * 1e-15).clip(1e-300))))
     return np.where(near, 0, np.rint((boxes[:3] + boxes[3:]) / 2 / step) * step)
