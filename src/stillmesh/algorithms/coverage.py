@@ -2,7 +2,7 @@
 
 The picture is cut into upright strips. A triangle that crosses a whole strip leaves a trapezoid in
 it, and the trapezoids of one object are stacked wherever no crack can open between them. So a wall
-covers its tiles however it is divided, at any resolution and for any number of samples.
+of triangles wider than a strip covers its tiles, at any resolution and for any number of samples.
 """
 
 import math
@@ -24,7 +24,7 @@ class Triangles(NamedTuple):
     corners: Array  # (3, 4, T): by corner, x * w and y * w in pixels, depth * w, and w
     owners: Array  # the number of each one's object
     facing: Array  # 1 if it is drawn when counter-clockwise, -1 when clockwise, and 0 always
-    spread: Array  # over w, this is how many pixels from its place a GPU may compute a point of it
+    spread: Array  # a GPU's float32 error on the screen is at most `spread / w` pixels
 
 
 def covered_depths(triangles: Triangles, size: tuple[int, int], tile: int, snap: float) -> Array:
@@ -91,7 +91,7 @@ def _set_up(triangles: Triangles, width: int, tile: int) -> tuple[Array, Array, 
     weights = edges / area[kept]  # of the corner opposite, over w
     a, b, c = edges
     b = np.where(b == 0, 1e-30 * np.copysign(a, area[kept]), b)
-    # Edges that merely lie on one line may crack, so each is moved by a trace of its own ends.
+    # Edges that merely lie on one line may crack, so a tiny offset from its ends tells each apart.
     trace = 1e-7 * np.frexp(np.abs(a) + np.abs(b) + np.abs((x + next_x) + (y + next_y)))[0]
     lines = np.empty((5, 3, len(kept)))
     lines[0], lines[1], lines[2] = -a / b, trace - c / b, b * area[kept] > 0

@@ -12,7 +12,7 @@ from stillmesh.core.arrays import Array, distinct, slices
 _COLUMNS_PER_PRODUCT = 6000
 _SPREAD = np.array([int(f"{byte:b}", 8) for byte in range(256)], np.int64)  # bits, three apart
 _CROWDED_CELL = 512
-_LEAST_SPAN = 1e-300  # dividing by less would overflow
+LEAST_SPAN = 1e-300  # dividing by less would overflow
 _CORNER_ROWS = np.array([[x, y, z] for x in (0, 3) for y in (1, 4) for z in (2, 5)])
 
 
@@ -83,7 +83,7 @@ def inside_planes(planes: Array, columns: Array) -> Array:
 def morton_codes(points: Array) -> Array:
     """(N,) keys of 48 bits that sort (3, N) points into compact clusters."""
     low = points.min(axis=1, keepdims=True).astype(np.float64)
-    span = max(float((points.max(axis=1, keepdims=True) - low).max()), _LEAST_SPAN)
+    span = max(float((points.max(axis=1, keepdims=True) - low).max()), LEAST_SPAN)
     codes = np.zeros(points.shape[1], np.int64)
     for some in slices(len(codes)):
         cells = ((points[:, some] - low) * (65535 / span)).astype(np.intp)

@@ -34,7 +34,7 @@ class Output(NamedTuple):
     delivery: Delivery = Delivery.DIRECT
     # The player may overwrite the main camera's block: nothing may depend on where that looks.
     steerable: bool = False
-    hides: bool = True  # whether what is hidden may be left out
+    culls_occluded: bool = True  # whether what is hidden may be left out
     gpu_ms: float | None = None  # of a recent frame, if the host can tell
     read: Callable[[int], Array] | None = None  # reads a target back, if the host is at hand
     # For optical flow: the frame before, and what replaces the camera of its first pass.

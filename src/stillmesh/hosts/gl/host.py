@@ -82,7 +82,7 @@ class Host:
                 self.software,
                 min(_limit("SUBPIXEL_BITS"), 8),
                 not any(word in renderer.lower() for word in _FIRST_CORNER_APIS),
-                shifts_points="softpipe" in renderer_name(),
+                shifts_points="softpipe" in renderer,
             )
             self.resources = Resources(self.capabilities)
             self._passes = Passes(self.resources)

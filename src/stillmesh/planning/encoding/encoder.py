@@ -110,10 +110,11 @@ class Encoder:
         self.bind_texture(UNIT_OF["picture"], picture)
         self._write("fill")
 
-    def bind_camera(self, view: View, pass_number: int) -> None:
+    def bind_camera(self, view: View, role: Hashable) -> None:
+        """Role 0 is the first pass's, whose block a player may steer."""
         view.block = view.block or blocks.camera_block(view)
-        if pass_number:
-            self.upload_block("Camera", pass_number, view.block)
+        if role:
+            self.upload_block("Camera", role, view.block)
         else:
             self.bind_block("Camera", self._main_camera.upload(view.block))
 

@@ -136,7 +136,9 @@ class Compositor(SeparatePasses):
                 subview=-subview.output.subview, motion=True, normals=True
             )
             culled = encoder.stats.culled
-            find_batches(encoder, own._replace(hides=False), self._recording, [subview.moved])
+            find_batches(
+                encoder, own._replace(culls_occluded=False), self._recording, [subview.moved]
+            )
             encoder.stats.culled = culled
             if subview.moved.visibility.batches:
                 encoder.bind_texture(UNIT_OF["views"], table.id)

@@ -8,7 +8,6 @@ from stillmesh.core.arrays import Array
 from stillmesh.packet.layout import CLEAR_DEPTH, TargetKind
 from stillmesh.planning.batching.order import make_batches
 from stillmesh.planning.culling.selection import Selection
-from stillmesh.planning.encoding import blocks
 from stillmesh.planning.encoding.encoder import Encoder
 from stillmesh.planning.encoding.setups import Drawing
 from stillmesh.planning.occlusion.choosing import OccluderPrices
@@ -20,7 +19,7 @@ _TILES = 25_600
 _COST_OF_A_PIXEL = 0.1  # that is drawn and read, in triangles drawn
 
 
-def drawing_method(
+def read_back_method(
     encoder: Encoder, output: Output, drawing: Drawing, samples: int, role: Hashable
 ) -> DepthMethod | None:
     """None unless the host can be read, and its profile says to. `role` names the view."""
@@ -35,8 +34,7 @@ def drawing_method(
     def depths(occluders: list[Selection]) -> Array:
         target = encoder.targets.get(("occluders", size_role), TargetKind.DEPTH, view.size, samples)
         encoder.begin(target.id, (0, 0, width, height), CLEAR_DEPTH)
-        view.block = view.block or blocks.camera_block(view)
-        encoder.upload_block("Camera", ("occluders", role), view.block)
+        encoder.bind_camera(view, ("occluders", role))
         batches = make_batches(occluders, encoder.residency.storage_of, None)
         encoder.draw(batches, drawing, ("occluders", role))
         if samples == 1:

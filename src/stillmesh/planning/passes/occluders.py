@@ -10,14 +10,14 @@ from stillmesh.planning.encoding.variants import PassFeatures, PassKind
 from stillmesh.planning.occlusion.tester import TEST_MS, DepthMethod, OcclusionTester
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.passes.context import PassContext
-from stillmesh.planning.passes.occluder_depth import drawing_method
+from stillmesh.planning.passes.occluder_depth import read_back_method
 
 _TESTS_OF_A_STILL_VIEW = 2  # the second is guided by the first
 
 
 def draw_occluders(encoder: Encoder, output: Output, context: PassContext) -> None:
     visibility, view = context.visibility, context.visibility.view
-    if not (context.viewpoint.culling.occlusion and output.hides) or output.prepare:
+    if not (context.viewpoint.culling.occlusion and output.culls_occluded) or output.prepare:
         return
     if visibility.occlusion_tests >= _TESTS_OF_A_STILL_VIEW:
         return
@@ -43,7 +43,7 @@ def _method(
 ) -> DepthMethod | None:
     view = context.visibility.view
     drawing = context.drawing(PassFeatures(PassKind.DEPTH, reach=view.reach is not None))
-    if method := drawing_method(encoder, output, drawing, output.samples, context.number):
+    if method := read_back_method(encoder, output, drawing, output.samples, context.number):
         return method
     # A player may draw at another size, and only shaders know what cuts and reach leave of a face.
     if output.delivery is Delivery.REPLAY or context.viewpoint.cuts or view.reach:

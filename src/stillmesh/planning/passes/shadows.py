@@ -19,7 +19,7 @@ from stillmesh.planning.lights.footprints import Footprints
 from stillmesh.planning.occlusion.tester import OcclusionTester
 from stillmesh.planning.output import Delivery, Output
 from stillmesh.planning.passes.context import PassContext
-from stillmesh.planning.passes.occluder_depth import drawing_method
+from stillmesh.planning.passes.occluder_depth import read_back_method
 from stillmesh.planning.residency.textures import UNIT_OF
 from stillmesh.world.materials.texture import Sampling
 
@@ -90,7 +90,7 @@ def _unhidden(
     tester = encoder.transient.get(role, OcclusionTester)
     if not tester.takes_turn():
         return selections
-    method = drawing_method(encoder, output, context.drawing(_CASTING, casters), 1, role)
+    method = read_back_method(encoder, output, context.drawing(_CASTING, casters), 1, role)
     findings = tester.test(method or tester.computing(light, two_sided=True), light, selections)
     masks = {id(selection): mask for selection, mask in findings.hidden} if findings else {}
     return [each.where(~masks[id(each)]) if id(each) in masks else each for each in selections]

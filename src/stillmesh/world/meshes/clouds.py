@@ -8,6 +8,7 @@ import numpy as np
 
 from stillmesh.algorithms.chunking import Chunks, chunk_boxes, make_chunks
 from stillmesh.core.arrays import Array, Vector, distinct
+from stillmesh.core.boxes import LEAST_SPAN
 from stillmesh.world.meshes.geometry import (
     Geometry,
     box_of,
@@ -69,7 +70,7 @@ def central_origin(geometry: Geometry) -> Vector:
     size, away = math.dist(box[:3], box[3:]), max(map(abs, box))
     if away <= 2 * size or geometry.positions.dtype == np.float32:
         return 0.0, 0.0, 0.0
-    step = 2.0 ** math.floor(math.log2(max(size / 8, away * 1e-15, 1e-300)))
+    step = 2.0 ** math.floor(math.log2(max(size / 8, away * 1e-15, LEAST_SPAN)))
     x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))
     return x, y, z
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stillmesh.core.arrays import Array, Vector
+from stillmesh.core.boxes import LEAST_SPAN
 from stillmesh.core.tracking import Lease, new_id
 from stillmesh.world.meshes.vertex_checks import (
     check_attribute,
@@ -232,7 +233,7 @@ def _nearby_origin(box: tuple[float, ...]) -> Vector:
     away = max(-left, -bottom, -back, right, top, front)
     if away <= 16 * size or away <= min(4096 * size, 1024):
         return 0.0, 0.0, 0.0
-    least = max(size, away * 1e-15, 1e-300)  # the second underflows to 0 for the tiniest numbers
+    least = max(size, away * 1e-15, LEAST_SPAN)  # the second may underflow to 0
     step = 2.0 ** math.ceil(math.log2(least))  # so subtracting rounds nothing
     x, y, z = (round((box[axis] + box[axis + 3]) / 2 / step) * step for axis in range(3))
     return x, y, z
@@ -242,5 +243,7 @@ def nearby_origins(boxes: Array) -> Array:
     """The (3, N) origins that geometries with these (6, N) boxes would get."""
     size, away = (boxes[3:] - boxes[:3]).max(axis=0), np.abs(boxes).max(axis=0)
     near = (away <= 16 * size) | (away <= np.minimum(4096 * size, 1024))
-    step = 2.0 ** np.ceil(np.log2(np.where(near, 1, np.maximum(size, away * 1e-15).clip(1e-300))))
+    step = 2.0 ** np.ceil(
+        np.log2(np.where(near, 1, np.maximum(size, away * 1e-15).clip(LEAST_SPAN)))
+    )
     return np.where(near, 0, np.rint((boxes[:3] + boxes[3:]) / 2 / step) * step)
